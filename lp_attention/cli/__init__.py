@@ -1,0 +1,1 @@
+"""The `lp_attention` command."""

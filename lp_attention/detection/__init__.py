@@ -1,0 +1,1 @@
+"""From cortical images to candidates: model banks and their verifiers."""

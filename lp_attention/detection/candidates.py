@@ -1,0 +1,64 @@
+"""What the detector reports of one cortical image."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+from lp_attention.arrays import Floats
+
+
+class Kind(Enum):
+    """How much is known of a candidate."""
+
+    VERIFIED = "verified"
+    """The verifier looked at it, and its score is the verdict. A low score is a rejection."""
+    PROPOSED = "proposed"
+    """Only the bank has seen it. Its score ranks proposals, and stays under `MAX_PROPOSAL_SCORE`."""
+    MOTION = "motion"
+    """A region that changed, with the camera's own motion discounted. Its score is 0."""
+
+
+MAX_PROPOSAL_SCORE = 0.25
+
+
+class Eyes(NamedTuple):
+    """Eye centres in camera pixels, left and right as the upright picture shows them."""
+
+    left: tuple[float, float]
+    right: tuple[float, float]
+    occluded: float
+    """The share of the eyes' pixels that the model does not explain."""
+    ownership: Floats | None = None
+    """Both eyes' inlier ownership side by side, 0 to 1."""
+
+
+class Candidate(NamedTuple):
+    """A box in camera pixels, by its centre, with its position in the optical frame in metres."""
+
+    u: float
+    v: float
+    width: float
+    height: float
+    score: float
+    kind: Kind = Kind.VERIFIED
+    tag: int = 0
+    """The tag of the spot that this is the verdict on, or 0."""
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    eyes: Eyes | None = None
+
+    @property
+    def size(self) -> float:
+        """The side of the square with the box's area."""
+        return math.sqrt(self.width * self.height)
+
+
+class Findings(NamedTuple):
+    """The candidates of one frame. Each spot of its look has a verified one."""
+
+    candidates: list[Candidate]
+    shift: tuple[float, float] | None = None
+    """How far the whole picture moved since the last frame, in pixels; None where unknown."""

@@ -1,0 +1,1 @@
+"""From candidates to movement: memory, the fovea's plan, and the head's."""

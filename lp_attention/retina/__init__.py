@@ -1,0 +1,1 @@
+"""From camera frames to cortical images: camera model, pixel formats, grid and sampling."""

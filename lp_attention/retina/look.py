@@ -1,0 +1,51 @@
+"""Where the retina is aimed for one frame, and what is to be searched there."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.grid import Grid
+
+FINEST_PITCH = 1.5
+GLANCE_PITCH = 2.0
+
+
+class Spot(NamedTuple):
+    """A small fovea aimed at an object of `size` pixels. Its verdict comes back with `tag`."""
+
+    u: float
+    v: float
+    size: float
+    tag: int = 0
+
+
+class Look(NamedTuple):
+    """One fixation, in camera pixels. `pitch` is the side of a foveal cell.
+
+    The flags say what the detector does with it. Their defaults make a look that stands alone;
+    the gaze loop spreads that work over frames.
+    """
+
+    u: float
+    v: float
+    pitch: float
+    spots: tuple[Spot, ...] = ()
+    search_fovea: bool = True
+    search_periphery: bool = True
+    verify_proposals: bool = True
+    """Verify what the bank proposes at once, rather than leave it to later spots."""
+    find_eyes: bool = True
+    """Look for the eyes of a face that is verified under the fovea."""
+
+
+def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None) -> Look:
+    """A look that stands alone, at `centre` or the middle of the frame."""
+    u, v = centre or (camera.width / 2, camera.height / 2)
+    half_diagonal = math.hypot(camera.width, camera.height) / 2
+    pitch = half_diagonal / grid.outer
+    if grid.fovea:
+        # Small frames get a finer fovea, but the rings always reach the corners from the middle.
+        pitch = max(pitch, min(GLANCE_PITCH, max(FINEST_PITCH, 1.5 * pitch)))
+    return Look(u, v, pitch)

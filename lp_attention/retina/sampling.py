@@ -1,0 +1,133 @@
+"""Reading a camera frame through the retina, with a bounded number of samples a cell."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from lp_attention.arrays import Floats, Pixels
+from lp_attention.errors import InputError
+from lp_attention.retina.camera import Axes, Camera
+from lp_attention.retina.cortex import OUTSIDE, Cortex
+from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
+from lp_attention.retina.look import Look
+
+_FILL = (OUTSIDE,) * 4
+_TO_BGR = {
+    (3, True): cv2.COLOR_RGB2BGR,
+    (4, True): cv2.COLOR_RGBA2BGR,
+    (4, False): cv2.COLOR_BGRA2BGR,
+}
+# A bilinear sample stands for about two pixels each way. Cells up to this many pixels wide get
+# this many samples each way.
+_SAMPLES_BY_CELL = ((6.0, 2), (math.inf, 4))
+
+
+class SampledCortex(Cortex):
+    """A frame seen through the retina. Each part is sampled when it is first read.
+
+    `frame` is uint8: grey, BGR or BGRA, or with `rgb`, RGB or RGBA. It is read in place, so it
+    must not change while this object is in use.
+    """
+
+    def __init__(
+        self, frame: Pixels, grid: Grid, camera: Camera, look: Look, *, rgb: bool = False
+    ) -> None:
+        super().__init__(grid, camera, look)
+        self._frame = frame
+        self._conversion = _TO_BGR.get((frame.shape[2], rgb)) if frame.ndim == 3 else None
+
+    @cached_property
+    def rings(self) -> Pixels:
+        grid, look = self.grid, self.look
+        rings = np.full((grid.rings, grid.sectors, *self._frame.shape[2:]), OUTSIDE, np.uint8)
+        a, b, c, d = self.axes
+        placing = np.array([[a, b, look.u - 0.5], [c, d, look.v - 0.5]])
+        first, last = 0, self.rings_in_frame
+        for widest, count in _SAMPLES_BY_CELL:
+            stop = math.ceil(min(last, math.log(widest / look.pitch) / grid.step))
+            if stop > first:
+                offsets = _ring_samples(grid, count)[first * count : stop * count]
+                points = cv2.transform(offsets, placing)
+                samples = cv2.remap(
+                    self._frame,
+                    points,
+                    None,
+                    cv2.INTER_LINEAR,
+                    borderValue=_FILL,  # type: ignore[call-overload]
+                )
+                rings[first:stop] = _average(samples, count)
+                first = stop
+        return self._as_bgr(rings)
+
+    @cached_property
+    def fovea(self) -> Pixels:
+        look = self.look
+        return self._as_bgr(sample_patch(self._frame, look.u, look.v, self.axes, self.grid.fovea))
+
+    @cached_property
+    def surround(self) -> Pixels:
+        rows, columns = SURROUND_SHAPE
+        coarse = self._as_bgr(halve(cv2.resize(self._frame, (2 * columns, 2 * rows))))
+        return cv2.cvtColor(coarse, cv2.COLOR_BGR2GRAY) if coarse.ndim == 3 else coarse
+
+    @cached_property
+    def spots(self) -> list[Pixels]:
+        patches = []
+        for u, v, size, _ in self.look.spots:
+            a, b, c, d = self.camera.upright(u, v)
+            pitch = size / SPOT_OBJECT
+            axes = a * pitch, b * pitch, c * pitch, d * pitch
+            patches.append(self._as_bgr(sample_patch(self._frame, u, v, axes, SPOT_SIDE)))
+        return patches
+
+    def _as_bgr(self, part: Pixels) -> Pixels:
+        return part if self._conversion is None else cv2.cvtColor(part, self._conversion)
+
+
+def check_frame(frame: Pixels) -> Pixels:
+    """Return `frame` in a shape that `SampledCortex` takes, or say what is wrong with it."""
+    if not isinstance(frame, np.ndarray):
+        raise InputError(f"A frame must be a numpy array, not {type(frame).__name__}.")
+    if frame.dtype != np.uint8:
+        raise InputError(f"A frame must hold uint8, not {frame.dtype}.")
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"A frame must be grey, BGR or BGRA, not of shape {frame.shape}.")
+    if frame.shape[2:] == (1,):
+        frame = frame[..., 0]
+    # OpenCV would copy a flipped or channel-reversed view again for every part that is sampled.
+    return frame if frame[:1].flags.c_contiguous and frame.strides[0] > 0 else frame.copy()
+
+
+def sample_patch(frame: Pixels, u: float, v: float, axes: Axes, side: int) -> Pixels:
+    """`side` × `side` cells around (u, v), where `axes` maps cells to pixels."""
+    a, b, c, d = axes
+    count = 1 if a * d - b * c < 2.3 else 2
+    a, b, c, d = a / count, b / count, c / count, d / count
+    half = (side * count - 1) / 2
+    placing = np.array([[a, b, u - 0.5 - (a + b) * half], [c, d, v - 0.5 - (c + d) * half]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = (side * count, side * count)
+    return _average(cv2.warpAffine(frame, placing, size, flags=flags, borderValue=_FILL), count)
+
+
+def halve(image: Pixels) -> Pixels:
+    """Average each block of two by two."""
+    size = (image.shape[1] // 2, image.shape[0] // 2)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _average(samples: Pixels, count: int) -> Pixels:
+    # Halving twice is faster than OpenCV's general area filter.
+    return samples if count == 1 else _average(halve(samples), count // 2)
+
+
+@lru_cache(maxsize=8)
+def _ring_samples(grid: Grid, count: int) -> Floats:
+    """Offsets in foveal cells of `count` × `count` samples in every ring cell."""
+    ring, sector = np.ogrid[: grid.rings * count, : grid.sectors * count]
+    offsets = np.dstack(grid.to_plane((ring + 0.5) / count, (sector + 0.5) / count))
+    return offsets.astype(np.float32)

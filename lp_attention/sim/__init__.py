@@ -1,0 +1,1 @@
+"""A simulated pan/tilt head and the scenes that it looks at."""

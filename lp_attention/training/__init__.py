@@ -1,0 +1,1 @@
+"""Making model files. Nothing on the run-time path imports this."""
