@@ -15,7 +15,7 @@ class Kind(Enum):
     VERIFIED = "verified"
     """The verifier looked at it, and its score is the verdict. A low score is a rejection."""
     PROPOSED = "proposed"
-    """Only the bank has seen it. Its score ranks proposals, and stays under `MAX_PROPOSAL_SCORE`."""
+    """Only the bank has seen it. Its score, a rank, stays under `MAX_PROPOSAL_SCORE`."""
     MOTION = "motion"
     """A region that changed, with the camera's own motion discounted. Its score is 0."""
 
