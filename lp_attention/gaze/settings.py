@@ -1,0 +1,160 @@
+"""What the head is like, and how gaze behaves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lp_attention.declare import Group, setting
+from lp_attention.errors import InputError
+
+MODES = ("social", "track", "scan", "idle")
+COMMANDS = ("trajectory", "action", "position_array", "joint_state", "none")
+
+Pair = tuple[float, float]
+"""Pan and tilt, or a lower and an upper limit."""
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class HeadSettings(Group):
+    """A pan joint that carries a tilt joint, which carries the camera."""
+
+    prefix: ClassVar[str] = "head."
+
+    command: str = setting(
+        "trajectory",
+        choices=COMMANDS,
+        doc="How the head is commanded. `none` computes everything and moves nothing.",
+    )
+    pan_joint: str = setting("head_pan_joint", doc="Name of the pan joint.")
+    tilt_joint: str = setting("head_tilt_joint", doc="Name of the tilt joint.")
+    pan_sign: int = setting(1, choices=(1, -1), doc="1 if a positive pan looks left.")
+    tilt_sign: int = setting(1, choices=(1, -1), doc="1 if a positive tilt looks up.")
+    pan_limits: Pair = setting(
+        (-1.3, 1.3), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest pan joint value."
+    )
+    tilt_limits: Pair = setting(
+        (-0.6, 0.6), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest tilt joint value."
+    )
+    max_speed: float = setting(
+        1.5, unit="rad/s", at_least=0.01, at_most=50, doc="Fastest that a joint is driven."
+    )
+    max_acceleration: float = setting(
+        10.0, unit="rad/s²", at_least=0.01, at_most=1000, doc="Hardest that a joint is accelerated."
+    )
+    base_frame: str = setting(
+        "head_base_link",
+        doc="Frame of remembered people and markers: on the pan axis, x forward, y left, z up.",
+    )
+    forward: Pair = setting(
+        (0.0, 0.0),
+        unit="rad",
+        at_least=-7,
+        at_most=7,
+        doc="Pan and tilt joint values at which the camera looks along x. This is also home.",
+    )
+    tilt_offset: Vector = setting(
+        (0.0, 0.0, 0.0),
+        unit="m",
+        at_least=-3,
+        at_most=3,
+        doc="The tilt joint in the base frame, with the head looking forward.",
+    )
+    camera_offset: Vector = setting(
+        (0.0, 0.0, 0.0),
+        unit="m",
+        at_least=-1,
+        at_most=1,
+        doc="The camera from the tilt joint: forward, left and up.",
+    )
+    mount: Vector = setting(
+        (0.0, 0.0, 0.0),
+        unit="m, m, rad",
+        at_least=-7,
+        at_most=7,
+        doc="x, y and yaw of the base frame on the robot whose pose `odom` gives.",
+    )
+    feedback: bool = setting(
+        True, doc="False for servos that report nothing: the head is taken to be where it was sent."
+    )
+    lag: float = setting(
+        0.08,
+        unit="s",
+        at_least=0,
+        at_most=0.5,
+        doc="How late the joints follow a command. With feedback this is only the first guess.",
+    )
+    joint_timeout: float = setting(
+        0.5, unit="s", above=0, doc="The head is stopped when joint states are older than this."
+    )
+    yield_time: float = setting(
+        5.0,
+        unit="s",
+        at_least=0,
+        doc="How long a head that someone else moved is left alone. 0 never yields.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("pan_limits", "tilt_limits"):
+            low, high = getattr(self, name)
+            if low > high:
+                raise InputError(f"head.{name} must have the lower limit first, not {[low, high]}.")
+        if self.pan_joint == self.tilt_joint or not (self.pan_joint and self.tilt_joint):
+            raise InputError("head.pan_joint and head.tilt_joint must name two different joints.")
+
+
+@dataclass(frozen=True)
+class ModeSettings(Group):
+    """The one setting with no prefix."""
+
+    mode: str = setting(
+        "social",
+        choices=MODES,
+        doc="`social` shares gaze and explores; `track` stays on one face; `scan` only explores; "
+        "`idle` keeps detecting and holds still.",
+    )
+
+
+@dataclass(frozen=True)
+class GazeSettings(Group):
+    """Timing and manners."""
+
+    prefix: ClassVar[str] = "gaze."
+
+    dead_zone_deg: float = setting(
+        1.2, unit="°", at_least=0.1, at_most=30, doc="A resting head ignores errors below this."
+    )
+    dwell: float = setting(
+        2.0, unit="s", at_least=0.5, doc="A turn in `social` mode. Near people get longer ones."
+    )
+    glance_interval: float = setting(
+        8.0,
+        unit="s",
+        at_least=0,
+        doc="Time with people between glances at space that was seen before, in `social` mode. "
+        "0 never looks away from people.",
+    )
+    look_at_time: float = setting(
+        3.0, unit="s", above=0, doc="How long `look_at` and going home hold, once the head is there."
+    )
+    hidden_time: float = setting(
+        2.5, unit="s", above=0, doc="A person who should be in view is forgotten after this long."
+    )
+    memory_time: float = setting(
+        60.0, unit="s", above=0, doc="A person who is out of view is forgotten after this long."
+    )
+    stamp_offset: float = setting(
+        0.0,
+        unit="s",
+        at_least=-2,
+        at_most=2,
+        doc="Added to a frame's stamp to give the moment of exposure on the joints' clock.",
+    )
+    estimate_offset: bool = setting(
+        True, doc="Keep measuring `gaze.stamp_offset` from how the picture follows the joints."
+    )
+    pin_fovea: bool = setting(
+        False, doc="Keep the fovea at the frame's centre, and turn the head to check candidates."
+    )
