@@ -1,0 +1,133 @@
+"""Profiles: YAML files of settings, such as those that describe a head."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lp_attention.errors import InputError
+from lp_attention.files import replacing
+
+FORMAT_KEY, FORMAT_VERSION = "profile_format", 1
+MAX_BYTES = 2**20
+_PARAMETERS = "ros__parameters"
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, as ROS does, and refuses aliases, which ROS cannot read either."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            mark = self.peek_event().start_mark  # type: ignore[no-untyped-call]
+            raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=mark)
+        return super().compose_node(parent, index)
+
+
+class _Section(tuple[tuple[Any, Any], ...]):
+    """A mapping's pairs, with any repeated key still in them."""
+
+
+_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:float",
+    re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
+    "-+.0123456789",
+)
+_Loader.add_constructor(
+    "tag:yaml.org,2002:map", lambda loader, node: _Section(loader.construct_pairs(node, deep=True))
+)
+
+
+def share_folder() -> Path:
+    """The folder that holds config/ and launch/, in a checkout or wherever we are installed."""
+    here = Path(__file__).resolve()
+    for folder in (here.parents[1], *(up / "share" / "lp_attention" for up in here.parents)):
+        if (folder / "package.xml").is_file():
+            return folder
+    raise InputError("lp_attention's share folder is missing. Install the package again.")
+
+
+def shipped_profiles() -> dict[str, Path]:
+    """The profiles that come with the package, by name."""
+    return {path.stem: path for path in sorted((share_folder() / "config").rglob("*.yaml"))}
+
+
+def find_profile(name: str | Path) -> Path:
+    """The path of a profile that is given by its path, or by name if it comes with the package."""
+    path = Path(name).expanduser()
+    if path.exists() and not path.is_dir():
+        return path
+    shipped = shipped_profiles()
+    if str(name) not in shipped:
+        raise InputError(f"{name}: no such profile. Give a file, or one of {', '.join(shipped)}.")
+    return shipped[str(name)]
+
+
+def read_profile(path: Path) -> dict[str, Any]:
+    """The values in a profile by dotted name, not yet checked against their declarations.
+
+    Names may be nested or dotted. The sections of a ROS parameter file are merged.
+    """
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(f"profiles hold at most {MAX_BYTES >> 20} MB.")
+        document = parse_yaml(data)
+        if not isinstance(document, _Section):
+            raise InputError("a profile holds lines such as 'head.max_speed: 1.0'.")
+        values: dict[str, Any] = {}
+        for name, value in _flatten(document, ()):
+            if name in values and values[name] != value:
+                raise InputError(f"{name} is given twice, as {values[name]!r} and {value!r}.")
+            values[name] = value
+        version = values.pop(FORMAT_KEY, FORMAT_VERSION)
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"profile format {version!r} is unknown to this release, "
+                f"which reads format {FORMAT_VERSION}. Upgrade lp_attention."
+            )
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return values
+
+
+def write_profile(path: Path, values: Mapping[str, Any], comment: str = "") -> None:
+    """Write values by dotted name as a profile, which is also a ROS parameter file."""
+    listed = {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}
+    parameters = {FORMAT_KEY: FORMAT_VERSION, **listed}
+    body = yaml.safe_dump({"/**": {_PARAMETERS: parameters}}, sort_keys=False, allow_unicode=True)
+    heading = "".join(f"# {line}\n" for line in comment.splitlines())
+    try:
+        with replacing(path) as draft:
+            draft.write_text(heading + body, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    """A YAML value, from text or from bytes in UTF-8 or UTF-16."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        advice = " Indent with spaces." if "\\t" in str(error.problem) else ""
+        raise InputError(f"{line}not valid YAML ({error.problem}).{advice}") from error
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"not UTF-8 text at byte {error.position}. Save it as UTF-8.") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"not valid YAML ({error}).") from error
+
+
+def _flatten(section: _Section, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    for key, value in section:
+        inner = () if key == _PARAMETERS else (*names, str(key))
+        if isinstance(value, _Section):
+            yield from _flatten(value, inner)
+        elif inner:
+            yield ".".join(inner), value

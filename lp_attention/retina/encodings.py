@@ -1,0 +1,180 @@
+"""From the bytes of an Image or CompressedImage message to pixels that the retina can sample."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from lp_attention.arrays import Pixels
+from lp_attention.errors import InputError
+from lp_attention.retina.camera import check_frame_size
+from lp_attention.retina.image_files import decompress
+
+
+class Frame(NamedTuple):
+    """uint8 pixels: grey, BGR or BGRA, or with `rgb`, RGB or RGBA. They may be read-only."""
+
+    pixels: Pixels
+    rgb: bool = False
+
+    def bgr(self) -> Pixels:
+        """A copy in BGR, to draw on."""
+        if self.pixels.ndim == 2:
+            return cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2BGR)
+        if self.rgb:
+            return cv2.cvtColor(self.pixels, cv2.COLOR_RGBA2BGR)
+        return cv2.cvtColor(self.pixels, cv2.COLOR_BGRA2BGR)
+
+
+class _Packed(NamedTuple):
+    """An encoding that keeps each pixel's channels together."""
+
+    channels: int
+    sample_bytes: int = 1
+    rgb: bool = False
+    to_bgr: int | None = None
+
+
+# OpenCV names a Bayer order by its second row and column, and ROS by its first.
+_BAYER = {
+    "bayer_rggb": cv2.COLOR_BayerBG2BGR,
+    "bayer_bggr": cv2.COLOR_BayerRG2BGR,
+    "bayer_gbrg": cv2.COLOR_BayerGR2BGR,
+    "bayer_grbg": cv2.COLOR_BayerGB2BGR,
+}
+_AT_EITHER_DEPTH = {
+    "mono": _Packed(1),
+    "bgr": _Packed(3),
+    "rgb": _Packed(3, rgb=True),
+    "bgra": _Packed(4),
+    "rgba": _Packed(4, rgb=True),
+    **{name: _Packed(1, to_bgr=code) for name, code in _BAYER.items()},
+}
+_PACKED = {
+    **{
+        f"{name}{8 * size}": packed._replace(sample_bytes=size)
+        for name, packed in _AT_EITHER_DEPTH.items()
+        for size in (1, 2)
+    },
+    **{f"8UC{channels}": _Packed(channels) for channels in (1, 3, 4)},
+    **dict.fromkeys(("uyvy", "yuv422"), _Packed(2, to_bgr=cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), _Packed(2, to_bgr=cv2.COLOR_YUV2BGR_YUY2)),
+}
+_HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+ENCODINGS = (*_PACKED, *_HALF_CHROMA, "nv24")
+_DEPTH = ("16UC1", "16SC1", "32FC1", "32SC1", "64FC1")
+
+# BT.601 with luma from 16 to 235, as OpenCV reads the other YUV encodings.
+_YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
+_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
+_DARK_FRAMES = 15
+
+
+class Decoder:
+    """Decodes the messages of one camera. They may come from rclpy or from a bag.
+
+    8-bit grey, BGR and RGB frames are views of the message's buffer, with or without alpha and
+    row padding. Keep one decoder a camera: it remembers how many of 16 bits the camera uses.
+    """
+
+    def __init__(self) -> None:
+        self._bits = 8
+        self._dark_frames = 0
+
+    def decode(self, message: Any) -> Frame:
+        """The pixels of an Image or CompressedImage, or an `InputError` that says why not."""
+        refuse_depth(message)
+        if not hasattr(message, "encoding"):
+            return self._compressed(message)
+        check_frame_size(message.width, message.height)
+        if message.encoding in _PACKED:
+            return self._packed(message, _PACKED[message.encoding])
+        if message.encoding in ENCODINGS:
+            return Frame(_planar(message))
+        raise InputError(
+            f"encoding {message.encoding!r} is not supported. Use one of {', '.join(ENCODINGS)}."
+        )
+
+    def _packed(self, message: Any, packed: _Packed) -> Frame:
+        width, height, size = message.width, message.height, packed.sample_bytes
+        row = width * packed.channels * size
+        pixels = _rows(message, 0, height, row, message.step or row)
+        if size == 2:
+            pixels = np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
+        if packed.channels > 1:
+            pixels = pixels.reshape(height, width, packed.channels)
+        if size == 2:
+            pixels = self._to_8_bits(pixels.astype(np.uint16, copy=False))
+        if packed.channels == 2 and width % 2:
+            raise InputError(f"{message.encoding} needs an even width, not {width}.")
+        if packed.to_bgr is not None:
+            pixels = cv2.cvtColor(pixels, packed.to_bgr)
+        return Frame(pixels, packed.rgb)
+
+    def _compressed(self, message: Any) -> Frame:
+        pixels = decompress(message.data)
+        if pixels.dtype == np.uint16:
+            pixels = self._to_8_bits(pixels)
+        # image_transport compresses a Bayer mosaic as it is, unless it names another target.
+        order = message.format[:10]
+        if order in _BAYER and pixels.ndim == 2 and "mono" not in message.format:
+            pixels = cv2.cvtColor(pixels, _BAYER[order])
+        return Frame(pixels)
+
+    def _to_8_bits(self, pixels: Pixels) -> Pixels:
+        """Scale by the bits in use, which rise at once and fall only after a spell of darkness."""
+        bits = bits_in_use(pixels)
+        self._dark_frames = self._dark_frames + 1 if bits < self._bits - 2 else 0
+        if bits > self._bits or self._dark_frames > _DARK_FRAMES:
+            self._bits, self._dark_frames = bits + bits % 2, 0
+        return to_8_bits(pixels, self._bits)
+
+
+def refuse_depth(message: Any) -> None:
+    """Raise if the encoding or format of an Image or CompressedImage is that of a depth image."""
+    name = message.encoding if hasattr(message, "encoding") else message.format
+    if name.startswith(_DEPTH) or "compressedDepth" in name:
+        raise InputError(
+            f"encoding {name!r} is a depth image. Subscribe to the camera's colour or mono topic."
+        )
+
+
+def bits_in_use(pixels: Pixels) -> int:
+    """The bits, at least 8, that the brightest pixel in a sample of rows needs."""
+    # An odd stride meets both rows of a Bayer mosaic.
+    colours = pixels[:: (len(pixels) // 32) | 1]
+    if colours.ndim == 3:
+        colours = colours[..., :3]
+    return max(8, int(colours.max()).bit_length())
+
+
+def to_8_bits(pixels: Pixels, bits: int) -> Pixels:
+    """Scale 16-bit pixels whose white is `bits` bits."""
+    return cv2.convertScaleAbs(pixels, alpha=255 / (2**bits - 1))
+
+
+def _planar(message: Any) -> Pixels:
+    """A plane of luma and then one of interleaved chroma, to BGR."""
+    width, height, full_chroma = message.width, message.height, message.encoding == "nv24"
+    rows = 3 * height if full_chroma else height * 3 // 2
+    # Publishers differ on whether `step` counts the chroma too, so the data's length decides.
+    step = max(width, min(message.step, len(message.data) // rows))
+    if full_chroma:
+        luma = _rows(message, 0, height, width, step)
+        chroma = _rows(message, height * step, height, 2 * width, 2 * step)
+        return cv2.transform(cv2.merge([luma, chroma.reshape(height, width, 2)]), _YUV_TO_BGR)
+    if width % 2 or height % 2:
+        raise InputError(f"{message.encoding} needs even sides, not {width}×{height}.")
+    return cv2.cvtColor(_rows(message, 0, rows, width, step), _HALF_CHROMA[message.encoding])
+
+
+def _rows(message: Any, start: int, count: int, length: int, step: int) -> Pixels:
+    """A view of `count` rows of `length` bytes that lie `step` bytes apart."""
+    if step < length or len(message.data) < start + (count - 1) * step + length:
+        raise InputError(
+            f"{len(message.data)} bytes with a step of {message.step} do not hold a "
+            f"{message.width}×{message.height} {message.encoding} image."
+        )
+    return np.ndarray((count, length), np.uint8, message.data, start, (step, 1))
