@@ -1,0 +1,78 @@
+"""Model files of kind "eigen", and the bank and verifier that are prepared from one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from lp_attention.arrays import Floats, Pixels
+from lp_attention.detection.eigen.bank import Bank, Exemplars
+from lp_attention.detection.eigen.judge import Judge
+from lp_attention.detection.eigen.pca_lrim import Moments
+from lp_attention.detection.eigen.stored import Stored
+from lp_attention.detection.eigen.verifier import Verifier
+from lp_attention.detection.model_file import ModelFile
+from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.grid import Grid
+
+KIND = "eigen"
+MAX_ASPECT = 5.0
+OBJECT_SIZES = (0.001, 100.0)
+
+
+class EigenModels:
+    """The first paper's bank proposes, and the second paper's method verifies."""
+
+    def __init__(self, model: ModelFile, grid: Grid) -> None:
+        stored = Stored(model, KIND)
+        self.object_size = stored.number("object_size", *OBJECT_SIZES)
+        exemplars = read_exemplars(stored)
+        self._verifier = Verifier(Judge.from_stored(stored), exemplars.aspect)
+        self._bank = Bank(exemplars, grid)
+
+    def propose(self, cortex: Cortex) -> Floats:
+        """Rows of x, y, width, height in foveal cells from the centre, and a score from 0 to 1."""
+        return self._bank.search(cortex)
+
+    def verify(self, patches: list[Pixels]) -> Floats:
+        """Rows of x, y, width, height in cells from each patch's middle, and a probability."""
+        return self._verifier.verify(patches)
+
+
+def as_model_file(
+    exemplars: Exemplars, judge: Judge, info: dict[str, Any]
+) -> ModelFile:
+    """A model that serves any grid. `info` holds at least `object_size`, in metres."""
+    arrays = judge.to_arrays()
+    info = {
+        **info,
+        "aspect": exemplars.aspect,
+        "variance_share": exemplars.variance_share,
+    }
+    for name, moments in (("objects", exemplars.objects), ("others", exemplars.others)):
+        info[f"{name}_count"] = moments.size
+        arrays[f"{name}_mean"] = moments.mean.reshape(exemplars.shape).astype(
+            np.float32
+        )
+        arrays[f"{name}_factor"] = moments.factor.astype(np.float16)
+    return ModelFile(KIND, info, arrays)
+
+
+def read_exemplars(stored: Stored) -> Exemplars:
+    """The exemplars that `as_model_file` stored."""
+    rows, columns = stored.picture("objects_mean").shape
+    objects, others = (
+        Moments(
+            stored.number(f"{name}_count", 1, 1e9),
+            stored.array(f"{name}_mean", rows, columns).ravel().astype(float),
+            np.asfortranarray(
+                stored.array(f"{name}_factor", None, rows * columns), float
+            ),
+        )
+        for name in ("objects", "others")
+    )
+    aspect = stored.number("aspect", 1 / MAX_ASPECT, MAX_ASPECT)
+    return Exemplars(
+        (rows, columns), aspect, stored.number("variance_share", 0, 1), objects, others
+    )
