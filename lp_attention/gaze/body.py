@@ -1,0 +1,200 @@
+"""Where the joints and the mobile base were at any recent moment."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from lp_attention.gaze.clock import StreamClock
+from lp_attention.gaze.kinematics import (
+    UNMOVED,
+    Kinematics,
+    Planar,
+    Pose,
+    compose,
+    invert,
+)
+from lp_attention.gaze.settings import HeadSettings, Pair
+
+_KEPT = 6.0
+_USUAL_AGE = 0.3
+_RATE_SPAN = 0.05
+_MOST_AHEAD = 0.1
+_ODOMETRY_TIMEOUT = 0.5
+_READINGS_TO_BELIEVE_A_JUMP = 3
+
+
+class History:
+    """The last few seconds of one signal."""
+
+    def __init__(self) -> None:
+        self.times: list[float] = []
+        self.values: list[float] = []
+
+    def add(self, time: float, value: float) -> None:
+        """Take in a reading, which may be out of order."""
+        times = self.times
+        index = bisect_left(times, time)
+        if index < len(times) and times[index] == time:
+            self.values[index] = value
+            return
+        times.insert(index, time)
+        self.values.insert(index, value)
+        if times[-1] - times[0] > 2 * _KEPT:
+            old = bisect_left(times, times[-1] - _KEPT)
+            del times[:old], self.values[:old]
+
+    def at(self, time: float, ahead: float = _MOST_AHEAD) -> float:
+        """The value at `time`, carried on for at most `ahead` seconds after the last reading."""
+        times, values = self.times, self.values
+        index = bisect_left(times, time)
+        if index == 0:
+            return values[0]
+        if index == len(times):
+            return values[-1] + self.rate * min(time - times[-1], ahead)
+        share = (times[index] - time) / (times[index] - times[index - 1])
+        return values[index] + share * (values[index - 1] - values[index])
+
+    @property
+    def rate(self) -> float:
+        """The latest change per second."""
+        return (
+            self.values[-1] - self.at(self.times[-1] - _RATE_SPAN, 0.0)
+        ) / _RATE_SPAN
+
+
+class Joint(History):
+    """A joint's readings, less those that no joint could have produced."""
+
+    def __init__(self, limits: Pair, max_speed: float) -> None:
+        super().__init__()
+        self.heard = -math.inf
+        """When the last good reading arrived."""
+        self._range = limits[0] - math.pi / 2, limits[1] + math.pi / 2
+        self._fastest = 2 * max(max_speed, 2.0)
+        self._doubted: list[tuple[float, float]] = []
+
+    def read(self, time: float, value: float, now: float) -> None:
+        """Take in a reading. A jump is believed only once later readings agree with it."""
+        if not self._range[0] <= value <= self._range[1]:
+            return
+        if self.times and not self._follows(
+            self.times[-1], self.values[-1], time, value
+        ):
+            if self._doubted and not self._follows(*self._doubted[-1], time, value):
+                self._doubted.clear()
+            self._doubted.append((time, value))
+            if len(self._doubted) < _READINGS_TO_BELIEVE_A_JUMP:
+                return
+            for reading in self._doubted:
+                self.add(*reading)
+        self._doubted.clear()
+        self.add(time, value)
+        self.heard = now
+
+    def _follows(self, then: float, before: float, time: float, value: float) -> bool:
+        return abs(value - before) <= 0.03 + self._fastest * min(abs(time - then), 0.1)
+
+
+class Body:
+    """The head on its base. The still frame is where the base frame stood when odometry began."""
+
+    def __init__(self, head: HeadSettings) -> None:
+        self.kinematics = Kinematics(head)
+        self.clock = StreamClock(_USUAL_AGE)
+        self.pan = Joint(head.pan_limits, head.max_speed)
+        self.tilt = Joint(head.tilt_limits, head.max_speed)
+        self.known = False
+        """Whether both joints have ever been read."""
+        self._head = head
+        self._joints = {head.pan_joint: self.pan, head.tilt_joint: self.tilt}
+        self._odometry = History(), History(), History()
+        self._odometry_clock = StreamClock(_USUAL_AGE)
+        self._anchor = UNMOVED
+        self._last: tuple[tuple[Pair, float, Planar], Pose] | None = None
+
+    def add_joints(
+        self, names: Sequence[str], positions: Sequence[float], stamp: float, now: float
+    ) -> None:
+        """Take whichever of the head's joints a message holds."""
+        ours = [
+            (self._joints[n], float(q))
+            for n, q in zip(names, positions)
+            if n in self._joints
+        ]
+        if ours and len(names) == len(positions):
+            time = self.clock.take(stamp, now)
+            for joint, value in ours:
+                joint.read(time, value, now)
+            self.known = bool(self.pan.times and self.tilt.times)
+
+    def assume(self, joints: Pair, time: float, now: float) -> None:
+        """Take it that joints which report nothing will have these values at `time`."""
+        for joint, value in zip((self.pan, self.tilt), joints):
+            joint.add(time, value)
+            joint.heard = now
+        self.known = True
+
+    def add_odometry(self, robot: Planar, stamp: float, now: float) -> None:
+        """Take the robot's pose in any frame that stands still."""
+        if not all(abs(value) < 1e8 for value in robot):
+            return
+        time = self._odometry_clock.take(stamp, now, like=self.clock.offset)
+        mounted, times = compose(robot, self._head.mount), self._odometry[0].times
+        before = self.base(time)
+        x, y, yaw = compose(self._anchor, mounted)
+        turn = math.remainder(yaw - before[2], math.tau)
+        allowed = 0.2 + 4 * min(abs(time - times[-1]), 1.0) if times else -1.0
+        if max(math.hypot(x - before[0], y - before[1]), abs(turn)) > allowed:
+            # Odometry began or was reset: the robot itself did not jump.
+            self._anchor = compose(before, invert(mounted))
+            x, y, turn = before[0], before[1], 0.0
+        for history, value in zip(self._odometry, (x, y, before[2] + turn)):
+            history.add(time, value)
+
+    @property
+    def heard(self) -> float:
+        """When the staler joint was last read."""
+        return min(self.pan.heard, self.tilt.heard)
+
+    @property
+    def yaw(self) -> History:
+        """The base's heading in the still frame; empty without odometry."""
+        return self._odometry[2]
+
+    def joints(self, time: float, ahead: float = _MOST_AHEAD) -> Pair:
+        """The joint values at `time`. A head that was never heard of looks forward."""
+        if not self.known:
+            return self._head.forward
+        return self.pan.at(time, ahead), self.tilt.at(time, ahead)
+
+    def base(self, time: float, ahead: float = 0.0) -> Planar:
+        """The base frame in the still frame at `time`, or as expected `ahead` seconds later."""
+        x, y, yaw = self._odometry
+        if not x.times:
+            return UNMOVED
+        most = (
+            _ODOMETRY_TIMEOUT + ahead if time - x.times[-1] < _ODOMETRY_TIMEOUT else 0.0
+        )
+        time += ahead
+        return x.at(time, most), y.at(time, most), yaw.at(time, most)
+
+    def pose(self, time: float, roll: float) -> Pose:
+        """The camera in the still frame. While nothing moves, it is one and the same object."""
+        state = self.joints(time), roll, self.base(time)
+        if self._last is None or self._last[0] != state:
+            self._last = state, self.kinematics.pose(*state)
+        return self._last[1]
+
+    def bearing(self, time: float) -> Pair:
+        """The bearing of the optical axis in the still frame."""
+        pan, tilt = self.kinematics.bearing(self.joints(time))
+        return pan + self.base(time)[2], tilt
+
+    def turn_rate(self, time: float) -> float:
+        """How fast the camera turned around `time`, in radians a second."""
+        if not self.known and not self.yaw.times:
+            return 0.0
+        before, after = self.bearing(time - _RATE_SPAN), self.bearing(time + _RATE_SPAN)
+        return math.dist(before, after) / (2 * _RATE_SPAN)

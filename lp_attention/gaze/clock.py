@@ -1,0 +1,53 @@
+"""Putting messages on the receiver's clock, whatever their stamps say."""
+
+from __future__ import annotations
+
+import math
+
+JUMP = 0.5
+"""Time that goes back by more seconds than this has started again."""
+_MOST_AGE = 2.5
+_MOST_EARLY = 0.05
+_HICCUP = 0.5
+_DRIFT = 1e-3
+
+
+class StreamClock:
+    """Turns one stream's stamps into the receiver's time.
+
+    Stamps that make messages up to `usual_age` seconds old are believed. Others are shifted so
+    that the quickest message seems to have taken no time, which keeps the spacing between them.
+    A stamp that is zero or repeats is replaced by the time of arrival.
+    """
+
+    def __init__(self, usual_age: float = _MOST_AGE) -> None:
+        self.offset = 0.0
+        self._usual_age = usual_age
+        self._stamp = self._received = self._punctual = -math.inf
+
+    def take(self, stamp: float, now: float, *, like: float = 0.0) -> float:
+        """The time of a message that arrives `now`. `like` is the offset of a related stream."""
+        if not stamp or not math.isfinite(stamp):
+            return now
+        if stamp == self._stamp:
+            # The halves of a split message share a stamp, and come together.
+            return stamp + self.offset if abs(now - self._received) < 0.02 else now
+        age = now - stamp
+        for known in (like, 0.0):
+            if -_MOST_EARLY <= age - known <= self._usual_age:
+                self.offset = known
+                break
+        else:
+            late = age - self.offset
+            if late > _MOST_AGE or (
+                late > self._usual_age and now - self._punctual > _HICCUP
+            ):
+                self.offset = age
+            else:
+                self.offset = min(
+                    age, self.offset + _DRIFT * min(abs(now - self._received), 1.0)
+                )
+        if age - self.offset <= self._usual_age:
+            self._punctual = now
+        self._stamp, self._received = stamp, now
+        return stamp + self.offset

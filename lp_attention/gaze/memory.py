@@ -1,0 +1,325 @@
+"""The people around the robot, kept in a frame that stands still."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import count
+from typing import NamedTuple
+
+from lp_attention.detection.candidates import Candidate, Eyes, Kind
+from lp_attention.gaze.evidence import SEEN, WORTH_TRACKING, Evidence
+from lp_attention.gaze.settings import GazeSettings
+from lp_attention.gaze.track import Track
+from lp_attention.gaze.view import EYE_LINE, View
+
+MOST_TRACKS = 128
+_MISSES_TO_HIDE = 3
+_SAME_PLACE = 0.55
+"""Centres closer than this many face sizes are those of one face."""
+_SAME_SIZE = 1.8
+_UNCONFIRMED_LIFE = 1.5
+_UNCHECKED_LIFE = 10.0
+_EYES_LIFE = 0.7
+_SWEEP_PERIOD = 0.1
+
+
+class Expected(NamedTuple):
+    """A track as predicted in one frame. u, v is the centre of its box, in pixels."""
+
+    tag: int
+    id: int
+    """0 until the face is first confirmed."""
+    u: float
+    v: float
+    width: float
+    height: float
+    evidence: Evidence
+    checked: float
+    """The time of the last verdict."""
+    seen: float
+    """The time of the last sighting."""
+    speed: float
+    """The face's own motion, in pixels a second."""
+    eyes: Eyes | None
+
+
+class Memory:
+    """Tracks, their association with candidates, and their ids.
+
+    A detector that takes hints gives a verdict on a track under its tag, and a track without one
+    was not looked for. Any other detector is taken to search the whole of every frame.
+    """
+
+    def __init__(self, settings: GazeSettings) -> None:
+        self.settings = settings
+        self.tracks: dict[int, Track] = {}
+        self.can_turn = False
+        """Whether the camera can go and look for those who left the frame."""
+        self.named = 0
+        """How many tracks have been confirmed so far."""
+        self._tags, self._ids = count(1), count(1)
+        self._hinted = self._swept = self._observed = -math.inf
+        self._view: View | None = None
+        self._expected: dict[int, Expected] = {}
+
+    def clear(self) -> None:
+        """Forget everyone. Their ids are not used again."""
+        self.tracks, self._expected, self._view = {}, {}, None
+        self._hinted = self._swept = self._observed = -math.inf
+
+    def expect(self, view: View) -> list[Expected]:
+        """The tracks whose centres are in the frame, those that are hidden included."""
+        return list(self._predict(view).values())
+
+    def faces(self, view: View) -> list[Expected]:
+        """The confirmed faces that are visible."""
+        tracks = self.tracks
+        return [
+            face
+            for tag, face in self._predict(view).items()
+            if face.evidence.confirmed
+            and (t := tracks[tag]).in_view
+            and t.misses < _MISSES_TO_HIDE
+        ]
+
+    def observe(self, candidates: Iterable[Candidate], view: View) -> None:
+        """Take in the verdicts of one frame."""
+        time, expected, loose = view.time, self._predict(view), []
+        for candidate in candidates:
+            if candidate.kind is not Kind.VERIFIED:
+                continue
+            track = self.tracks.get(candidate.tag)
+            if track is not None:
+                self._hinted = time
+                self._judge(track, candidate, view)
+            elif candidate.score >= WORTH_TRACKING:
+                loose.append(candidate)
+        searched_all = time - self._hinted > 2.0
+        if loose:
+            self._associate(loose, view, searched_all)
+        if searched_all:
+            for track in [self.tracks[tag] for tag in expected]:
+                if time - track.seen > 0.25:
+                    self._miss(track, WORTH_TRACKING, view)
+        self._observed = time
+        if abs(time - self._swept) >= _SWEEP_PERIOD:
+            self._sweep(view)
+
+    def _predict(self, view: View) -> dict[int, Expected]:
+        last, self._view = self._view, view
+        if last is None or last.pose is not view.pose or last.camera != view.camera:
+            for track in self.tracks.values():
+                self._refresh(track, view)
+        elif last.time != view.time:
+            for track in self.tracks.values():
+                if track.moving:
+                    self._refresh(track, view)
+        return self._expected
+
+    def _refresh(self, track: Track, view: View) -> None:
+        u, v, scale = view.project(track.at(view.time))
+        if not view.margin(u, v) > 0:
+            track.in_view = False
+            self._expected.pop(track.tag, None)
+            return
+        eyes, size = track.eyes, track.size * scale
+        if eyes is not None:
+            (lx, ly), (rx, ry) = eyes.left, eyes.right
+            left, right = (u + lx * size, v + ly * size), (u + rx * size, v + ry * size)
+            eyes = Eyes(left, right, eyes.occluded, eyes.ownership)
+        self._expected[track.tag] = Expected(
+            track.tag,
+            track.id,
+            u,
+            v,
+            track.width * scale,
+            track.height * scale,
+            track.evidence,
+            track.checked,
+            track.seen,
+            track.speed * scale,
+            eyes,
+        )
+
+    def _judge(self, track: Track, verdict: Candidate, view: View) -> None:
+        if verdict.score < SEEN:
+            self._miss(track, verdict.score, view)
+            return
+        # When one person passes before another, both tracks find the same face.
+        u, reach = verdict.u, _SAME_PLACE * verdict.width
+        for other in self._expected.values():
+            if -reach < other.u - u < reach and other.tag != track.tag:
+                rival = self.tracks[other.tag]
+                senior = (bool(rival.id), rival.seen) > (bool(track.id), track.seen)
+                if (
+                    senior
+                    and not rival.misses
+                    and _offset(other, verdict) < _SAME_PLACE
+                ):
+                    self._miss(track, 0.0, view)
+                    return
+        self._sight(track, verdict, view)
+
+    def _associate(
+        self, candidates: list[Candidate], view: View, searched_all: bool
+    ) -> None:
+        time, pairs = view.time, []
+        candidates = sorted(candidates, key=lambda c: -c.score)[:MOST_TRACKS]
+        for face in self._expected.values():
+            gate = _SAME_PLACE + 0.03 * view.turn_rate * view.camera.fx / face.width
+            if searched_all:
+                gate += 6 * min(time - face.seen, 0.15)
+            reach = gate * max(face.width, face.height) * _SAME_SIZE
+            for index, candidate in enumerate(candidates):
+                if (
+                    abs(face.u - candidate.u) < reach
+                    and (gap := _offset(face, candidate)) < gate
+                ):
+                    pairs.append((gap + 0.3 * (not face.id), index, face.tag))
+        used: set[int] = set()
+        found: set[int] = set()
+        for _, index, tag in sorted(pairs):
+            track = self.tracks.get(tag)
+            if track is None or index in used or tag in found:
+                continue
+            if track.seen != time or self._observed == time:
+                used.add(index)
+                found.add(tag)
+                self._sight_or_miss(track, candidates[index], view)
+        for index, candidate in enumerate(candidates):
+            if index not in used and len(self.tracks) < MOST_TRACKS:
+                self._start(candidate, view)
+
+    def _start(self, candidate: Candidate, view: View) -> None:
+        for face in self._expected.values():
+            if face.seen == view.time and _offset(face, candidate) < _SAME_PLACE:
+                return
+        track = Track(next(self._tags), view.sighting(candidate), view.time)
+        self.tracks[track.tag] = track
+        self._credit(track, candidate, view)
+
+    def _sight_or_miss(self, track: Track, candidate: Candidate, view: View) -> None:
+        # A weak verdict on a patch that was not aimed at this track is no evidence against it.
+        if candidate.score >= SEEN:
+            self._sight(track, candidate, view)
+
+    def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
+        track.update(view.sighting(candidate), view.time)
+        if track.id and track.evidence.rejected:
+            # The looks at whatever hid this person say nothing about the face that is back.
+            track.evidence = Evidence()
+        self._credit(track, candidate, view)
+
+    def _credit(self, track: Track, candidate: Candidate, view: View) -> None:
+        evidence = track.evidence
+        if not (view.blurred and evidence.confirmed):
+            evidence.add(candidate.score)
+        track.checked, track.misses, track.in_view = view.time, 0, True
+        if evidence.confirmed:
+            track.absent, track.score = 0.0, evidence.score
+            if not track.id:
+                self.named += 1
+                track.id = self._recognise(track) or next(self._ids)
+        _note_eyes(track, candidate, view)
+        self._refresh(track, view)
+
+    def _miss(self, track: Track, score: float, view: View) -> None:
+        if view.blurred:
+            return
+        track.checked = view.time
+        track.misses += 1
+        track.evidence.add(score)
+        if not track.id and track.evidence.rejected:
+            self._drop(track)
+        else:
+            self._refresh(track, view)
+
+    def _recognise(self, new: Track) -> int:
+        """The id of the lost person who most likely moved to the new track's place, or 0."""
+        best, least = None, 1.0
+        searched_all = new.seen - self._hinted > 2.0
+        for old in self.tracks.values():
+            lost = old.misses or not old.in_view or searched_all
+            if old.id and lost and (old.seen < new.born or not old.evidence.confirmed):
+                # Range is known far less well than direction.
+                near, far = sorted(math.hypot(*self._from_lens(t)) for t in (old, new))
+                across = math.dist(*(self._from_lens(t, near) for t in (old, new)))
+                reach = old.size * (2.0 + 3.0 * min(new.seen - old.seen, 1.0))
+                misfit = math.hypot(
+                    across / reach, math.log(far / near) / math.log(2.2)
+                )
+                if misfit < least:
+                    best, least = old, misfit
+        if best is None:
+            return 0
+        self._drop(best)
+        return best.id
+
+    def _from_lens(self, track: Track, length: float = 0.0) -> list[float]:
+        assert self._view is not None
+        ray = self._view.pose.see(track.at(self._view.time))
+        scale = length / max(math.hypot(*ray), 1e-9) if length else 1.0
+        return [value * scale for value in ray]
+
+    def _sweep(self, view: View) -> None:
+        """Forget those who have left, and tracks that came to nothing."""
+        time, settings = view.time, self.settings
+        elapsed, self._swept = (
+            min(max(time - self._swept, 0.0), 3 * _SWEEP_PERIOD),
+            time,
+        )
+        for track in list(self.tracks.values()):
+            unseen = time - track.seen
+            if not track.id:
+                gone = unseen > _UNCONFIRMED_LIFE
+            elif track.in_view and track.evidence.confirmed and not track.misses:
+                gone = unseen > _UNCHECKED_LIFE
+            else:
+                face = self._expected.get(track.tag)
+                whole = face is not None and view.margin(face.u, face.v) > face.width
+                if not view.blurred and (whole or not self.can_turn):
+                    track.absent += elapsed
+                life = (
+                    settings.memory_time if self.can_turn else 2 * settings.hidden_time
+                )
+                gone = track.absent > settings.hidden_time or unseen > life
+            if gone:
+                self._drop(track)
+
+    def _drop(self, track: Track) -> None:
+        del self.tracks[track.tag]
+        self._expected.pop(track.tag, None)
+
+
+def _offset(face: Expected, candidate: Candidate) -> float:
+    """How many face sizes apart two boxes are; infinite if their sizes do not agree."""
+    one, other = math.sqrt(face.width * face.height), candidate.size
+    if one > _SAME_SIZE * other or other > _SAME_SIZE * one:
+        return math.inf
+    return math.hypot(face.u - candidate.u, face.v - candidate.v) / max(one, other)
+
+
+def _note_eyes(track: Track, candidate: Candidate, view: View) -> None:
+    """Keep the eyes as offsets, so that they move with the face between the looks at them."""
+    eyes = candidate.eyes
+    if eyes is not None and abs(sum(eyes.left) + sum(eyes.right)) < 1e7:
+        u, v, size = candidate.u, candidate.v, candidate.size
+        lx, ly = (eyes.left[0] - u) / size, (eyes.left[1] - v) / size
+        rx, ry = (eyes.right[0] - u) / size, (eyes.right[1] - v) / size
+        if math.hypot(lx + rx, ly + ry) < 1.5:
+            half, (x, y, z) = track.size / 2, track.to_eyes
+            mx, my, mz = view.pose.turn((lx + rx) * half, (ly + ry) * half, 0.0)
+            blend = 0.3 if track.eyes_seen > -math.inf else 1.0
+            track.to_eyes = (
+                x + blend * (mx - x),
+                y + blend * (my - y),
+                z + blend * (mz - z),
+            )
+            track.eyes = Eyes((lx, ly), (rx, ry), eyes.occluded, eyes.ownership)
+            track.eyes_seen = view.time
+    elif view.time - track.eyes_seen > _EYES_LIFE:
+        track.eyes = None
+        # A square says nothing of an object's shape, so its middle is the best aim.
+        if track.eyes_seen == -math.inf and candidate.width != candidate.height:
+            track.to_eyes = 0.0, 0.0, EYE_LINE * max(track.width, track.height)

@@ -1,0 +1,297 @@
+"""Choosing whom or where to look at: turn-taking, glances and requests."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from lp_attention.gaze.body import Body
+from lp_attention.gaze.exploration import Exploration
+from lp_attention.gaze.kinematics import apart, carry, clamp, invert
+from lp_attention.gaze.memory import Memory
+from lp_attention.gaze.settings import Pair, Vector
+from lp_attention.gaze.steering import Aim
+from lp_attention.gaze.track import Track
+from lp_attention.gaze.trajectory import Limits
+from lp_attention.retina.camera import Camera
+
+_EXACTLY = math.radians(0.3)
+_FIRST_LOOK = 2.0
+"""The head searches the view that it has for this long before it explores."""
+_VIEW_TIME = 0.7
+_LEAST_TURN = 0.8
+_PATIENCE = 1.6
+"""Seconds that the head waits for a hidden person."""
+_OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
+_LONE_TURN = 5.0
+_OVERDUE = 5.0
+_HUNCH_RADIUS, _HUNCH_REST = math.radians(6), 15.0
+
+
+@dataclass
+class Acquaintance:
+    """How one person has been looked at."""
+
+    left: float = -math.inf
+    """When their last turn ended."""
+    turns: int = 0
+    shunned_until: float = -math.inf
+
+
+class Policy:
+    """The target is a person, a point of the still frame, joint values, or nothing."""
+
+    def __init__(self, memory: Memory, body: Body, mode: str) -> None:
+        self.mode = mode
+        self.attended: Track | None = None
+        self.point: Vector | None = None
+        self.joints: Pair | None = None
+        self.requested_until = -math.inf
+        self.exploration = Exploration(0.3 if memory.settings.pin_fovea else 0.85)
+        self._memory, self._body = memory, body
+        self._known: dict[int, Acquaintance] = {}
+        self._began = self._until = self._glanced = self._surveyed = -math.inf
+        self._strained = math.inf
+        self._glances = 0
+        self._hunch: tuple[float, Vector, float] | None = None
+        """The score, place and time of the best candidate that only a turn of the head can check."""
+        self._checked: list[tuple[Pair, float]] = []
+
+    def switch(self, mode: str) -> None:
+        """Change mode. That ends a request."""
+        self.mode, self.requested_until = mode, -math.inf
+        self.point = self.joints = None
+        if self.attended is None and self._until > -math.inf:
+            self._until = self._began
+
+    def request(
+        self, point: Vector | None, joints: Pair | None, limits: Limits, now: float
+    ) -> None:
+        """Look at a point or go to joint values for a while, whatever the mode."""
+        goal = self.aim(point, now) if point else joints or self._body.joints(now)
+        until = (
+            now + self._travel(goal, limits, now) + self._memory.settings.look_at_time
+        )
+        self._turn_to(None, now, until)
+        self.point, self.joints, self.requested_until = point, joints, until
+
+    def suggest(self, score: float, point: Vector, now: float) -> None:
+        """Offer a place that may hold a face."""
+        joints = self.aim(point, now)
+        self._checked = [(place, end) for place, end in self._checked if end > now]
+        if all(apart(joints, place) > _HUNCH_RADIUS for place, _ in self._checked) and (
+            self._hunch is None or score > self._hunch[0] or now - self._hunch[2] > 0.5
+        ):
+            self._hunch = score, point, now
+
+    def aim(self, point: Vector, now: float, ahead: float = 0.0) -> Pair:
+        """The joint values that face a point of the still frame, `ahead` seconds from now."""
+        return self._body.kinematics.aim(
+            carry(invert(self._body.base(now, ahead)), point)
+        )
+
+    def place(self, now: float, ahead: float = 0.0) -> Vector | None:
+        """The point of the still frame that is to be looked at."""
+        if self.attended is None:
+            return self.point
+        (x, y, z), (dx, dy, dz) = self.attended.at(now, ahead), self.attended.to_eyes
+        return x + dx, y + dy, z + dz
+
+    def target(self, now: float) -> Aim | None:
+        """What the head is to be steered at; None if it is to hold still."""
+        track, joints = self.attended, self.joints
+        if now >= self.requested_until and (
+            self.mode == "idle" or self.requested_until > -math.inf
+        ):
+            return None
+        if joints is not None:
+            return Aim(lambda _: joints, _EXACTLY)
+        if (place := self.place(now)) is None:
+            return None
+
+        def ahead(seconds: float) -> Pair:
+            return self.aim(self.place(now, seconds) or place, now, seconds)
+
+        if track is None:
+            return Aim(ahead, _EXACTLY)
+        dead_zone = math.radians(self._memory.settings.dead_zone_deg)
+        return Aim(ahead, dead_zone, track.jitter / self._distance(track, now))
+
+    def describe(self, now: float) -> str:
+        """What gaze is doing, in words."""
+        if now < self.requested_until:
+            return "Looking where it was asked to."
+        if self.mode == "idle":
+            return "Idle: detecting, and holding still."
+        if self.attended is not None:
+            return f"Looking at person {self.attended.id}."
+        return "Checking a candidate." if self.point else "Looking for people."
+
+    def decide(self, camera: Camera, limits: Limits | None, now: float) -> None:
+        """Keep or change the target. `limits` is None while the head cannot be moved."""
+        if now < self.requested_until:
+            return
+        if self._until == -math.inf or self.requested_until > -math.inf:
+            waited = self.requested_until > -math.inf
+            self._turn_to(None, now, now if waited else now + _FIRST_LOOK)
+            self.requested_until = -math.inf
+        people = self._eligible(limits, now) if self.mode != "scan" else {}
+        if self.attended is not None:
+            # A person who was lost and found again keeps the id, under a new track.
+            again = people.get(self.attended.id)
+            if again is None:
+                self._turn_to(None, now, now + 0.3)
+            self.attended = again
+        if self.mode == "social" and people:
+            self._share(people, camera, limits, now)
+        elif people and self.attended is None:
+            self._attend(
+                min(people.values(), key=lambda t: self._cost(t, now)), limits, now
+            )
+        elif not people and limits is not None and self.mode != "idle":
+            self._search(camera, limits, now)
+
+    def _eligible(self, limits: Limits | None, now: float) -> dict[int, Track]:
+        people = {t.id: t for t in self._memory.tracks.values() if t.id}
+        self._known = {key: self._known.get(key) or Acquaintance() for key in people}
+        attended = self.attended
+        if attended is not None and attended.id in people and limits is not None:
+            joints = self.aim(attended.at(now), now)
+            if apart(joints, limits.clip(joints)) < _OUT_OF_REACH:
+                self._strained = math.inf
+            elif now - self._strained > _STRAIN:
+                self._known[attended.id].shunned_until = now + _SHUN
+            else:
+                self._strained = min(self._strained, now + limits.duration(0.5))
+        return {
+            key: track
+            for key, track in people.items()
+            if self._may_attend(track, limits, now)
+        }
+
+    def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
+        attended = self.attended is not None and self.attended.id == track.id
+        if track.absent > (_PATIENCE if attended else 0.5):
+            return False
+        if limits is None:
+            return track.in_view
+        shunned = self._known[track.id].shunned_until
+        if attended and now >= shunned:
+            return True
+        joints = self.aim(track.at(now), now)
+        beyond = apart(joints, limits.clip(joints))
+        return beyond < _OUT_OF_REACH or (track.in_view and now >= shunned)
+
+    def _cost(self, track: Track, now: float) -> float:
+        """Low for someone near, visible, and close to where the head points."""
+        joints = self.aim(track.position, now)
+        turn = apart(joints, self._body.joints(now))
+        return self._distance(track, now) * (1 + turn) * (1 if track.in_view else 3)
+
+    def _distance(self, track: Track, now: float) -> float:
+        return max(math.dist(track.position[:2], self._body.base(now)[:2]), 0.3)
+
+    def _share(
+        self,
+        people: dict[int, Track],
+        camera: Camera,
+        limits: Limits | None,
+        now: float,
+    ) -> None:
+        others = [track for track in people.values() if track is not self.attended]
+        new = [track for track in others if not self._known[track.id].turns]
+        if new:
+            greeted = self.attended is None or self._known[self.attended.id].turns > 1
+            if now >= self._until or (
+                greeted and now - self._began > _LEAST_TURN * bool(self.attended)
+            ):
+                self._attend(min(new, key=lambda t: self._cost(t, now)), limits, now)
+            return
+        if now < self._until:
+            return
+        waits = {track.id: now - self._known[track.id].left for track in others}
+        overdue = max(waits.values(), default=0.0) > _OVERDUE
+        if (
+            limits is not None
+            and not overdue
+            and self._glance(camera, limits, not others, now)
+        ):
+            return
+        if others:
+            # Nearness counts for less the longer someone has waited, so that nobody is left out.
+            keen = {
+                t.id: waits[t.id] + 1 / max(self._distance(t, now), 1.0) for t in others
+            }
+            self._attend(people[max(keen, key=keen.__getitem__)], limits, now)
+
+    def _attend(self, track: Track, limits: Limits | None, now: float) -> None:
+        known = self._known[track.id]
+        known.turns += 1
+        nearness = clamp(math.sqrt(1.5 / self._distance(track, now)), 0.7, 1.25)
+        habit = 0.7 + 0.3 / known.turns
+        crowd = min(1.0, 3 / len(self._known))
+        turn = max(self._memory.settings.dwell * nearness * habit * crowd, _LEAST_TURN)
+        travel = self._travel(self.aim(track.position, now), limits, now)
+        self._turn_to(track, now, now + max(turn, travel + _LEAST_TURN))
+        self._glances = 0
+
+    def _glance(self, camera: Camera, limits: Limits, alone: bool, now: float) -> bool:
+        """Look away from people, if there is space that is worth it."""
+        interval = self._memory.settings.glance_interval
+        early = self.attended is not None and alone and now - self._began < _LONE_TURN
+        if not interval or early or self._glances >= 2 or now - self._surveyed < 0.5:
+            return False
+        self._surveyed = now
+        joints, worth = self._best_view(camera, limits, now)
+        if worth < (0.5 if now - self._glanced > interval else 1.0):
+            return False
+        self._look_around(joints, limits, now, _VIEW_TIME)
+        self._glances += 1
+        self._glanced = self._until
+        return True
+
+    def _search(self, camera: Camera, limits: Limits, now: float) -> None:
+        checking = self.point is not None and now < self._until
+        if (
+            self._hunch
+            and now - self._hunch[2] < 0.5
+            and not checking
+            and self.mode != "scan"
+        ):
+            point, self._hunch = self._hunch[1], None
+            joints = self.aim(point, now)
+            self._checked.append((joints, now + _HUNCH_REST))
+            self._turn_to(
+                None, now, now + self._travel(joints, limits, now) + _VIEW_TIME
+            )
+            self.point = point
+        elif now >= self._until:
+            joints, worth = self._best_view(camera, limits, now)
+            # With nothing new to see, the head takes its time.
+            self._look_around(
+                joints, limits, now, _VIEW_TIME * (1.4 if worth > 0.1 else 4)
+            )
+
+    def _best_view(
+        self, camera: Camera, limits: Limits, now: float
+    ) -> tuple[Pair, float]:
+        body = self._body
+        at, yaw = body.joints(now), body.base(now)[2]
+        return self.exploration.best_view(camera, limits, body.kinematics, at, yaw, now)
+
+    def _look_around(
+        self, joints: Pair, limits: Limits, now: float, stay: float
+    ) -> None:
+        self._turn_to(None, now, now + self._travel(joints, limits, now) + stay)
+        self.joints = joints
+
+    def _travel(self, joints: Pair, limits: Limits | None, now: float) -> float:
+        if limits is None:
+            return 0.0
+        return limits.duration(apart(limits.clip(joints), self._body.joints(now)))
+
+    def _turn_to(self, track: Track | None, now: float, until: float) -> None:
+        if self.attended is not None and self.attended.id in self._known:
+            self._known[self.attended.id].left = now
+        self.attended, self.point, self.joints = track, None, None
+        self._began, self._until, self._strained = now, until, math.inf

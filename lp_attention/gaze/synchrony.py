@@ -1,0 +1,87 @@
+"""Checking the picture's movement against the joints': how late it is, and which way it goes."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from lp_attention.arrays import Floats
+from lp_attention.gaze.body import Body
+from lp_attention.gaze.settings import Pair
+
+OFFSETS = np.arange(-0.6, 1.301, 0.005)
+"""The stamp offsets that are tried, in seconds."""
+_LEAST_TURN = 0.1
+_MEMORY = 1.5
+"""Radians of the picture's movement over which old evidence fades."""
+_EXPLAINED = 0.45
+
+
+class Synchrony:
+    """For each offset, how well the joints at the shifted times explain the picture's shifts.
+
+    Misfits are absolute, not squared, so that a few wrong shifts do little harm. Nothing is
+    concluded from a movement of the picture that the joints do not explain, as in a passing crowd.
+    """
+
+    def __init__(self, offset: float) -> None:
+        self.offset = offset
+        """Add this to a frame's time to get the moment of exposure."""
+        self.reversed: str | None = None
+        """The joint, `pan` or `tilt`, whose picture moves the wrong way."""
+        self._misfit = np.zeros((2, 2, len(OFFSETS)))
+        """By sign, then joint, then offset."""
+        self._turned = np.zeros(2)
+        self._frames = 0
+
+    def add(self, turn: Pair, times: Pair, body: Body, now: float) -> None:
+        """Take in how far left and up the picture says that the camera turned between two times."""
+        moments = np.add.outer(times, OFFSETS)
+        pan, tilt = (_sample(j.times, j.values, moments) for j in (body.pan, body.tilt))
+        pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type]
+        if body.yaw.times:
+            pan = pan + _sample(body.yaw.times, body.yaw.values, moments)
+        told = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])
+        # A frame cannot have been taken after it arrived.
+        possible = moments[1] <= now + 0.02
+        most = float(np.abs(told[:, possible]).max(initial=0.0))
+        if most < 1e-3:
+            return
+        told[:, ~possible] = 0.0
+        seen = np.array(turn)[:, None]
+        fading = math.exp(-max(math.hypot(*turn), 0.002) / _MEMORY)
+        self._misfit = self._misfit * fading + np.abs([seen - told, seen + told])
+        self._turned = self._turned * fading + np.abs(turn)
+        self._frames += 1
+        if self._frames >= 4 and self._turned.sum() > _LEAST_TURN:
+            self._conclude()
+
+    def _conclude(self) -> None:
+        either = self._misfit.min(axis=0).sum(axis=0)
+        best = int(either.argmin())
+        if either[best] > _EXPLAINED * self._turned.sum():
+            return
+        forward = self._misfit[0].sum(axis=0)
+        for joint, name in enumerate(("pan", "tilt")):
+            turned = self._turned[joint]
+            if (
+                turned > _LEAST_TURN
+                and self._misfit[1, joint, best] < _EXPLAINED * turned
+                and self._misfit[0, joint].min() > 0.75 * turned
+            ):
+                self.reversed = name
+        best = int(forward.argmin())
+        present = float(np.interp(self.offset, OFFSETS, forward))
+        total = self._turned.sum()
+        if (
+            forward[best] < _EXPLAINED * total
+            and present - forward[best] > 0.06 * total
+        ):
+            self.offset = round(float(OFFSETS[best]), 3)
+
+
+def _sample(times: list[float], values: list[float], moments: Floats) -> Floats:
+    first = max(bisect_left(times, moments[0, 0]) - 1, 0)
+    return np.interp(moments, times[first:], values[first:])

@@ -1,0 +1,98 @@
+"""One frame's geometry: from candidates to the still frame, and from tracks back to pixels."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lp_attention.detection.candidates import Candidate
+from lp_attention.gaze.kinematics import Pose
+from lp_attention.gaze.settings import Vector
+from lp_attention.gaze.track import Sighting
+from lp_attention.retina.camera import Camera
+
+FACE_SIZE = 0.18
+"""Metres across a face whose candidate does not say."""
+EYE_LINE = 0.1
+"""How far above the middle of a face's box the eyes usually are, in heights."""
+_TIMING_ERROR = 0.015
+_BLURRING_RATE = 0.7
+
+
+class View(NamedTuple):
+    """A camera at the moment of a frame. `turn_rate` is how fast it turned, in rad/s."""
+
+    camera: Camera
+    pose: Pose
+    time: float
+    turn_rate: float = 0.0
+
+    @property
+    def blurred(self) -> bool:
+        """Whether the camera turned so fast that not finding a face proves nothing."""
+        return self.turn_rate > _BLURRING_RATE
+
+    def sighting(self, candidate: Candidate) -> Sighting:
+        """Where a candidate is. Its x y z are used if it has them."""
+        u, v, width, height, _, _, _, x, y, z, _ = candidate
+        if not (x or y or z):
+            square = np.array([[u, v, candidate.size]])
+            x, y, z = self.camera.locate(square, FACE_SIZE)[0].tolist()
+        distance = math.sqrt(x * x + y * y + z * z)
+        scale = self._project((x, y, z))[2] * distance
+        if not scale > 0:
+            scale = self.camera.fx
+        direction = self.pose.turn(x / distance, y / distance, z / distance)
+        blur = self.turn_rate * _TIMING_ERROR
+        return Sighting(
+            self.pose.origin, direction, distance, width / scale, height / scale, blur
+        )
+
+    def project(self, point: Vector) -> Vector:
+        """The pixel of a point of the still frame, and pixels a metre there; NaN if it has none."""
+        return self._project(self.pose.see(point))
+
+    def _project(self, point: Vector) -> Vector:
+        camera, (x, y, z) = self.camera, point
+        distance = math.sqrt(x * x + y * y + z * z)
+        if camera.distorted:
+            level = max(math.hypot(x, z), 1e-9)
+            right = z / level * distance, 0.0, -x / level * distance
+            down = -x * y / level, level, -z * y / level
+            steps = np.array([(0.0, 0.0, 0.0), right, down]) * 1e-3
+            (u, v), (ru, rv), (du, dv) = camera.pixels(steps + point).tolist()
+            area = abs((ru - u) * (dv - v) - (rv - v) * (du - u))
+            return u, v, math.sqrt(area) * 1e3 / max(distance, 1e-9)
+        if z < 1e-6:
+            return math.nan, math.nan, math.nan
+        fx, fy = camera.fx, camera.fy
+        return (
+            camera.cx + fx * x / z,
+            camera.cy + fy * y / z,
+            math.sqrt(fx * fy * distance / z) / z,
+        )
+
+    def restate(self, candidate: Candidate) -> Candidate:
+        """A candidate from an unknown camera, as this one would have seen it."""
+        u, v, scale = self._project((candidate.x, candidate.y, candidate.z))
+        side = FACE_SIZE * scale
+        return candidate._replace(u=u, v=v, width=side, height=side, eyes=None)
+
+    def margin(self, u: float, v: float) -> float:
+        """Pixels from a place to the frame's nearest edge; not above 0 outside the frame."""
+        return min(u, v, self.camera.width - u, self.camera.height - v)
+
+
+def is_sound(candidate: Candidate) -> bool:
+    """Whether a candidate's numbers could have come from a camera."""
+    u, v, width, height, score, _, _, x, y, z, _ = candidate
+    reach = abs(x) + abs(y) + abs(z)
+    return (
+        abs(u) + abs(v) < 1e6
+        and 0.5 < width < 1e5
+        and 0.5 < height < 1e5
+        and 0 <= score <= 1
+        and (reach == 0 or 1e-2 < reach < 1e3)
+    )

@@ -1,0 +1,115 @@
+"""A pan/tilt head behind a trajectory controller."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+
+from lp_attention.gaze.body import History
+from lp_attention.gaze.kinematics import apart, clamp
+from lp_attention.gaze.settings import HeadSettings, Pair
+from lp_attention.gaze.trajectory import AT_REST, Command, State
+from lp_attention.sim.settings import SimSettings
+
+_TICK = 0.005
+
+
+class SimulatedHead:
+    """Servos with a first-order lag, limits on speed and acceleration, and end stops.
+
+    Like ros2_control's joint trajectory controller, it joins the points of a command with cubics,
+    or with lines if they have no velocities, and starts from the measured state. Set
+    `from_measured` to False for a controller that starts from its last setpoint.
+    """
+
+    def __init__(
+        self, settings: SimSettings, head: HeadSettings, start: Pair | None = None
+    ) -> None:
+        self._settings, self._ranges = settings, (head.pan_limits, head.tilt_limits)
+        pan, tilt = map(clamp, head.forward, *zip(*self._ranges))
+        self.position: Pair = start or (pan, tilt)
+        self.velocity: Pair = AT_REST
+        self.time = 0.0
+        self.from_measured = True
+        self._times, self._states, self._cubic = [0.0], [State(self.position)], False
+        self._past = History(), History()
+        self._record()
+
+    def follow(self, command: Command) -> None:
+        """Start on a trajectory now."""
+        times, positions, velocities = command
+        start = (
+            State(self.position, self.velocity)
+            if self.from_measured
+            else self._setpoint()
+        )
+        self._cubic = bool(velocities)
+        self._times = [self.time, *(self.time + time for time in times)]
+        self._states = [
+            start,
+            *map(State, positions, velocities or [AT_REST] * len(positions)),
+        ]
+
+    def move_to(self, position: Pair, speed: float | None = None) -> None:
+        """Head straight for joint values, as fast as the servos go or at `speed`."""
+        time = apart(position, self.position) / speed if speed else 0.0
+        self.follow(Command([time], [position], []))
+
+    def advance(self, time: float) -> None:
+        """Run the servos until `time`."""
+        while self.time < time:
+            settled = self.time >= self._times[-1] and self.velocity == AT_REST
+            if settled and apart(self.position, self._states[-1].position) < 1e-6:
+                self.time = time
+            else:
+                step = min(_TICK, time - self.time)
+                self.time = time if step < _TICK else self.time + step
+                goal = self._setpoint().position
+                self.position, self.velocity = zip(
+                    *(self._servo(i, goal[i], step) for i in (0, 1))
+                )
+            self._record()
+
+    def at(self, time: float) -> Pair:
+        """The joint values at a moment of the last few seconds."""
+        return self._past[0].at(time, 0.0), self._past[1].at(time, 0.0)
+
+    def _record(self) -> None:
+        for past, value in zip(self._past, self.position):
+            past.add(self.time, value)
+
+    def _servo(self, axis: int, goal: float, step: float) -> Pair:
+        settings, (low, high) = self._settings, self._ranges[axis]
+        position, velocity = self.position[axis], self.velocity[axis]
+        error, change = goal - position, settings.max_acceleration * step
+        if abs(error) < 1e-6 and abs(velocity) < change:
+            return position, 0.0
+        fastest = min(
+            settings.max_speed, math.sqrt(1.8 * settings.max_acceleration * abs(error))
+        )
+        wish = clamp(error / (settings.lag + step), -fastest, fastest)
+        velocity = clamp(wish, velocity - change, velocity + change)
+        moved = clamp(
+            position + velocity * step, min(low, position), max(high, position)
+        )
+        return moved, velocity if moved != position else 0.0
+
+    def _setpoint(self) -> State:
+        index = bisect_right(self._times, self.time)
+        if index == len(self._times):
+            return State(self._states[-1].position)
+        span = self._times[index] - self._times[index - 1]
+        s = (self.time - self._times[index - 1]) / span
+        axes = []
+        for first, v0, last, v1 in zip(*self._states[index - 1], *self._states[index]):
+            mean = (last - first) / span
+            if not self._cubic:
+                v0 = v1 = mean
+            b, c = 3 * mean - 2 * v0 - v1, v0 + v1 - 2 * mean
+            axes.append(
+                (
+                    first + span * s * (v0 + s * (b + s * c)),
+                    v0 + s * (2 * b + 3 * s * c),
+                )
+            )
+        return State(*zip(*axes))

@@ -1,0 +1,86 @@
+"""A detector that reads the simulator's truth, for testing gaze without drawing any frames."""
+
+from __future__ import annotations
+
+import math
+from random import Random
+
+from lp_attention.detection.candidates import Candidate, Findings, Kind
+from lp_attention.retina.look import Look
+from lp_attention.sim.simulator import Shot, Sighting, Simulator
+
+_SCORE, _NO_FACE, _PROPOSAL = 0.97, 0.01, 0.24
+_SPOT_REACH = 0.5
+_FOVEA_REACH, _SMALLEST = 48, 20
+_MOST_SMEAR = 0.15
+
+
+class Oracle:
+    """True boxes with noise: `jitter` face sizes of it, and a share `misses` of looks that fail."""
+
+    def __init__(
+        self, simulator: Simulator, *, jitter: float = 0.025, misses: float = 0.02
+    ) -> None:
+        self._simulator, self._jitter, self._misses = simulator, jitter, misses
+        self._random = Random(simulator.settings.seed)
+        self._last: Shot | None = None
+
+    def everything(self, shot: Shot) -> Findings:
+        """What a full-frame detector gives: squares with a place and a score, and no more."""
+        found = [self._verdict(face, shot) for face in self._simulator.truth(shot)]
+        return Findings([c._replace(width=c.size, height=c.size) for c in found if c])
+
+    def search(self, shot: Shot, look: Look) -> Findings:
+        """What the retina's detector gives: verdicts on the spots, and proposals where it looked."""
+        faces, candidates = self._simulator.truth(shot), []
+        for u, v, size, tag in look.spots:
+            near = [
+                f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size
+            ]
+            verdict = self._verdict(near[0], shot) if near else None
+            candidates.append(
+                (verdict or Candidate(u, v, size, size, _NO_FACE))._replace(tag=tag)
+            )
+        for face in faces:
+            away, size = math.hypot(face.u - look.u, face.v - look.v), face.width
+            foveal = (
+                look.search_fovea
+                and away < _FOVEA_REACH * look.pitch
+                and size > _SMALLEST
+            )
+            searched = foveal or (
+                look.search_periphery and size > max(_SMALLEST, away / 7)
+            )
+            if searched and (found := self._verdict(face, shot)):
+                unverified = found._replace(kind=Kind.PROPOSED, score=_PROPOSAL)
+                candidates.append(found if look.verify_proposals else unverified)
+        last, self._last = self._last, shot
+        if last is None:
+            return Findings(candidates)
+        known = {
+            face.actor for face in self._simulator.truth(last._replace(pose=shot.pose))
+        }
+        for face in faces:
+            if face.actor not in known:
+                change = Candidate(
+                    face.u, face.v, 3 * face.width, 3 * face.height, 0, Kind.MOTION
+                )
+                candidates.append(change)
+        x, y = self._simulator.shift(last.pose, shot.pose)
+        wobble = self._random.gauss(1, 0.1)
+        return Findings(candidates, (x * wobble, y * wobble))
+
+    def _verdict(self, face: Sighting, shot: Shot) -> Candidate | None:
+        random, size = self._random, math.sqrt(face.width * face.height)
+        if (
+            random.random() < self._misses
+            or math.hypot(*shot.smear) > _MOST_SMEAR * size
+        ):
+            return None
+        du, dv = (random.gauss(0, self._jitter) * size for _ in range(2))
+        grown = math.exp(random.gauss(0, 2 * self._jitter))
+        u, v, camera = face.u + du, face.v + dv, self._simulator.camera
+        x, y, z = (camera.rays([u, v])[0] * math.hypot(*face[5:]) / grown).tolist()  # type: ignore[arg-type]
+        return Candidate(
+            u, v, face.width * grown, face.height * grown, _SCORE, x=x, y=y, z=z
+        )
