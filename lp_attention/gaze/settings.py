@@ -141,6 +141,11 @@ class HeadSettings(Group):
                 "head.pan_joint and head.tilt_joint must name two different joints."
             )
 
+    @property
+    def streamed(self) -> bool:
+        """Whether the driver is sent a stream of setpoints, and not movements."""
+        return self.command in ("position_array", "joint_state")
+
 
 @dataclass(frozen=True)
 class ModeSettings(Group):

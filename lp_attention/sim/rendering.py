@@ -186,6 +186,6 @@ def _panorama(walls: Sequence[Pixels], per_radian: float) -> Pixels:
         )
         for wall in (walls[index % len(walls)] for index in range(WALL_COUNT))
     ]
-    panorama = np.roll(np.hstack(fitted * 2), size[0] // 2, axis=1)
+    panorama = np.roll(np.hstack(fitted * 2), -size[0] // 2, axis=1)
     panorama[0] = panorama[-1] = _PLAIN
     return panorama

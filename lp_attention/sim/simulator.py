@@ -128,6 +128,8 @@ class Simulator:
                 scale = 1e3 * portrait.metres_per_pixel
                 width = math.dist(right, (u, v)) * scale * portrait.width
                 height = math.dist(below, (u, v)) * scale * portrait.height
+                if abs(math.sin(camera.roll)) > 0.71:
+                    width, height = height, width
                 sightings.append(Sighting(index, u, v, width, height, *point))
         return sightings
 
