@@ -31,20 +31,25 @@ class _Section(tuple[tuple[Any, Any], ...]):
     """A mapping's pairs, with any repeated key still in them."""
 
 
-_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
-    "tag:yaml.org,2002:float",
-    re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
-    "-+.0123456789",
-)
+class _Dumper(yaml.SafeDumper):
+    """Quotes the text that `_Loader` would read as a number."""
+
+
+_FLOAT = re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
+yaml.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, "-+.0123456789", _Loader, _Dumper)
 _Loader.add_constructor(
-    "tag:yaml.org,2002:map", lambda loader, node: _Section(loader.construct_pairs(node, deep=True))
+    "tag:yaml.org,2002:map",
+    lambda loader, node: _Section(loader.construct_pairs(node, deep=True)),
 )
 
 
 def share_folder() -> Path:
     """The folder that holds config/ and launch/, in a checkout or wherever we are installed."""
     here = Path(__file__).resolve()
-    for folder in (here.parents[1], *(up / "share" / "lp_attention" for up in here.parents)):
+    for folder in (
+        here.parents[1],
+        *(up / "share" / "lp_attention" for up in here.parents),
+    ):
         if (folder / "package.xml").is_file():
             return folder
     raise InputError("lp_attention's share folder is missing. Install the package again.")

@@ -37,10 +37,9 @@ COMMANDS = {
 }
 _EXTRAS = {
     "rclpy": "ros",
-    "rosbags": "bags",
-    "PIL": "demo",
-    "skimage": "demo",
-    "matplotlib": "demo",
+    "PIL": "figures",
+    "skimage": "figures",
+    "matplotlib": "figures",
     "torch": "train",
     "onnxruntime": "train",
 }
@@ -108,6 +107,8 @@ def _dispatch(words: list[str]) -> int:
 def _missing(error: ModuleNotFoundError) -> str:
     """How to get a package that only some commands need."""
     package = (error.name or "").partition(".")[0]
+    if package == "rosbags":
+        return "bags need the rosbags package. Run pip install rosbags."
     extra = "ros" if package.endswith(("_msgs", "_srvs")) else _EXTRAS.get(package)
     if extra is None:
         raise error

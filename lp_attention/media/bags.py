@@ -24,6 +24,10 @@ _RENAMED = {"tf/msg/tfMessage": TF}
 # Some drivers give depth as mono16, so only the topic's name tells.
 _DEPTH_NAME = re.compile(r"(?i)(^|[/_])(depth|disparity|compressedDepth)([/_]|$)")
 _COLOUR_NAME = re.compile(r"(?i)(^|[/_])(colou?r|rgb)([/_]|$)")
+_REPAIRS = {
+    "end magic": " If its recording was cut short, `mcap recover` repairs it.",
+    "index": " If its recording was cut short, `rosbag reindex` repairs it.",
+}
 _OUR_PICTURES = re.compile(r"(^|/)(cortical|retinal|view)(/|$)")
 
 
@@ -55,8 +59,8 @@ class Bag:
 
     def __init__(self, path: Path) -> None:
         self.path = path.parent if path.name == "metadata.yaml" else path
-        self._ros1 = path.is_file() and ".bag" in path.suffixes[-2:]
-        with _reading(path), ExitStack() as stack:
+        self._ros1 = path.is_file() and path.name.lower().endswith((".bag", ".bag.active"))
+        with _reading(f"{path}: the bag"), ExitStack() as stack:
             reader = rosbag1.Reader if self._ros1 else rosbag2.Reader
             self._readers: list[Any] = [stack.enter_context(reader(p)) for p in _parts(self.path)]
             self._stack = stack.pop_all()
@@ -74,6 +78,12 @@ class Bag:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    @property
+    def duration(self) -> float:
+        """Seconds from the first message to the last."""
+        first = min(reader.start_time for reader in self._readers)
+        return max(0, max(reader.end_time for reader in self._readers) - first) / 1e9
+
     def of_type(self, *types: str) -> list[str]:
         """The topics of these types that have messages."""
         return [name for name, t in self.topics.items() if t.type in types and t.messages]
@@ -82,7 +92,7 @@ class Bag:
         """The messages of the given topics, in the order in which they were recorded."""
         chosen = [(r, [c for c in r.connections if c.topic in topics]) for r in self._readers]
         streams = [reader.messages(connections) for reader, connections in chosen if connections]
-        with _reading(self.path):
+        with _reading(f"{self.path}: the bag"):
             for connection, time_ns, data in heapq.merge(*streams, key=lambda item: item[1]):
                 yield Record(connection.topic, self.topics[connection.topic].type, time_ns, data)
 
@@ -90,13 +100,13 @@ class Bag:
         """The message as ROS 2 serialises it, which a publisher takes as it is."""
         if not self._ros1:
             return bytes(record.data)
-        with _reading(record.topic, "message"):
+        with _reading("the message"):
             return bytes(message_types().ros1_to_cdr(record.data, record.type))
 
     def decode(self, record: Record) -> Any:
         """The message as an object with ROS 2's field names, and numpy arrays for sequences."""
         types, data = message_types(), record.data
-        with _reading(record.topic, "message"):
+        with _reading("the message"):
             if self._ros1:
                 data = types.ros1_to_cdr(data, record.type)
             return types.deserialize_cdr(data, record.type)
@@ -195,17 +205,17 @@ def _parts(path: Path) -> list[Path]:
 
 
 @contextmanager
-def _reading(name: Path | str, thing: str = "bag") -> Iterator[None]:
+def _reading(subject: str) -> Iterator[None]:
     """Translate the errors of rosbags, and of the decompressors and database under it."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{name}: {error.strerror}.") from error
-        cause = " ".join(str(error).split()).rstrip(".")[:200] or type(error).__name__
-        raise InputError(f"{name}: the {thing} is damaged or unreadable ({cause}).") from error
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        cause = " ".join(cause.split()).rstrip(".")[:200]
+        advice = next((text for sign, text in _REPAIRS.items() if sign in cause), "")
+        raise InputError(f"{subject} cannot be read ({cause}).{advice}") from error
 
 
 def _shared(first: str, second: str) -> int:

@@ -18,10 +18,8 @@ from lp_attention.retina.encodings import Frame, bits_in_use, to_8_bits
 from lp_attention.retina.image_files import decompress
 
 MAX_FILE_BYTES = 512 * 2**20
-SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["jpg", "jpeg", "jpe", "jfif", "png", "tif", "tiff", "webp", "bmp", "gif", "pbm", "pgm", "ppm", "pnm"]
-)
+_ENDINGS = "jpg jpeg jpe jfif png tif tiff webp bmp gif pbm pgm ppm pnm"
+SUFFIXES = frozenset(f".{ending}" for ending in _ENDINGS.split())
 
 
 def read_image(path: Path, *, grey: bool = False) -> Pixels:

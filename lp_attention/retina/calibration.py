@@ -41,7 +41,8 @@ class CameraSettings(Group):
         doc="How far upright things appear turned clockwise in the picture.",
     )
     rectified: bool = setting(
-        False, doc="The images are already undistorted, so camera_info's P applies and not its K."
+        False,
+        doc="The images are already undistorted, so camera_info's P applies and not its K.",
     )
 
 
@@ -130,6 +131,8 @@ def _fit(
     left, top, across, down = info.roi
     if not across or not down:
         left, top, across, down = 0, 0, full_width, full_height
+    if left >= full_width or top >= full_height:
+        raise InputError("camera_info's region of interest lies outside its frame")
     scale_x, scale_y = width / across, height / down
     stretch = info.binning[0] / info.binning[1]
     if not any(math.isclose(scale_y / scale_x, ratio, rel_tol=0.02) for ratio in (1, stretch)):

@@ -1,0 +1,106 @@
+"""`lp_attention detect`: one look at each image, with the fovea at its centre."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from lp_attention.cli.main import complain
+from lp_attention.cli.options import add_settings_options, read_settings
+from lp_attention.cli.records import box_record
+from lp_attention.detection.candidates import Candidate, Kind
+from lp_attention.detection.detector import Detector
+from lp_attention.errors import InputError
+from lp_attention.media.drawing import draw_view
+from lp_attention.media.images import ImageFolder, read_image, write_image
+from lp_attention.retina.calibration import Calibration
+from lp_attention.retina.encodings import Frame
+from lp_attention.retina.look import glance
+from lp_attention.retina.sampling import SampledCortex
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "images", nargs="+", metavar="IMAGE", help="image files, or folders of them"
+    )
+    parser.add_argument("--json", action="store_true", help="print a JSON line per image")
+    parser.add_argument(
+        "--min-score",
+        type=_score,
+        default=0.5,
+        metavar="S",
+        help="lowest score to report, from 0 to 1 (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--draw",
+        type=Path,
+        metavar="DIR",
+        help="write an annotated copy of each image here",
+    )
+    add_settings_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = read_settings(args)
+    detector, grid = Detector(settings.detector, settings.retina), settings.retina
+    calibration = Calibration(settings.camera)
+    if args.draw:
+        args.draw.mkdir(parents=True, exist_ok=True)
+    status = 0
+    for name in (name for given in args.images for name in _files(given)):
+        try:
+            if Path(name).is_dir():
+                raise InputError(f"{name}: the folder holds no images.")
+            image = read_image(Path(name))
+        except InputError as error:
+            status = complain(str(error))
+            continue
+        camera = calibration.camera(image.shape[1], image.shape[0])
+        cortex = SampledCortex(image, grid, camera, glance(camera, grid))
+        detector.reset()
+        verified = [c for c in detector.search(cortex).candidates if c.kind is Kind.VERIFIED]
+        faces = sorted((c for c in verified if c.score >= args.min_score), key=lambda c: -c.score)
+        print(_json(name, faces) if args.json else _words(name, faces), flush=True)
+        if args.draw:
+            write_image(_new_file(args.draw, Path(name)), draw_view(Frame(image), cortex, faces))
+    return status
+
+
+def _score(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, not {text!r}")
+
+
+def _files(name: str) -> list[str]:
+    """A folder's images. Any other name stays as it was typed, so that output can be matched."""
+    paths = ImageFolder(Path(name)).paths if Path(name).is_dir() else []
+    return [str(path) for path in paths] or [name]
+
+
+def _new_file(folder: Path, source: Path) -> Path:
+    """A name that is not taken: images in different folders often share theirs."""
+    path, number = folder / f"{source.stem}.faces.jpg", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{source.stem}.faces.{number}.jpg"
+    return path
+
+
+def _record(face: Candidate) -> dict[str, Any]:
+    left, top = face.u - face.width / 2, face.v - face.height / 2
+    return box_record(left, top, face.width, face.height, face.score, face.eyes)
+
+
+def _json(name: str, faces: list[Candidate]) -> str:
+    return json.dumps({"image": name, "faces": [_record(face) for face in faces]})
+
+
+def _words(name: str, faces: list[Candidate]) -> str:
+    line = "  x {x:.0f}  y {y:.0f}  width {width:.0f}  height {height:.0f}  score {score:.2f}"
+    return "\n".join([f"{name}: {len(faces)} found", *(line.format(**_record(f)) for f in faces)])

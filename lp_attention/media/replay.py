@@ -1,0 +1,214 @@
+"""A video or a bag as one stream of frames, with whatever it says of the camera and the head."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lp_attention.errors import InputError
+from lp_attention.media import images
+from lp_attention.media.native import muted
+from lp_attention.media.video import DEFAULT_RATE, VideoReader
+from lp_attention.retina.calibration import Calibration
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.encodings import Decoder, Frame
+from lp_attention.settings import Settings
+
+if TYPE_CHECKING:
+    from lp_attention.media.bags import Bag
+
+Note = Callable[[str], None]
+"""Tells the user something that does not stop the replay."""
+_BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".active", ".yaml")
+_JOINT_MESSAGES_SEARCHED = 2000
+
+
+class Picture(NamedTuple):
+    """A frame. `stamp_ns` is its own stamp, and `time_ns` is when it was recorded."""
+
+    frame: Frame
+    camera: Camera
+    stamp_ns: int
+    time_ns: int
+    frame_id: str = "camera"
+
+
+class Joints(NamedTuple):
+    """A JointState, as `Gaze.add_joints` takes it."""
+
+    names: list[str]
+    positions: list[float]
+    stamp: float
+    now: float
+
+
+class Odometry(NamedTuple):
+    """The base's pose in the plane, as `Gaze.add_odometry` takes it."""
+
+    x: float
+    y: float
+    yaw: float
+    stamp: float
+    now: float
+
+
+class Replay(NamedTuple):
+    """A recording's events in order, its frames a second, and its frames in all or 0."""
+
+    events: Iterator[Picture | Joints | Odometry]
+    rate: float
+    length: int
+
+
+@contextmanager
+def open_replay(path: Path, settings: Settings, note: Note, *, topic: str = "") -> Iterator[Replay]:
+    """Open a video or a bag. `topic` names the camera in a bag that has several."""
+    if path.is_dir() or path.suffix.lower() in _BAG_SUFFIXES:
+        # Only bags need rosbags.
+        from lp_attention.media.bags import Bag
+
+        with Bag(path) as bag:
+            yield _bag_replay(bag, settings, note, topic)
+        return
+    if path.suffix.lower() in images.SUFFIXES - {".gif"} and path.is_file():
+        raise InputError(f"{path}: not a video or a bag. For an image, use lp_attention detect.")
+    with VideoReader(path) as video:
+        if topic:
+            raise InputError(f"{path}: a video has no topics. Leave out --topic.")
+        yield Replay(_video_events(video, settings, note), video.rate, video.length)
+
+
+def _video_events(video: VideoReader, settings: Settings, note: Note) -> Iterator[Picture]:
+    calibration, stamp = Calibration(settings.camera), 0.0
+    for stamp, pixels in video:
+        camera, stamp_ns = calibration.camera(*pixels.shape[1::-1]), round(stamp * 1e9)
+        yield Picture(Frame(pixels), camera, stamp_ns, stamp_ns)
+    promised = (video.length - 1) / video.rate
+    if stamp < 0.95 * promised - 0.5:
+        note(f"the video ends at {stamp:.1f} s of {promised:.1f} s. It may be cut short.")
+
+
+def _bag_replay(bag: Bag, settings: Settings, note: Note, wanted: str) -> Replay:
+    from lp_attention.media.bags import (
+        CAMERA_INFO,
+        COMPRESSED_IMAGE,
+        IMAGE,
+        JOINT_STATE,
+        ODOMETRY,
+    )
+
+    topics = settings.topics
+    # A profile's topics say which to take where the bag has them. It may come from another robot.
+    if not wanted and topics.image != type(topics)().image:
+        known = bag.of_type(IMAGE, COMPRESSED_IMAGE)
+        wanted = _named(known, topics.image) or _named(known, topics.image + "/compressed")
+    camera, others = bag.choose_camera(wanted)
+    if others:
+        note(f"taking {camera}. The bag also has {', '.join(others)}; choose with --topic.")
+    info = bag.info_topic(camera) or ""
+    if topics.camera_info != type(topics)().camera_info:
+        info = _named(bag.of_type(CAMERA_INFO), topics.camera_info) or info
+
+    rectified = settings.camera.rectified or "image_rect" in camera
+    calibration = Calibration(replace(settings.camera, rectified=rectified))
+    # The calibration holds from the first frame, even if it was recorded later.
+    for message in _messages(bag, info):
+        calibration.update(message)
+        break
+    joints = _joint_topic(bag, bag.of_type(JOINT_STATE), settings, note)
+    # Without the head's angles, the base's turning says nothing of where the camera points.
+    odometry = _named(bag.of_type(ODOMETRY), "odom") if joints else ""
+    events = _bag_events(bag, camera, info, joints, odometry, calibration, note)
+    length = bag.topics[camera].messages
+    rate = (length - 1) / bag.duration if length > 1 and bag.duration else DEFAULT_RATE
+    return Replay(events, min(max(rate, 1.0), 120.0), length)
+
+
+def _bag_events(
+    bag: Bag,
+    camera: str,
+    info: str,
+    joints: str,
+    odometry: str,
+    calibration: Calibration,
+    note: Note,
+) -> Iterator[Picture | Joints | Odometry]:
+    decoder, frames, skipped, first_error = Decoder(), 0, 0, ""
+    for record in bag.records([camera, info, joints, odometry]):
+        try:
+            message = bag.decode(record)
+            with muted():
+                frame = decoder.decode(message) if record.topic == camera else None
+        except InputError as error:
+            skipped, first_error = (
+                skipped + 1,
+                first_error or f"{record.topic}: {error}",
+            )
+            continue
+        header = message.header
+        stamp_ns = header.stamp.sec * 10**9 + header.stamp.nanosec
+        times = stamp_ns / 1e9, record.time_ns / 1e9
+        if frame is not None:
+            frames += 1
+            model = calibration.camera(*frame.pixels.shape[1::-1])
+            yield Picture(
+                frame,
+                model,
+                stamp_ns or record.time_ns,
+                record.time_ns,
+                header.frame_id,
+            )
+        elif record.topic == info:
+            calibration.update(message)
+        elif record.topic == joints:
+            yield Joints(message.name, message.position.tolist(), *times)
+        else:
+            place, turn = message.pose.pose.position, message.pose.pose.orientation
+            yield Odometry(place.x, place.y, yaw_of(turn), *times)
+    if not frames:
+        raise InputError(first_error or f"{bag.path}: {camera} has no messages.")
+    if skipped:
+        note(f"skipped {skipped} unreadable messages. The first was on {first_error}")
+    if info and calibration.source != "camera_info":
+        note(f"the camera model is from {calibration.source}.")
+
+
+def yaw_of(turn: Any) -> float:
+    """The heading of a quaternion, in radians."""
+    x, y, z, w = turn.x, turn.y, turn.z, turn.w
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _joint_topic(bag: Bag, topics: list[str], settings: Settings, note: Note) -> str:
+    """The topic that has the head's joints. One that commands them is also a JointState."""
+    head, seen = settings.head, set()
+    preferred = _named(topics, settings.topics.joint_states)
+    for topic in [preferred] if preferred else topics:
+        if not preferred and any(word in topic for word in ("cmd", "command")):
+            continue
+        for _, message in zip(range(_JOINT_MESSAGES_SEARCHED), _messages(bag, topic)):
+            seen.update(message.name)
+            if head.pan_joint in message.name or head.tilt_joint in message.name:
+                return topic
+    if seen:
+        note(
+            f"the camera is taken to be fixed: the bag's joints are {', '.join(sorted(seen))}. "
+            "If two of them carry it, set head.pan_joint and head.tilt_joint."
+        )
+    return ""
+
+
+def _messages(bag: Bag, topic: str) -> Iterator[Any]:
+    """A topic's messages up to the first that cannot be read."""
+    with suppress(InputError):
+        yield from map(bag.decode, bag.records([topic]))
+
+
+def _named(topics: list[str], name: str) -> str:
+    """The topic of this name, in any namespace, or nothing."""
+    found = [topic for topic in topics if f"/{topic}".endswith("/" + name.strip("/"))]
+    return min(found, key=len, default="")

@@ -1,0 +1,32 @@
+"""What every test shares: one thread, and the data that lies beside some checkouts."""
+
+import importlib
+import os
+from pathlib import Path
+
+import pytest
+
+from lp_attention.threads import use_one_thread
+
+use_one_thread()
+
+# Where these are meant to be installed, their tests must not skip unnoticed.
+for name in os.environ.get("LP_ATTENTION_TEST_REQUIRES", "").split():
+    importlib.import_module(name)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of data sets that are not ours to ship. A test that needs it skips without it."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """NASA's portrait of Eileen Collins, in BGR and read-only: a 95 px face around (225, 120)."""
+    image = pytest.importorskip("skimage.data").astronaut()[..., ::-1].copy()
+    image.flags.writeable = False
+    return image
