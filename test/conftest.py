@@ -30,3 +30,21 @@ def portrait():
     image = pytest.importorskip("skimage.data").astronaut()[..., ::-1].copy()
     image.flags.writeable = False
     return image
+
+
+@pytest.fixture(scope="session")
+def wall_with(portrait):
+    """Makes a plain 720p frame with the portrait's face at each of the given (u, v, size)."""
+    import numpy as np
+
+    from lp_attention.benchmarks.detection.footage import paste
+
+    cutout = np.pad(portrait, ((30, 0), (0, 0), (0, 0)), mode="edge")[2:287, 82:367]
+
+    def make(*faces):
+        frame = np.full((720, 1280, 3), (150, 160, 170), np.uint8)
+        for face in faces:
+            paste(frame, cutout, *face)
+        return frame
+
+    return make

@@ -12,6 +12,7 @@ from lp_attention.arrays import Floats, Pixels
 from lp_attention.errors import InputError
 from lp_attention.retina.camera import Axes, Camera
 from lp_attention.retina.cortex import OUTSIDE, Cortex
+from lp_attention.retina.exact import exact_rings
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
 from lp_attention.retina.look import Look
 
@@ -23,7 +24,7 @@ _TO_BGR = {
 }
 # A bilinear sample stands for about two pixels each way. Cells up to this many pixels wide get
 # this many samples each way.
-_SAMPLES_BY_CELL = ((6.0, 2), (math.inf, 4))
+_SAMPLES_BY_CELL = ((8.0, 2), (math.inf, 4))
 
 
 class SampledCortex(Cortex):
@@ -43,6 +44,8 @@ class SampledCortex(Cortex):
     @cached_property
     def rings(self) -> Pixels:
         grid, look = self.grid, self.look
+        if grid.exact:
+            return self._as_bgr(exact_rings(self._frame, self))
         rings = np.full((grid.rings, grid.sectors, *self._frame.shape[2:]), OUTSIDE, np.uint8)
         a, b, c, d = self.axes
         placing = np.array([[a, b, look.u - 0.5], [c, d, look.v - 0.5]])

@@ -1,0 +1,95 @@
+"""The whole loop in one object: retina, detector and gaze."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from lp_attention.arrays import Pixels
+from lp_attention.detection.candidates import Eyes, Findings
+from lp_attention.detection.detector import Detector
+from lp_attention.errors import InputError
+from lp_attention.gaze.gaze import Gaze
+from lp_attention.gaze.memory import Expected
+from lp_attention.retina.calibration import Calibration
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.sampling import SampledCortex, check_frame
+from lp_attention.settings import Settings
+
+
+class Face(NamedTuple):
+    """A confirmed face, in the frame's pixels. x, y is its top-left corner."""
+
+    id: int
+    x: float
+    y: float
+    width: float
+    height: float
+    score: float
+    eyes: Eyes | None = None
+
+    @classmethod
+    def of(cls, track: Expected) -> Face:
+        """The face that a track of the memory stands for."""
+        x, y = track.u - track.width / 2, track.v - track.height / 2
+        return cls(track.id, x, y, track.width, track.height, track.evidence.score, track.eyes)
+
+
+class Result(NamedTuple):
+    """What one frame gave."""
+
+    faces: list[Face]
+    """The confirmed faces in view, also those that the fovea is not on."""
+    findings: Findings
+    cortex: Cortex
+    """Its parts are sampled when first read, so read them before the frame's buffer is reused."""
+
+
+class Attention:
+    """Finds and follows faces in a stream of frames.
+
+    With no `camera`, one is made from the settings and the size of the frames. It is taken to be
+    fixed, unless joint states are given to `gaze`.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, camera: Camera | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        self.detector = Detector(settings.detector, settings.retina)
+        self.gaze = Gaze(settings.retina, settings.head, settings.gaze, mode=settings.mode)
+        self._camera, self._calibration = camera, Calibration(settings.camera)
+
+    def step(
+        self,
+        frame: Pixels,
+        stamp: float,
+        *,
+        camera: Camera | None = None,
+        rgb: bool = False,
+        now: float | None = None,
+    ) -> Result:
+        """Process a frame of uint8, BGR or grey, that was taken at `stamp` seconds.
+
+        `camera` overrides the model for this frame, and `rgb` says that red comes first. `now` is
+        its arrival on the clock that head commands use, if the stamps may be on another.
+        """
+        frame = check_frame(frame)
+        if not math.isfinite(stamp):
+            raise InputError(f"A frame's stamp must be a finite number of seconds, not {stamp}.")
+        height, width = frame.shape[:2]
+        camera = camera or self._camera or self._calibration.camera(width, height)
+        if (camera.width, camera.height) != (width, height):
+            raise InputError(
+                f"The frame is {width}×{height}, but the camera model is for "
+                f"{camera.width}×{camera.height}."
+            )
+        look = self.gaze.plan(camera, stamp, now)
+        cortex = SampledCortex(frame, self.settings.retina, camera, look, rgb=rgb)
+        findings = self.detector.search(cortex)
+        self.gaze.observe(findings, camera, stamp, now)
+        return Result(list(map(Face.of, self.gaze.faces(camera, stamp, now))), findings, cortex)
+
+    def reset(self) -> None:
+        """Forget what was seen; keep the compiled models."""
+        self.detector.reset()
+        self.gaze.reset()

@@ -1,0 +1,1 @@
+"""How well and how cheaply faces are found, beside YuNet and a Haar cascade."""

@@ -1,0 +1,31 @@
+"""The default face models: a learned bank that proposes and a learned verifier that confirms."""
+
+from __future__ import annotations
+
+from lp_attention.arrays import Floats, Pixels
+from lp_attention.detection.learned.bank import Bank
+from lp_attention.detection.learned.verifier import Verifier
+from lp_attention.detection.model_file import ModelFile
+from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.grid import Grid
+
+FACE_SIZE = 0.18
+"""Metres: the side of the square with the area of an adult's face box."""
+_LEAST_LOG_ODDS = -2.0
+
+
+class LearnedModels:
+    """The `Models` of a model file of kind `learned`."""
+
+    object_size = FACE_SIZE
+
+    def __init__(self, model: ModelFile, grid: Grid) -> None:
+        self._bank, self._verifier = Bank(model.arrays, grid), Verifier(model.arrays)
+
+    def propose(self, cortex: Cortex) -> Floats:
+        """See `Models.propose`."""
+        return self._bank.propose(cortex, _LEAST_LOG_ODDS)
+
+    def verify(self, patches: list[Pixels]) -> Floats:
+        """See `Models.verify`."""
+        return self._verifier.verify(patches)

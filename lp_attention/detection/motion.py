@@ -1,0 +1,81 @@
+"""What changed between two frames, apart from the camera's own movement."""
+
+from __future__ import annotations
+
+import math
+from statistics import median
+
+import cv2
+import numpy as np
+
+from lp_attention.arrays import Pixels
+from lp_attention.retina.grid import SURROUND_SHAPE
+
+_ROWS, _COLUMNS = SURROUND_SHAPE
+_STIR, _CHANGE = 5, 16
+"""Grey levels: a difference that is more than noise, and one that is worth a look."""
+_STILL_SHARE = 0.03
+_MOST_REGIONS = 6
+_PROBES = np.array(
+    [(_COLUMNS * x, _ROWS * y) for x in (0.2, 0.4, 0.6, 0.8) for y in (0.28, 0.72)], np.float32
+)
+_CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)
+
+Region = tuple[float, float, float, float]
+
+
+class MotionSensor:
+    """Compares each surround with the one before. Lengths are shares of the frame's sides."""
+
+    def __init__(self) -> None:
+        self._last: Pixels | None = None
+
+    def compare(self, surround: Pixels) -> tuple[tuple[float, float] | None, list[Region]]:
+        """The whole picture's shift, if known, and what else changed as x, y, width, height."""
+        last, self._last = self._last, surround
+        if last is None:
+            return None, []
+        difference = cv2.absdiff(surround, last)
+        stirred = cv2.countNonZero(cv2.threshold(difference, _STIR, 1, cv2.THRESH_BINARY)[1])
+        if not stirred:
+            return (0.0, 0.0), []
+        shift = (0.0, 0.0) if stirred < _STILL_SHARE * surround.size else _shift(last, surround)
+        if shift is None:
+            return None, _regions(difference)
+        if (distance := math.hypot(*shift)) > 0.02:
+            moved = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
+            # What has just come into view stays as it is, and so counts as unchanged.
+            last = cv2.warpAffine(
+                last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            )
+            # Cells are sampled sparsely, so edges flicker as they move.
+            edges = cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
+            allowance = min(0.25 + distance, 0.6)
+            difference = cv2.addWeighted(cv2.absdiff(surround, last), 1, edges, -allowance, 0)
+        return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(difference)
+
+
+def _shift(last: Pixels, surround: Pixels) -> tuple[float, float] | None:
+    """The shift in cells on which most of the picture agrees."""
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        last, surround, _PROBES, None, winSize=(15, 13), maxLevel=1, criteria=_CONVERGED
+    )
+    flows = [flow for flow, ok in zip((moved - _PROBES).tolist(), found.ravel().tolist()) if ok]
+    if len(flows) < 3:
+        return None
+    middle = median(x for x, _ in flows), median(y for _, y in flows)
+    tolerance = 0.3 + 0.2 * math.hypot(*middle)
+    agreeing = sum(math.dist(flow, middle) < tolerance for flow in flows)
+    return middle if agreeing >= max(3, len(flows) / 2) else None
+
+
+def _regions(difference: Pixels) -> list[Region]:
+    changed = cv2.threshold(difference, _CHANGE, 1, cv2.THRESH_BINARY)[1]
+    if not cv2.countNonZero(changed):
+        return []
+    outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    boxes = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[2] * box[3])
+    return [
+        ((x + width / 2) / _COLUMNS, (y + height / 2) / _ROWS, width / _COLUMNS, height / _ROWS)
+        for x, y, width, height in boxes[:_MOST_REGIONS]
+    ]

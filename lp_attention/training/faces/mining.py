@@ -1,0 +1,86 @@
+"""Hard negatives: what the bank proposes, through the real retina, where there is no face."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from lp_attention.arrays import Floats, Indices, Pixels
+from lp_attention.detection.boxes import strongest
+from lp_attention.detection.learned.bank import Bank
+from lp_attention.files import replacing
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.look import Look, glance
+from lp_attention.retina.sampling import SampledCortex
+from lp_attention.training.faces.corpus import BACKGROUNDS, ROOMS, SCENES, Corpus
+from lp_attention.training.faces.labels import overlaps, squares
+
+_PER_PHOTO = {SCENES: 300, ROOMS: 200, BACKGROUNDS: 40}
+_PER_PORTRAIT = 8
+_NOT_A_FACE_IOU = 0.17
+
+
+def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
+    """The best proposals from foveae that tile a photo, as x, y, width, height, score in pixels."""
+    camera = Camera.from_hfov(photo.shape[1], photo.shape[0], 70)
+    span = bank.grid.fovea * pitch
+    across, down = (
+        (np.arange(count) + 0.5) * side / count
+        for side in photo.shape[1::-1]
+        for count in [int(np.ceil(side / span))]
+    )
+    looks = [Look(u, v, pitch, search_periphery=False) for u in across for v in down]
+    if len(looks) > 2:
+        looks.append(glance(camera, bank.grid))
+    found = [
+        bank.propose(SampledCortex(photo, bank.grid, camera, look), -3.5) * (*[look.pitch] * 4, 1)
+        + (look.u, look.v, 0, 0, 0)
+        for look in looks
+    ]
+    return np.array(strongest(np.concatenate(found), most)).reshape(-1, 5)
+
+
+class Negatives:
+    """Places without a face, drawn the more often the more they have fooled the verifier."""
+
+    def __init__(self, corpus: Corpus, bank: Bank, cache: Path, seed: int) -> None:
+        if not cache.exists():
+            with replacing(cache) as draft:
+                np.save(draft, _mine(corpus, bank, np.random.default_rng(seed)))
+        rows = np.load(cache)
+        self.photos, self.squares = rows[:, 0].astype(int), rows[:, 1:4]
+        self._hardness = 0.05 + rows[:, 4]
+        self._queue = np.empty(0, int)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """Indices of places to train on next."""
+        if len(self._queue) < count:
+            # The cap keeps faces that the labels missed from taking over.
+            weights = np.minimum(self._hardness, 0.3) + 0.006
+            self._queue = rng.choice(len(weights), 200 * count, p=weights / weights.sum())
+        drawn, self._queue = np.split(self._queue, [count])
+        return drawn
+
+    def rate(self, drawn: Indices, scores: Floats) -> None:
+        """Remember how face-like the verifier found them."""
+        self._hardness[drawn] = 0.5 * (self._hardness[drawn] + scores)
+
+
+def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
+    rows = []
+    for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=10):
+        photo, faces = corpus.photos[index], corpus.squares[index]
+        most = _PER_PHOTO.get(corpus.source[index], _PER_PORTRAIT)
+        found = scan(bank, photo, rng.uniform(1.5, 2.3), most)
+        places = np.column_stack([squares(found), found[:, 4]])
+        # Parts of faces, and boxes much too large for them, which the bank seldom ranks first.
+        around = faces[faces[:, 2] > 24][:3]
+        scale = rng.choice([0.3, 0.38, 0.7, 1.0, 2.7], (len(around), 1))
+        moved = around[:, :2] + rng.normal(0, 0.4, (len(around), 2)) * around[:, 2:]
+        around = np.column_stack([moved, around[:, 2:] * scale, np.zeros(len(around))])
+        places = np.concatenate([places, around])
+        places = places[overlaps(places[:, :3], faces).max(axis=1, initial=0) < _NOT_A_FACE_IOU]
+        rows.append(np.column_stack([np.full(len(places), index), places]))
+    return np.concatenate(rows)
