@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -38,18 +39,14 @@ class _Dumper(yaml.SafeDumper):
 _FLOAT = re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
 yaml.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, "-+.0123456789", _Loader, _Dumper)
 _Loader.add_constructor(
-    "tag:yaml.org,2002:map",
-    lambda loader, node: _Section(loader.construct_pairs(node, deep=True)),
+    "tag:yaml.org,2002:map", lambda loader, node: _Section(loader.construct_pairs(node, deep=True))
 )
 
 
 def share_folder() -> Path:
     """The folder that holds config/ and launch/, in a checkout or wherever we are installed."""
     here = Path(__file__).resolve()
-    for folder in (
-        here.parents[1],
-        *(up / "share" / "lp_attention" for up in here.parents),
-    ):
+    for folder in (here.parents[1], *(up / "share" / "lp_attention" for up in here.parents)):
         if (folder / "package.xml").is_file():
             return folder
     raise InputError("lp_attention's share folder is missing. Install the package again.")
@@ -90,7 +87,7 @@ def read_profile(path: Path) -> dict[str, Any]:
                 raise InputError(f"{name} is given twice, as {values[name]!r} and {value!r}.")
             values[name] = value
         version = values.pop(FORMAT_KEY, FORMAT_VERSION)
-        if version != FORMAT_VERSION:
+        if str(version) != str(FORMAT_VERSION):
             raise InputError(
                 f"profile format {version!r} is unknown to this release, "
                 f"which reads format {FORMAT_VERSION}. Upgrade lp_attention."
@@ -104,9 +101,10 @@ def read_profile(path: Path) -> dict[str, Any]:
 
 def write_profile(path: Path, values: Mapping[str, Any], comment: str = "") -> None:
     """Write values by dotted name as a profile, which is also a ROS parameter file."""
-    listed = {name: list(x) if isinstance(x, tuple) else x for name, x in values.items()}
-    parameters = {FORMAT_KEY: FORMAT_VERSION, **listed}
-    body = yaml.safe_dump({"/**": {_PARAMETERS: parameters}}, sort_keys=False, allow_unicode=True)
+    # JSON turns tuples into lists and numpy's floats into plain ones, with none shared.
+    parameters = json.loads(json.dumps({FORMAT_KEY: FORMAT_VERSION, **values}))
+    document = {"/**": {_PARAMETERS: parameters}}
+    body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
     try:
         with replacing(path) as draft:

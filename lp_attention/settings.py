@@ -43,9 +43,7 @@ class Settings(ModeSettings):
     topics: TopicSettings = TopicSettings()
     profile_format: int = setting(1, choices=(1,), doc="The version of the profile format.")
     image_transport: str = setting(
-        "raw",
-        choices=("raw", "compressed"),
-        doc="Read image_raw, or image_raw/compressed.",
+        "raw", choices=("raw", "compressed"), doc="Read image_raw, or image_raw/compressed."
     )
 
     def updated(self, values: Mapping[str, Any]) -> Settings:

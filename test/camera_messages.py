@@ -5,23 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-_ORDERS = (
-    "bgr",
-    "rgb",
-    "bgra",
-    "rgba",
-    "bayer_rggb",
-    "bayer_bggr",
-    "bayer_gbrg",
-    "bayer_grbg",
-)
+_ORDERS = ("bgr", "rgb", "bgra", "rgba", "bayer_rggb", "bayer_bggr", "bayer_gbrg", "bayer_grbg")
 _YUV = ("yuv422", "uyvy", "yuv422_yuy2", "yuyv", "nv12", "nv21", "nv24")
-COLOUR = (
-    *(f"{order}{bits}" for order in _ORDERS for bits in (8, 16)),
-    "8UC3",
-    "8UC4",
-    *_YUV,
-)
+COLOUR = (*(f"{order}{bits}" for order in _ORDERS for bits in (8, 16)), "8UC3", "8UC4", *_YUV)
 EVERY_ENCODING = (*COLOUR, "mono8", "mono16", "8UC1")
 _ALIASES = {
     "8UC1": "mono8",
@@ -109,11 +95,7 @@ def _yuv_planes(bgr, name):
     """ITU-R BT.601, in the layouts of Video4Linux."""
     b, g, r = np.moveaxis(bgr / 255, 2, 0)
     luma = _luma(b, g, r)
-    exact = (
-        16 + 219 * luma,
-        128 + 224 * (b - luma) / 1.772,
-        128 + 224 * (r - luma) / 1.402,
-    )
+    exact = (16 + 219 * luma, 128 + 224 * (b - luma) / 1.772, 128 + 224 * (r - luma) / 1.402)
     y, u, v = np.rint(exact).astype(np.uint8)
     return {
         "uyvy": lambda: [np.dstack([u[:, ::2], y[:, ::2], v[:, ::2], y[:, 1::2]])],

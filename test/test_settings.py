@@ -78,10 +78,7 @@ def test_a_profile_means_the_same_in_each_form(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (
-            "head:\n  max_sped: 1",
-            r"'head.max_sped'.*Did you mean head.max_speed\?.*head.pan_joint",
-        ),
+        ("head:\n  max_sped: 1", r"'head.max_sped'.*Did you mean head.max_speed\?.*head.pan_joint"),
         ("hfov_deg: 60", r"Did you mean camera.hfov_deg\?"),
         ("colour: red", r"'colour'.*camera\.\*.*head\.\*.*mode"),
         ("mode: stare", "mode must be one of social, track, scan, idle, not 'stare'"),
@@ -110,19 +107,11 @@ def test_a_mistake_in_a_profile_is_named_in_one_line_with_the_file(tmp_path, con
 
 def test_a_written_profile_reads_back_and_is_a_ros_parameter_file(tmp_path):
     path = tmp_path / "measured.yaml"
-    values = {
-        **EXPECTED,
-        "head.tilt_joint": "no",
-        "head.base_frame": "1e3",
-        "head.lag": 1e-5,
-    }
+    values = {**EXPECTED, "head.tilt_joint": "no", "head.base_frame": "1e3", "head.lag": 1e-5}
     write_profile(path, values, "Measured.\nTwo lines.")
     assert changes(Settings.load(path)) == values
     parameters = yaml.safe_load(path.read_bytes())["/**"]["ros__parameters"]
-    assert (parameters["profile_format"], parameters["head.pan_limits"]) == (
-        1,
-        [-1.0, 1.25],
-    )
+    assert (parameters["profile_format"], parameters["head.pan_limits"]) == (1, [-1.0, 1.25])
 
 
 def test_a_model_file_is_found_beside_its_profile(tmp_path):

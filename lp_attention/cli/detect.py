@@ -34,10 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="lowest score to report, from 0 to 1 (default: %(default)s)",
     )
     parser.add_argument(
-        "--draw",
-        type=Path,
-        metavar="DIR",
-        help="write an annotated copy of each image here",
+        "--draw", type=Path, metavar="DIR", help="write an annotated copy of each image here"
     )
     add_settings_options(parser)
 

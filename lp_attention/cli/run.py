@@ -40,15 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("outputs")
     group.add_argument("--json", action="store_true", help="print a JSON line per frame")
     group.add_argument(
-        "--video",
-        type=Path,
-        metavar="FILE",
-        help=f"write an annotated {' or '.join(SUFFIXES)}",
+        "--video", type=Path, metavar="FILE", help=f"write an annotated {' or '.join(SUFFIXES)}"
     )
     group.add_argument(
-        "--panel",
-        action="store_true",
-        help="put the cortical and retinal views in the video too",
+        "--panel", action="store_true", help="put the cortical and retinal views in the video too"
     )
     group.add_argument("--overwrite", action="store_true", help="replace an existing --video file")
     group.add_argument("--bag", type=Path, metavar="DIR", help="write the results as a new bag")
@@ -67,10 +62,7 @@ def run(args: argparse.Namespace) -> int:
         try:
             for picture, result in _follow(attention, replay, quiet=args.quiet):
                 # Outputs open with the first frame, so that a bad input leaves none behind.
-                outputs = outputs or [
-                    tally.add,
-                    *_open_outputs(args, replay.rate, stack),
-                ]
+                outputs = outputs or [tally.add, *_open_outputs(args, replay.rate, stack)]
                 attended = attention.gaze.attended
                 for output in outputs:
                     output(picture, result, attended.id if attended else 0)
@@ -97,12 +89,7 @@ def _follow(
     pace = 0.2 if sys.stderr.isatty() else 5.0
     total = replay.length or None
     with tqdm(
-        total=total,
-        unit=" frames",
-        disable=quiet,
-        leave=False,
-        delay=pace,
-        mininterval=pace,
+        total=total, unit=" frames", disable=quiet, leave=False, delay=pace, mininterval=pace
     ) as progress:
         for event in replay.events:
             if isinstance(event, Joints):
@@ -110,15 +97,8 @@ def _follow(
             elif isinstance(event, Odometry):
                 attention.gaze.add_odometry(*event)
             else:
-                (pixels, rgb), stamp, now = (
-                    event.frame,
-                    event.stamp_ns / 1e9,
-                    event.time_ns / 1e9,
-                )
-                yield (
-                    event,
-                    attention.step(pixels, stamp, camera=event.camera, rgb=rgb, now=now),
-                )
+                (pixels, rgb), stamp, now = (event.frame, event.stamp_ns / 1e9, event.time_ns / 1e9)
+                yield (event, attention.step(pixels, stamp, camera=event.camera, rgb=rgb, now=now))
                 progress.update()
 
 
@@ -139,12 +119,7 @@ def _open_outputs(args: argparse.Namespace, rate: float, stack: ExitStack) -> It
         widest = _WIDEST_GIF if args.video.suffix.lower() == ".gif" else _WIDEST_VIDEO
 
         def draw(picture: Picture, result: Result, attended: int) -> None:
-            seen = (
-                picture.frame,
-                result.cortex,
-                result.findings.candidates,
-                result.faces,
-            )
+            seen = (picture.frame, result.cortex, result.findings.candidates, result.faces)
             if args.panel:
                 video.write(draw_panel(*seen, attended=attended))
             else:

@@ -26,7 +26,7 @@ _DEPTH_NAME = re.compile(r"(?i)(^|[/_])(depth|disparity|compressedDepth)([/_]|$)
 _COLOUR_NAME = re.compile(r"(?i)(^|[/_])(colou?r|rgb)([/_]|$)")
 _REPAIRS = {
     "end magic": " If its recording was cut short, `mcap recover` repairs it.",
-    "index": " If its recording was cut short, `rosbag reindex` repairs it.",
+    "not indexed": " If its recording was cut short, `rosbag reindex` repairs it.",
 }
 _OUR_PICTURES = re.compile(r"(^|/)(cortical|retinal|view)(/|$)")
 

@@ -89,13 +89,7 @@ def draw_panel(
     for (title, view), across in zip(views.items(), widths):
         panel[_LINE_HEIGHT:, left : left + across] = Frame(_resized(view, (across, height))).bgr()
         heading = f"{title}   {caption}" if title == "camera" else title
-        _text(
-            panel[:_LINE_HEIGHT, left : left + across],
-            _GAP,
-            _LINE_HEIGHT - 6,
-            heading,
-            _WHITE,
-        )
+        _text(panel[:_LINE_HEIGHT, left : left + across], _GAP, _LINE_HEIGHT - 6, heading, _WHITE)
         left += across + _GAP
     return panel
 
@@ -119,14 +113,7 @@ class _Canvas:
         return x, y
 
     def box(
-        self,
-        u: float,
-        v: float,
-        width: float,
-        height: float,
-        colour: Colour,
-        *,
-        bold: bool = False,
+        self, u: float, v: float, width: float, height: float, colour: Colour, *, bold: bool = False
     ) -> None:
         first = self.point(u - width / 2, v - height / 2)
         last = self.point(u + width / 2, v + height / 2)
@@ -143,10 +130,7 @@ class _Canvas:
     def label(self, x: int, y: int, text: str, colour: Colour) -> None:
         """Text on a plate that stands on a point of the picture, moved into view if need be."""
         (width, height), _ = cv2.getTextSize(text, _FONT, _FONT_SCALE * self._stroke, self._stroke)
-        x, y = (
-            max(0, min(x, self.image.shape[1] - width)),
-            max(height + _GAP, y - self._stroke),
-        )
+        x, y = (max(0, min(x, self.image.shape[1] - width)), max(height + _GAP, y - self._stroke))
         cv2.rectangle(self.image, (x, y - height - _GAP), (x + width, y), colour, cv2.FILLED)
         _text(self.image, x, y - _GAP // 2, text, _BACKGROUND, self._stroke)
 

@@ -93,13 +93,7 @@ def _video_events(video: VideoReader, settings: Settings, note: Note) -> Iterato
 
 
 def _bag_replay(bag: Bag, settings: Settings, note: Note, wanted: str) -> Replay:
-    from lp_attention.media.bags import (
-        CAMERA_INFO,
-        COMPRESSED_IMAGE,
-        IMAGE,
-        JOINT_STATE,
-        ODOMETRY,
-    )
+    from lp_attention.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, JOINT_STATE, ODOMETRY
 
     topics = settings.topics
     # A profile's topics say which to take where the bag has them. It may come from another robot.
@@ -144,10 +138,7 @@ def _bag_events(
             with muted():
                 frame = decoder.decode(message) if record.topic == camera else None
         except InputError as error:
-            skipped, first_error = (
-                skipped + 1,
-                first_error or f"{record.topic}: {error}",
-            )
+            skipped, first_error = (skipped + 1, first_error or f"{record.topic}: {error}")
             continue
         header = message.header
         stamp_ns = header.stamp.sec * 10**9 + header.stamp.nanosec
@@ -155,13 +146,7 @@ def _bag_events(
         if frame is not None:
             frames += 1
             model = calibration.camera(*frame.pixels.shape[1::-1])
-            yield Picture(
-                frame,
-                model,
-                stamp_ns or record.time_ns,
-                record.time_ns,
-                header.frame_id,
-            )
+            yield Picture(frame, model, stamp_ns or record.time_ns, record.time_ns, header.frame_id)
         elif record.topic == info:
             calibration.update(message)
         elif record.topic == joints:

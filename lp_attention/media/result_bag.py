@@ -20,11 +20,7 @@ _VIEW_WIDTH = 1280
 
 def write_result(bag: BagWriter, picture: Picture, result: Result, attended: int) -> None:
     """Add all that one frame gave, with its stamp and at its time. A note precedes its subject."""
-    cortex, (candidates, shift), stamp = (
-        result.cortex,
-        result.findings,
-        picture.stamp_ns,
-    )
+    cortex, (candidates, shift), stamp = (result.cortex, result.findings, picture.stamp_ns)
     time = _make("builtin_interfaces/msg/Time", *divmod(stamp, 10**9))
     header = _make("std_msgs/msg/Header", time, picture.frame_id)
     width = min(_VIEW_WIDTH, cortex.camera.width)

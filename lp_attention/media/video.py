@@ -18,13 +18,7 @@ from lp_attention.media.native import muted
 from lp_attention.retina.camera import check_frame_size
 
 DEFAULT_RATE = 30.0
-_CODECS = {
-    ".mp4": "mp4v",
-    ".mkv": "mp4v",
-    ".mov": "mp4v",
-    ".avi": "MJPG",
-    ".webm": "VP80",
-}
+_CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
 SUFFIXES = (*_CODECS, ".gif")
 # FFmpeg plays any text file as a video of a terminal.
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")
@@ -107,7 +101,7 @@ class VideoWriter:
     def __enter__(self) -> VideoWriter:
         return self
 
-    def __exit__(self, *failure: object) -> None:
+    def __exit__(self, *failure: Any) -> None:
         if self._sink is not None:
             self._sink.release()
         elif failure[0] is None:

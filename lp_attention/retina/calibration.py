@@ -41,8 +41,7 @@ class CameraSettings(Group):
         doc="How far upright things appear turned clockwise in the picture.",
     )
     rectified: bool = setting(
-        False,
-        doc="The images are already undistorted, so camera_info's P applies and not its K.",
+        False, doc="The images are already undistorted, so camera_info's P applies and not its K."
     )
 
 

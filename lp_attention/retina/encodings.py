@@ -157,11 +157,7 @@ def to_8_bits(pixels: Pixels, bits: int) -> Pixels:
 
 def _planar(message: Any) -> Pixels:
     """A plane of luma and then one of interleaved chroma, to BGR."""
-    width, height, full_chroma = (
-        message.width,
-        message.height,
-        message.encoding == "nv24",
-    )
+    width, height, full_chroma = (message.width, message.height, message.encoding == "nv24")
     rows = 3 * height if full_chroma else height * 3 // 2
     # Publishers differ on whether `step` counts the chroma too, so the data's length decides.
     step = max(width, min(message.step, len(message.data) // rows))

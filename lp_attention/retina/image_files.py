@@ -61,7 +61,7 @@ def _png_size(data: memoryview) -> Size:
 
 
 def _tiff_size(data: memoryview) -> Size:
-    order = "<" if data[:2] == b"II" else ">"
+    order = "<" if data[0] == ord("I") else ">"
     (table,) = struct.unpack_from(order + "I", data, 4)
     (count,) = struct.unpack_from(order + "H", data, table)
     values: dict[int, int] = {}
@@ -73,9 +73,10 @@ def _tiff_size(data: memoryview) -> Size:
 
 
 def _webp_size(data: memoryview) -> Size:
-    if data[12:16] == b"VP8X":
+    chunk = bytes(data[12:16])
+    if chunk == b"VP8X":
         return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
-    if data[12:16] == b"VP8L":
+    if chunk == b"VP8L":
         (bits,) = struct.unpack_from("<I", data, 21)
         return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
     width, height = struct.unpack_from("<HH", data, 26)

@@ -119,10 +119,7 @@ def test_drivers_names_and_lengths_for_a_polynomial_lens_are_understood(name, d)
 
 def test_a_fisheye_may_come_with_a_fifth_zero():
     camera, _ = model(camera_info(k=K, d=(0.05, 0.03, -0.02, 0.004, 0), model="equidistant"))
-    assert (camera.lens, camera.distortion) == (
-        "equidistant",
-        (0.05, 0.03, -0.02, 0.004),
-    )
+    assert (camera.lens, camera.distortion) == ("equidistant", (0.05, 0.03, -0.02, 0.004))
 
 
 @pytest.mark.parametrize(("name", "d"), [("double_sphere", (0.1, 0.5)), ("", (math.nan,) * 5)])

@@ -149,10 +149,7 @@ def test_a_small_file_of_a_huge_image_is_refused_before_memory_is_taken():
     raw = image_message(CHART, "yuyv")
     raw.width = raw.height = 9000
     tracemalloc.start()
-    for message in (
-        raw,
-        *(SimpleNamespace(format="", data=data) for data in (png, jpeg)),
-    ):
+    for message in (raw, *(SimpleNamespace(format="", data=data) for data in (png, jpeg))):
         with pytest.raises(InputError, match=r"9000×9000.*64 megapixels"):
             Decoder().decode(message)
     peak = tracemalloc.get_traced_memory()[1]
