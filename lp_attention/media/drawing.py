@@ -26,9 +26,11 @@ FACE: Colour = (115, 200, 0)
 PROPOSED: Colour = (0, 159, 230)
 REJECTED: Colour = (0, 70, 213)
 MOTION: Colour = (167, 121, 204)
+OWNED: Colour = (178, 114, 0)
 _WHITE: Colour = (255, 255, 255)
 _BACKGROUND: Colour = (32, 32, 32)
-_FONT, _FONT_SCALE, _LINE_HEIGHT, _GAP = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 20, 4
+COLOURS = (FOVEA, ATTENDED, FACE, PROPOSED, REJECTED, MOTION, OWNED, _WHITE, _BACKGROUND)
+_FONT, _FONT_SCALE, _LINE_HEIGHT, _GAP = cv2.FONT_HERSHEY_SIMPLEX, 0.4, 20, 4
 _RETINAL_WIDTH = 480
 
 
@@ -49,11 +51,11 @@ def draw_view(
     scale = width / camera.width if width else 1.0
     size = round(camera.width * scale), max(1, round(camera.height * scale))
     canvas = _Canvas(Frame(_resized(frame.pixels, size), frame.rgb).bgr(), scale)
-    _draw_look(canvas, cortex)
     seen_eyes = []
     for found in candidates:
         canvas.box(found.u, found.v, found.width, found.height, _colour(found))
         seen_eyes.append(found.eyes)
+    _draw_look(canvas, cortex)
     for face in faces:
         colour = ATTENDED if face.id == attended else FACE
         u, v = face.x + face.width / 2, face.y + face.height / 2
@@ -121,10 +123,17 @@ class _Canvas:
 
     def circle(self, u: float, v: float, radius: float, colour: Colour) -> None:
         drawn = min(max(1, round(radius * self._scale)), 10_000)
-        cv2.circle(self.image, self.point(u, v), drawn, colour, self._stroke, cv2.LINE_AA)
+        cv2.circle(self.image, self.point(u, v), drawn, colour, 2 * self._stroke, cv2.LINE_AA)
+
+    def corners(self, u: float, v: float, side: float, colour: Colour) -> None:
+        for x_sign, y_sign in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
+            x, y = self.point(u + x_sign * side / 2, v + y_sign * side / 2)
+            arm = 4 * self._stroke
+            bracket = np.array([(x - x_sign * arm, y), (x, y), (x, y - y_sign * arm)], np.int32)
+            cv2.polylines(self.image, [bracket], False, colour, self._stroke)
 
     def cross(self, u: float, v: float, colour: Colour) -> None:
-        side = 7 * self._stroke
+        side = 6 * self._stroke
         cv2.drawMarker(self.image, self.point(u, v), colour, cv2.MARKER_CROSS, side, self._stroke)
 
     def label(self, x: int, y: int, text: str, colour: Colour) -> None:
@@ -136,12 +145,12 @@ class _Canvas:
 
 
 def _draw_look(canvas: _Canvas, cortex: Cortex) -> None:
-    """The fovea as a circle with a cross, and each spot as a circle."""
+    """The fovea as a circle with a cross, and each spot by its corners."""
     grid, look = cortex.grid, cortex.look
     canvas.circle(look.u, look.v, max(grid.fovea / 2, grid.inner) * look.pitch, FOVEA)
     canvas.cross(look.u, look.v, FOVEA)
     for spot in look.spots:
-        canvas.circle(spot.u, spot.v, spot.size * SPOT_SIDE / SPOT_OBJECT / 2, _WHITE)
+        canvas.corners(spot.u, spot.v, spot.size * SPOT_SIDE / SPOT_OBJECT, _WHITE)
 
 
 def _draw_eyes(canvas: _Canvas, pairs: Sequence[Eyes]) -> None:
@@ -156,10 +165,12 @@ def _draw_eyes(canvas: _Canvas, pairs: Sequence[Eyes]) -> None:
     rows, columns = canvas.image.shape[:2]
     width = max(1, columns // 4)
     height = max(1, min(rows // 3, width * ownership.shape[0] // ownership.shape[1]))
-    shades = cv2.convertScaleAbs(np.asarray(ownership, np.float32), alpha=255)
+    share = np.clip(ownership, 0, 1)[..., None]
+    shades = (share * OWNED + (1 - share) * REJECTED).astype(np.uint8)
     inset = cv2.resize(shades, (width, height), interpolation=cv2.INTER_NEAREST)
-    canvas.image[-height:, :width] = inset[..., None]
-    canvas.label(0, rows - height, f"eyes {occluded:.0%} hidden", _WHITE)
+    inset[:, width // 2] = _WHITE
+    canvas.image[-height:, :width] = inset
+    canvas.label(0, rows - height, f"eyes {1 - occluded:.0%} seen", _WHITE)
 
 
 def _colour(candidate: Candidate) -> Colour:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +17,7 @@ from lp_attention.media.video import DEFAULT_RATE, VideoReader
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Decoder, Frame
-from lp_attention.settings import Settings
+from lp_attention.settings import Settings, TopicSettings
 
 if TYPE_CHECKING:
     from lp_attention.media.bags import Bag
@@ -56,6 +57,15 @@ class Odometry(NamedTuple):
     now: float
 
 
+class BagTopics(NamedTuple):
+    """The topics of a bag that the loop reads. Those that it lacks are empty."""
+
+    camera: str
+    info: str
+    joints: str
+    odometry: str
+
+
 class Replay(NamedTuple):
     """A recording's events in order, its frames a second, and its frames in all or 0."""
 
@@ -93,46 +103,23 @@ def _video_events(video: VideoReader, settings: Settings, note: Note) -> Iterato
 
 
 def _bag_replay(bag: Bag, settings: Settings, note: Note, wanted: str) -> Replay:
-    from lp_attention.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, JOINT_STATE, ODOMETRY
-
-    topics = settings.topics
-    # A profile's topics say which to take where the bag has them. It may come from another robot.
-    if not wanted and topics.image != type(topics)().image:
-        known = bag.of_type(IMAGE, COMPRESSED_IMAGE)
-        wanted = _named(known, topics.image) or _named(known, topics.image + "/compressed")
-    camera, others = bag.choose_camera(wanted)
-    if others:
-        note(f"taking {camera}. The bag also has {', '.join(others)}; choose with --topic.")
-    info = bag.info_topic(camera) or ""
-    if topics.camera_info != type(topics)().camera_info:
-        info = _named(bag.of_type(CAMERA_INFO), topics.camera_info) or info
-
-    rectified = settings.camera.rectified or "image_rect" in camera
+    topics = choose_topics(bag, settings, note, wanted)
+    rectified = settings.camera.rectified or "image_rect" in topics.camera
     calibration = Calibration(replace(settings.camera, rectified=rectified))
     # The calibration holds from the first frame, even if it was recorded later.
-    for message in _messages(bag, info):
+    for message in islice(_messages(bag, topics.info), 1):
         calibration.update(message)
-        break
-    joints = _joint_topic(bag, bag.of_type(JOINT_STATE), settings, note)
-    # Without the head's angles, the base's turning says nothing of where the camera points.
-    odometry = _named(bag.of_type(ODOMETRY), "odom") if joints else ""
-    events = _bag_events(bag, camera, info, joints, odometry, calibration, note)
-    length = bag.topics[camera].messages
+    length = bag.topics[topics.camera].messages
     rate = (length - 1) / bag.duration if length > 1 and bag.duration else DEFAULT_RATE
-    return Replay(events, min(max(rate, 1.0), 120.0), length)
+    return Replay(_bag_events(bag, topics, calibration, note), min(max(rate, 1.0), 120.0), length)
 
 
 def _bag_events(
-    bag: Bag,
-    camera: str,
-    info: str,
-    joints: str,
-    odometry: str,
-    calibration: Calibration,
-    note: Note,
+    bag: Bag, topics: BagTopics, calibration: Calibration, note: Note
 ) -> Iterator[Picture | Joints | Odometry]:
+    camera, info, joints, _ = topics
     decoder, frames, skipped, first_error = Decoder(), 0, 0, ""
-    for record in bag.records([camera, info, joints, odometry]):
+    for record in bag.records(topics):
         try:
             message = bag.decode(record)
             with muted():
@@ -168,14 +155,38 @@ def yaw_of(turn: Any) -> float:
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 
 
-def _joint_topic(bag: Bag, topics: list[str], settings: Settings, note: Note) -> str:
-    """The topic that has the head's joints. One that commands them is also a JointState."""
+def choose_topics(bag: Bag, settings: Settings, note: Note, wanted: str = "") -> BagTopics:
+    """The `wanted` camera or else the first, and what goes with it.
+
+    A profile's topics are preferred where the bag has them. It may come from another robot.
+    """
+    from lp_attention.media.bags import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, ODOMETRY
+
+    names, usual = settings.topics, TopicSettings()
+    if not wanted and names.image != usual.image:
+        known = bag.of_type(IMAGE, COMPRESSED_IMAGE)
+        wanted = _named(known, names.image) or _named(known, names.image + "/compressed")
+    camera, others = bag.choose_camera(wanted)
+    if others:
+        note(f"taking {camera}. The bag also has {', '.join(others)}, which can be chosen instead.")
+    info = bag.info_topic(camera) or ""
+    if names.camera_info != usual.camera_info:
+        info = _named(bag.of_type(CAMERA_INFO), names.camera_info) or info
+    joints = joint_topic(bag, settings, note)
+    # Without the head's angles, the base's turning says nothing of where the camera points.
+    return BagTopics(camera, info, joints, _named(bag.of_type(ODOMETRY), "odom") if joints else "")
+
+
+def joint_topic(bag: Bag, settings: Settings, note: Note) -> str:
+    """The topic that reports the head's joints, or nothing."""
+    from lp_attention.media.bags import JOINT_STATE
+
     head, seen = settings.head, set()
+    # Some heads are commanded with JointState messages too.
+    topics = [t for t in bag.of_type(JOINT_STATE) if "cmd" not in t and "command" not in t]
     preferred = _named(topics, settings.topics.joint_states)
-    for topic in [preferred] if preferred else topics:
-        if not preferred and any(word in topic for word in ("cmd", "command")):
-            continue
-        for _, message in zip(range(_JOINT_MESSAGES_SEARCHED), _messages(bag, topic)):
+    for topic in sorted(topics, key=lambda topic: topic != preferred):
+        for message in islice(_messages(bag, topic), _JOINT_MESSAGES_SEARCHED):
             seen.update(message.name)
             if head.pan_joint in message.name or head.tilt_joint in message.name:
                 return topic

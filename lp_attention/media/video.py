@@ -114,7 +114,7 @@ class VideoWriter:
         if self._sink is None:
             width, height = (max(2, side - side % 2) for side in frame.shape[1::-1])
             self._size = width, height
-            self._sink = _Gif(self._draft, self._rate) if self._suffix == ".gif" else self._open()
+            self._sink = self._open()
         width, height = self._size
         if frame.shape[0] - height in (0, 1) and frame.shape[1] - width in (0, 1):
             self._sink.write(frame[:height, :width])
@@ -122,6 +122,11 @@ class VideoWriter:
             self._sink.write(cv2.resize(frame, self._size))
 
     def _open(self) -> Any:
+        if self._suffix == ".gif":
+            # Only GIFs need Pillow.
+            from lp_attention.media.gif import GifWriter
+
+            return GifWriter(self._draft, self._rate)
         codec = cv2.VideoWriter.fourcc(*_CODECS[self._suffix])
         # MPEG-4 needs a rate that is a ratio of small numbers.
         rate = round(self._rate, 2)
@@ -130,32 +135,3 @@ class VideoWriter:
         if not sink.isOpened():
             raise InputError(f"{self._path}: OpenCV cannot write this video. Try .avi or .gif.")
         return sink
-
-
-class _Gif:
-    """A looping GIF that is written as it comes, so that memory does not grow with its length."""
-
-    def __init__(self, path: Path, rate: float) -> None:
-        self._file, self._rate = path.open("wb"), rate
-        self._frames = self._elapsed_ms = 0
-
-    def write(self, frame: Pixels) -> None:
-        from PIL import GifImagePlugin, Image
-
-        self._frames += 1
-        # Delays are hundredths of a second, and browsers slow down any below two.
-        delay_ms = 10 * round(self._frames * 100 / self._rate) - self._elapsed_ms
-        if delay_ms < 20 and self._elapsed_ms:
-            return
-        image = Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).quantize(method=2)
-        if not self._elapsed_ms:
-            self._file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
-        delay_ms = max(20, delay_ms)
-        self._file.writelines(
-            GifImagePlugin.getdata(image, duration=delay_ms, include_color_table=True)
-        )
-        self._elapsed_ms += delay_ms
-
-    def release(self) -> None:
-        self._file.write(b";")
-        self._file.close()

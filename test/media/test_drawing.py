@@ -41,7 +41,11 @@ def test_the_ownership_map_is_shown_in_the_corner():
     ownership = np.hstack([np.ones((10, 20)), np.zeros((10, 20))])
     face = Face(1, 400, 60, 80, 80, 0.9, Eyes((420, 90), (460, 90), 0.5, ownership))
     view = drawing.draw_view(*scene(np.full((480, 640), 90, np.uint8)), faces=[face])
-    assert view[-5, [40, 120, 200], 0].tolist() == [255, 0, 90]
+    assert list(map(tuple, view[-5, [40, 120, 200]])) == [
+        drawing.OWNED,
+        drawing.REJECTED,
+        (90,) * 3,
+    ]
     assert view[90, [420, 460]].min() == 255
 
 

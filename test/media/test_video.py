@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lp_attention.errors import InputError
+from lp_attention.media.drawing import FOVEA
 from lp_attention.media.video import VideoReader, VideoWriter
 
 
@@ -36,6 +37,19 @@ def test_a_gif_loops_with_the_right_colours_and_length(tmp_path, rate):
     assert sum(delay for delay, _ in frames) == 1000
     assert min(delay for delay, _ in frames) >= 20
     assert (frames[0][1], frames[-1][1]) == ((200, 100, 0), (200, 100, 250))
+
+
+def test_a_gif_keeps_thin_lines_and_spends_nothing_on_noise(tmp_path):
+    pillow, random = pytest.importorskip("PIL.Image"), np.random.default_rng(0)
+    with VideoWriter(tmp_path / "a.gif", 10) as video:
+        for index in range(10):
+            frame = flat(50, (200, 200)) + random.integers(0, 5, (200, 200, 3), np.uint8)
+            frame[:, 2 * index + 1] = FOVEA
+            video.write(frame)
+    with pillow.open(tmp_path / "a.gif") as gif:
+        gif.seek(9)
+        assert np.abs(np.asarray(gif.convert("RGB"))[..., ::-1] - frame.astype(int)).max() <= 8
+    assert (tmp_path / "a.gif").stat().st_size < 50_000
 
 
 def test_a_failure_leaves_the_old_video_whole(tmp_path):
