@@ -6,18 +6,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
+import numpy as np
+
+from lp_attention.arrays import Floats
 from lp_attention.gaze.clock import StreamClock
-from lp_attention.gaze.kinematics import (
-    UNMOVED,
-    Kinematics,
-    Planar,
-    Pose,
-    compose,
-    invert,
-)
+from lp_attention.gaze.kinematics import UNMOVED, Kinematics, Planar, Pose, compose, invert
 from lp_attention.gaze.settings import HeadSettings, Pair
 
-_KEPT = 6.0
 _USUAL_AGE = 0.3
 _RATE_SPAN = 0.05
 _MOST_AHEAD = 0.1
@@ -29,6 +24,8 @@ class History:
     """The last few seconds of one signal."""
 
     def __init__(self) -> None:
+        self.kept = 6.0
+        """Seconds."""
         self.times: list[float] = []
         self.values: list[float] = []
 
@@ -41,8 +38,8 @@ class History:
             return
         times.insert(index, time)
         self.values.insert(index, value)
-        if times[-1] - times[0] > 2 * _KEPT:
-            old = bisect_left(times, times[-1] - _KEPT)
+        if times[-1] - times[0] > 2 * self.kept:
+            old = bisect_left(times, times[-1] - self.kept)
             del times[:old], self.values[:old]
 
     def at(self, time: float, ahead: float = _MOST_AHEAD) -> float:
@@ -56,12 +53,15 @@ class History:
         share = (times[index] - time) / (times[index] - times[index - 1])
         return values[index] + share * (values[index - 1] - values[index])
 
+    def sample(self, moments: Floats) -> Floats:
+        """The values at many moments, of which the first is the earliest."""
+        first = max(bisect_left(self.times, moments.flat[0]) - 1, 0)
+        return np.interp(moments, self.times[first:], self.values[first:])
+
     @property
     def rate(self) -> float:
         """The latest change per second."""
-        return (
-            self.values[-1] - self.at(self.times[-1] - _RATE_SPAN, 0.0)
-        ) / _RATE_SPAN
+        return (self.values[-1] - self.at(self.times[-1] - _RATE_SPAN, 0.0)) / _RATE_SPAN
 
 
 class Joint(History):
@@ -79,9 +79,7 @@ class Joint(History):
         """Take in a reading. A jump is believed only once later readings agree with it."""
         if not self._range[0] <= value <= self._range[1]:
             return
-        if self.times and not self._follows(
-            self.times[-1], self.values[-1], time, value
-        ):
+        if self.times and not self._follows(self.times[-1], self.values[-1], time, value):
             if self._doubted and not self._follows(*self._doubted[-1], time, value):
                 self._doubted.clear()
             self._doubted.append((time, value))
@@ -118,21 +116,20 @@ class Body:
         self, names: Sequence[str], positions: Sequence[float], stamp: float, now: float
     ) -> None:
         """Take whichever of the head's joints a message holds."""
-        ours = [
-            (self._joints[n], float(q))
-            for n, q in zip(names, positions)
-            if n in self._joints
-        ]
+        ours = [(self._joints[n], float(q)) for n, q in zip(names, positions) if n in self._joints]
         if ours and len(names) == len(positions):
             time = self.clock.take(stamp, now)
             for joint, value in ours:
                 joint.read(time, value, now)
             self.known = bool(self.pan.times and self.tilt.times)
 
-    def assume(self, joints: Pair, time: float, now: float) -> None:
-        """Take it that joints which report nothing will have these values at `time`."""
-        for joint, value in zip((self.pan, self.tilt), joints):
-            joint.add(time, value)
+    def assume(self, setpoint: Pair, now: float) -> None:
+        """Take it that joints which report nothing follow their setpoint with the head's lag."""
+        for joint, value in zip((self.pan, self.tilt), setpoint):
+            if joint.times and self._head.lag:
+                left = math.exp(-max(now - joint.times[-1], 0.0) / self._head.lag)
+                value += left * (joint.values[-1] - value)
+            joint.add(now, value)
             joint.heard = now
         self.known = True
 
@@ -174,9 +171,7 @@ class Body:
         x, y, yaw = self._odometry
         if not x.times:
             return UNMOVED
-        most = (
-            _ODOMETRY_TIMEOUT + ahead if time - x.times[-1] < _ODOMETRY_TIMEOUT else 0.0
-        )
+        most = _ODOMETRY_TIMEOUT + ahead if time - x.times[-1] < _ODOMETRY_TIMEOUT else 0.0
         time += ahead
         return x.at(time, most), y.at(time, most), yaw.at(time, most)
 

@@ -39,14 +39,10 @@ class StreamClock:
                 break
         else:
             late = age - self.offset
-            if late > _MOST_AGE or (
-                late > self._usual_age and now - self._punctual > _HICCUP
-            ):
+            if late > _MOST_AGE or (late > self._usual_age and now - self._punctual > _HICCUP):
                 self.offset = age
             else:
-                self.offset = min(
-                    age, self.offset + _DRIFT * min(abs(now - self._received), 1.0)
-                )
+                self.offset = min(age, self.offset + _DRIFT * min(abs(now - self._received), 1.0))
         if age - self.offset <= self._usual_age:
             self._punctual = now
         self._stamp, self._received = stamp, now

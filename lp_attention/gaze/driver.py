@@ -25,34 +25,21 @@ class Driver:
     def narrow(self, pan: Pair | None, tilt: Pair | None, speed: float | None) -> None:
         """Keep within these limits as well as those of the settings."""
         head, ranges = self._head, []
-        for name, ours, theirs in (
-            ("pan", head.pan_limits, pan),
-            ("tilt", head.tilt_limits, tilt),
-        ):
+        for name, ours, theirs in (("pan", head.pan_limits, pan), ("tilt", head.tilt_limits, tilt)):
             low, high = theirs or ours
             if not low <= high:
-                raise InputError(
-                    f"The robot's {name} limits {[low, high]} are not a range."
-                )
+                raise InputError(f"The robot's {name} limits {[low, high]} are not a range.")
             # Where the two ranges do not meet, the robot's own is the one that is physical.
             ranges.append((clamp(ours[0], low, high), clamp(ours[1], low, high)))
-        fastest = (
-            min(head.max_speed, max(speed, 0.01))
-            if speed and speed > 0
-            else head.max_speed
-        )
-        self.steering.limits = Limits(
-            (ranges[0], ranges[1]), fastest, head.max_acceleration
-        )
+        fastest = min(head.max_speed, max(speed, 0.01)) if speed and speed > 0 else head.max_speed
+        self.steering.limits = Limits((ranges[0], ranges[1]), fastest, head.max_acceleration)
 
     def obstacle(self, now: float) -> str:
         """Why the head must not be moved now, or nothing."""
         head, body = self._head, self._body
         if head.feedback and not now - body.heard <= head.joint_timeout:
             joints = (head.pan_joint, body.pan), (head.tilt_joint, body.tilt)
-            stale = [
-                name for name, j in joints if not now - j.heard <= head.joint_timeout
-            ]
+            stale = [name for name, j in joints if not now - j.heard <= head.joint_timeout]
             if body.known:
                 return f"Joint states for {' and '.join(stale)} stopped, so the head is held."
             return (
@@ -77,17 +64,13 @@ class Driver:
         head, steering = self._head, self.steering
         if not head.feedback:
             path = steering.path
-            joints = (
-                path.at(now).position if path else steering.limits.clip(head.forward)
-            )
-            self._body.assume(joints, now + head.lag, now)
+            joints = path.at(now).position if path else steering.limits.clip(head.forward)
+            self._body.assume(joints, now)
         elif now - self._body.heard <= head.joint_timeout:
             if abs(now - self._watched) > head.joint_timeout:
                 self.supervisor.forget()
             self._watched = now
-            if not self.supervisor.check(
-                self._body.joints(now, 0.0), steering.path, now
-            ):
+            if not self.supervisor.check(self._body.joints(now, 0.0), steering.path, now):
                 steering.release()
 
     def drive(self, aim: Aim | None, now: float) -> Command | None:

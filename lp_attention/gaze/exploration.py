@@ -24,9 +24,7 @@ def _cells() -> tuple[Floats, Floats, Floats]:
     """Bearings left and up of the middle of every cell, and their unit directions."""
     left, up = np.meshgrid(np.arange(-24, 24) * _CELL, np.arange(-11, 12) * _CELL)
     left, up = left.ravel(), up.ravel()
-    directions = np.column_stack(
-        [np.cos(left) * np.cos(up), np.sin(left) * np.cos(up), np.sin(up)]
-    )
+    directions = np.column_stack([np.cos(left) * np.cos(up), np.sin(left) * np.cos(up), np.sin(up)])
     return left, up, directions
 
 
@@ -52,36 +50,24 @@ class Exploration:
         return _cells()[2][reach] @ turn, now - self._seen[reach]
 
     def best_view(
-        self,
-        camera: Camera,
-        limits: Limits,
-        head: Kinematics,
-        at: Pair,
-        yaw: float,
-        now: float,
+        self, camera: Camera, limits: Limits, head: Kinematics, at: Pair, yaw: float, now: float
     ) -> tuple[Pair, float]:
         """The joint values that show most that is stale, and how stale, 1 being worth a look.
 
         Faces are mostly near the horizon, so that comes first.
         """
         age = now - self._seen
-        staleness = np.where(
-            np.isinf(age), _NEVER_SEEN, np.minimum(age / _STALE, 1.0) ** 2
-        )
+        staleness = np.where(np.isinf(age), _NEVER_SEEN, np.minimum(age / _STALE, 1.0) ** 2)
         worth = staleness * (0.1 + np.exp(-((_cells()[1] / 0.25) ** 2)))
         worth *= self._reachable(limits, head, yaw)
         options = []
         for pan in _spread(limits.ranges[0]):
             for tilt in _spread(limits.ranges[1]):
-                visible = self._visible(
-                    camera, head.pose((pan, tilt), camera.roll, (0, 0, yaw))
-                )
+                visible = self._visible(camera, head.pose((pan, tilt), camera.roll, (0, 0, yaw)))
                 gain = float(worth[visible].sum())
                 level = 1 + abs(head.bearing((pan, tilt))[1])
                 time = 1.5 + limits.duration(apart((pan, tilt), at))
-                options.append(
-                    (gain / time / level, (pan, tilt), gain / max(visible.sum(), 1))
-                )
+                options.append((gain / time / level, (pan, tilt), gain / max(visible.sum(), 1)))
         _, joints, value = max(options)
         return joints, 2 * value
 
@@ -97,11 +83,7 @@ class Exploration:
             u, v = camera.width / 2, camera.height / 2
             edges = np.array([[u * (1 + self._sharp), v], [u, v * (1 + self._sharp)]])
             right, below = camera.rays(edges)
-            self._field = (
-                camera,
-                right[0] / max(right[2], 0.2),
-                below[1] / max(below[2], 0.2),
-            )
+            self._field = (camera, right[0] / max(right[2], 0.2), below[1] / max(below[2], 0.2))
         x, y, z = pose.matrix.T @ _cells()[2].T
         return (np.abs(x) < self._field[1] * z) & (np.abs(y) < self._field[2] * z)
 

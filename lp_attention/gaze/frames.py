@@ -14,6 +14,8 @@ from lp_attention.gaze.view import View
 from lp_attention.retina.camera import Camera
 
 _USUAL_PERIOD = 1 / 30
+_BRISK = 0.35
+"""A face that crosses the picture at fewer radians a second may well be moving by itself."""
 
 
 class Frames:
@@ -33,31 +35,19 @@ class Frames:
     def arrive(self, camera: Camera, stamp: float, now: float | None) -> View:
         """The view of a new frame. Its time is always later than the last one's."""
         body, last = self._body, self.latest
-        time = (
-            stamp
-            if now is None
-            else self._clock.take(stamp, now, like=body.clock.offset)
-        )
+        time = stamp if now is None else self._clock.take(stamp, now, like=body.clock.offset)
         gap, taken = time - self.time, time + self.synchrony.offset
         if 0 < gap < 1:
             self._period += 0.2 * (gap - self._period)
-        ordered = (
-            taken
-            if last is None
-            else max(taken, last.time + (1e-3 if gap else self._period))
-        )
+        ordered = taken if last is None else max(taken, last.time + (1e-3 if gap else self._period))
         self.stamp, self.time = stamp, time
-        self.latest = View(
-            camera, body.pose(taken, camera.roll), ordered, body.turn_rate(taken)
-        )
+        self.latest = View(camera, body.pose(taken, camera.roll), ordered, body.turn_rate(taken))
         return self.latest
 
     def following(self, camera: Camera, now: float) -> View:
         """The view that the next frame is expected to have."""
         time = self.latest.time + self._period if self.latest else now
-        return View(
-            camera, self._body.pose(time, camera.roll), time, self._body.turn_rate(time)
-        )
+        return View(camera, self._body.pose(time, camera.roll), time, self._body.turn_rate(time))
 
     def compare(self, findings: Findings, camera: Camera, now: float) -> None:
         """Set the latest frame's movement against the joints'."""
@@ -70,23 +60,15 @@ class Frames:
 
     def _turn(self, findings: Findings, camera: Camera) -> Pair | None:
         """How far left and up the camera turned, going by the picture or else by a lone face."""
-        faces = [
-            c
-            for c in findings.candidates
-            if c.kind is Kind.VERIFIED and c.score >= SEEN
-        ]
-        old, self._face = (
-            self._face,
-            faces[0] if len(faces) == 1 and faces[0].z > 0 else None,
-        )
-        if (
-            findings.shift is not None
-            and abs(findings.shift[0]) + abs(findings.shift[1]) < 1e5
-        ):
+        faces = [c for c in findings.candidates if c.kind is Kind.VERIFIED and c.score >= SEEN]
+        old, self._face = (self._face, faces[0] if len(faces) == 1 and faces[0].z > 0 else None)
+        if findings.shift is not None and abs(findings.shift[0]) + abs(findings.shift[1]) < 1e5:
             x, y = findings.shift[0] / camera.fx, findings.shift[1] / camera.fy
         elif old and (new := self._face):
             x = math.atan2(new.x, new.z) - math.atan2(old.x, old.z)
             y = math.atan2(new.y, new.z) - math.atan2(old.y, old.z)
+            if math.hypot(x, y) < _BRISK * self._period:
+                return None
         else:
             return None
         cos, sin = math.cos(camera.roll), math.sin(camera.roll)

@@ -17,15 +17,9 @@ from lp_attention.gaze.kinematics import Pose, carry, invert
 from lp_attention.gaze.memory import Expected, Memory
 from lp_attention.gaze.planner import Planner
 from lp_attention.gaze.policy import Policy
-from lp_attention.gaze.settings import (
-    GazeSettings,
-    HeadSettings,
-    ModeSettings,
-    Pair,
-    Vector,
-)
+from lp_attention.gaze.settings import GazeSettings, HeadSettings, ModeSettings, Pair, Vector
 from lp_attention.gaze.track import Track
-from lp_attention.gaze.trajectory import Command
+from lp_attention.gaze.trajectory import Command, Limits
 from lp_attention.gaze.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
@@ -116,16 +110,11 @@ class Gaze:
         self._policy.switch(mode)
         self._decided = -math.inf
         if self._frames.synchrony.reversed:
-            self._frames = Frames(
-                self._body, self._settings, self._frames.synchrony.offset
-            )
+            self._frames = Frames(self._body, self._settings, self._frames.synchrony.offset)
             self._forget()
 
     def narrow_limits(
-        self,
-        pan: Pair | None = None,
-        tilt: Pair | None = None,
-        max_speed: float | None = None,
+        self, pan: Pair | None = None, tilt: Pair | None = None, max_speed: float | None = None
     ) -> None:
         """Also keep within the robot's own limits. Each call replaces the last."""
         self._driver.narrow(pan, tilt, max_speed)
@@ -139,9 +128,7 @@ class Gaze:
         now: float | None = None,
     ) -> None:
         """Take in a joint state message. Other joints and wild readings are ignored."""
-        if self.head.feedback and self._tick(
-            "joints", now := stamp if now is None else now
-        ):
+        if self.head.feedback and self._tick("joints", now := stamp if now is None else now):
             self._body.add_joints(names, positions, stamp, now)
 
     def add_odometry(
@@ -151,33 +138,21 @@ class Gaze:
         if self._tick("odometry", now := stamp if now is None else now):
             self._body.add_odometry((x, y, yaw), stamp, now)
 
-    def plan(
-        self, camera: Camera | None, stamp: float, now: float | None = None
-    ) -> Look:
+    def plan(self, camera: Camera | None, stamp: float, now: float | None = None) -> Look:
         """The look for a frame that has just arrived."""
         self._planned = self._arrive(camera, stamp, now)
         return self._look(self._planned)
 
     def plan_next(self, camera: Camera | None) -> Look:
         """The look for the frame after the one that was last observed."""
-        return self._look(
-            self._frames.following(camera or self.camera, max(self._now, 0.0))
-        )
+        return self._look(self._frames.following(camera or self.camera, max(self._now, 0.0)))
 
     def observe(
-        self,
-        findings: Findings,
-        camera: Camera | None,
-        stamp: float,
-        now: float | None = None,
+        self, findings: Findings, camera: Camera | None, stamp: float, now: float | None = None
     ) -> None:
         """Take in what was found in a frame. Candidates with impossible numbers are ignored."""
         view, self._planned = self._planned, None
-        if (
-            view is None
-            or stamp != self._frames.stamp
-            or view.camera is not self.camera
-        ):
+        if view is None or stamp != self._frames.stamp or view.camera is not self.camera:
             view = self._arrive(camera, stamp, now)
         candidates = findings.candidates
         if camera is None:
@@ -192,9 +167,7 @@ class Gaze:
         if self._settings.pin_fovea and self._body.known and not view.blurred:
             for candidate in findings.candidates:
                 if candidate.kind is not Kind.MOTION and candidate.score > 0:
-                    self._policy.suggest(
-                        candidate.score, view.sighting(candidate).point, self._now
-                    )
+                    self._policy.suggest(candidate.score, view.sighting(candidate).point, self._now)
         self._decide(view)
 
     def expect(
@@ -214,9 +187,7 @@ class Gaze:
         if not self._tick("command", now) or self.head.command == "none":
             return None
         self._driver.watch(now)
-        blind = (
-            now - self._heard > _CAMERA_TIMEOUT and now >= self._policy.requested_until
-        )
+        blind = now - self._heard > _CAMERA_TIMEOUT and now >= self._policy.requested_until
         held = blind or self._frames.synchrony.reversed or not self._body.known
         return self._driver.drive(None if held else self._policy.target(now), now)
 
@@ -233,33 +204,27 @@ class Gaze:
         """Someone else has commanded the head: leave it alone for `head.yield_time`."""
         self._driver.give_way(now)
 
-    def look_at(
-        self, point: Sequence[float], now: float, *, optical: bool = False
-    ) -> None:
+    def look_at(self, point: Sequence[float], now: float, *, optical: bool = False) -> None:
         """Look at a point of the base frame, or of the optical frame, for a while."""
         x, y, z = map(float, point)
         if not 1e-3 < math.hypot(x, y, z) < 1e9:
-            raise InputError(
-                f"look_at needs a finite point away from the origin, not {x, y, z}."
-            )
+            raise InputError(f"look_at needs a finite point away from the origin, not {x, y, z}.")
         self._tick("command", now)
         if optical:
             still = self._body.pose(now, self.camera.roll).place((x, y, z))
         else:
             still = carry(self._body.base(now), (x, y, z))
-        self._policy.request(still, None, self._driver.steering.limits, now)
+        self._policy.request(still, None, self.limits, now)
 
     def home(self, now: float) -> None:
         """Look forward for a while."""
         self._tick("command", now)
-        self._policy.request(None, self.head.forward, self._driver.steering.limits, now)
+        self._policy.request(None, self.head.forward, self.limits, now)
 
     @property
     def people(self) -> list[Person]:
         """Everyone in memory, in view or not."""
-        return [
-            self._person(track) for track in self._memory.tracks.values() if track.id
-        ]
+        return [self._person(track) for track in self._memory.tracks.values() if track.id]
 
     @property
     def attended(self) -> Person | None:
@@ -273,22 +238,24 @@ class Gaze:
         return point and carry(invert(self._body.base(self._now)), point)
 
     @property
+    def joints(self) -> Pair:
+        """The joint values, as last reported."""
+        return self._body.joints(self._now, 0.0)
+
+    @property
+    def limits(self) -> Limits:
+        """The limits in force."""
+        return self._driver.steering.limits
+
+    @property
     def pose(self) -> Pose:
         """The camera in the base frame, as last reported."""
-        return self._body.kinematics.pose(
-            self._body.joints(self._now, 0.0), self.camera.roll
-        )
+        return self._body.kinematics.pose(self.joints, self.camera.roll)
 
     def explored(self) -> tuple[Floats, Floats]:
         """Unit directions in reach, in the base frame, and seconds since each was seen, or inf."""
-        body, limits, now = (
-            self._body,
-            self._driver.steering.limits,
-            max(self._now, 0.0),
-        )
-        return self._policy.exploration.ages(
-            limits, body.kinematics, body.base(now)[2], now
-        )
+        body, limits, now = (self._body, self.limits, max(self._now, 0.0))
+        return self._policy.exploration.ages(limits, body.kinematics, body.base(now)[2], now)
 
     def status(self, now: float) -> Status:
         """What gaze is doing, or why the head is not moving."""
@@ -326,15 +293,10 @@ class Gaze:
 
     def _arrive(self, camera: Camera | None, stamp: float, now: float | None) -> View:
         if not self._tick("frames", stamp if now is None else now):
-            raise InputError(
-                f"A frame's time must be a number of seconds, not {now or stamp}."
-            )
+            raise InputError(f"A frame's time must be a number of seconds, not {now or stamp}.")
         self.camera = camera or self.camera
         view = self._frames.arrive(self.camera, stamp, now)
-        if (
-            view.time > self._frames.time + self._frames.synchrony.offset + JUMP
-            and now is not None
-        ):
+        if view.time > self._frames.time + self._frames.synchrony.offset + JUMP and now is not None:
             self._frames.latest = None
             self._forget()
         return view
@@ -362,9 +324,7 @@ class Gaze:
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
         tag, expected = attended.tag if attended else 0, self._memory.expect(view)
-        return self._planner.plan(
-            view.camera, self._rotation(view), view.time, expected, tag
-        )
+        return self._planner.plan(view.camera, self._rotation(view), view.time, expected, tag)
 
     def _rotation(self, view: View) -> Floats:
         if self._matrix is None or self._matrix[0] is not view.pose:
@@ -379,13 +339,9 @@ class Gaze:
         if self._body.known and view.turn_rate < 0.3:
             self._policy.exploration.mark(view.camera, view.pose, view.time)
         movable = self._body.known and self.head.command != "none"
-        self._policy.decide(
-            view.camera, self._driver.steering.limits if movable else None, now
-        )
+        self._policy.decide(view.camera, self.limits if movable else None, now)
 
     def _person(self, track: Track) -> Person:
         position = carry(invert(self._body.base(self._now)), track.at(self._now))
         in_view = track.in_view and track.evidence.confirmed
-        return Person(
-            track.id, position, track.score, in_view, max(self._now - track.seen, 0.0)
-        )
+        return Person(track.id, position, track.score, in_view, max(self._now - track.seen, 0.0))

@@ -78,9 +78,7 @@ class Memory:
         return [
             face
             for tag, face in self._predict(view).items()
-            if face.evidence.confirmed
-            and (t := tracks[tag]).in_view
-            and t.misses < _MISSES_TO_HIDE
+            if face.evidence.confirmed and (t := tracks[tag]).in_view and t.misses < _MISSES_TO_HIDE
         ]
 
     def observe(self, candidates: Iterable[Candidate], view: View) -> None:
@@ -152,18 +150,12 @@ class Memory:
             if -reach < other.u - u < reach and other.tag != track.tag:
                 rival = self.tracks[other.tag]
                 senior = (bool(rival.id), rival.seen) > (bool(track.id), track.seen)
-                if (
-                    senior
-                    and not rival.misses
-                    and _offset(other, verdict) < _SAME_PLACE
-                ):
+                if senior and not rival.misses and _offset(other, verdict) < _SAME_PLACE:
                     self._miss(track, 0.0, view)
                     return
         self._sight(track, verdict, view)
 
-    def _associate(
-        self, candidates: list[Candidate], view: View, searched_all: bool
-    ) -> None:
+    def _associate(self, candidates: list[Candidate], view: View, searched_all: bool) -> None:
         time, pairs = view.time, []
         candidates = sorted(candidates, key=lambda c: -c.score)[:MOST_TRACKS]
         for face in self._expected.values():
@@ -172,10 +164,7 @@ class Memory:
                 gate += 6 * min(time - face.seen, 0.15)
             reach = gate * max(face.width, face.height) * _SAME_SIZE
             for index, candidate in enumerate(candidates):
-                if (
-                    abs(face.u - candidate.u) < reach
-                    and (gap := _offset(face, candidate)) < gate
-                ):
+                if abs(face.u - candidate.u) < reach and (gap := _offset(face, candidate)) < gate:
                     pairs.append((gap + 0.3 * (not face.id), index, face.tag))
         used: set[int] = set()
         found: set[int] = set()
@@ -246,9 +235,7 @@ class Memory:
                 near, far = sorted(math.hypot(*self._from_lens(t)) for t in (old, new))
                 across = math.dist(*(self._from_lens(t, near) for t in (old, new)))
                 reach = old.size * (2.0 + 3.0 * min(new.seen - old.seen, 1.0))
-                misfit = math.hypot(
-                    across / reach, math.log(far / near) / math.log(2.2)
-                )
+                misfit = math.hypot(across / reach, math.log(far / near) / math.log(2.2))
                 if misfit < least:
                     best, least = old, misfit
         if best is None:
@@ -265,10 +252,7 @@ class Memory:
     def _sweep(self, view: View) -> None:
         """Forget those who have left, and tracks that came to nothing."""
         time, settings = view.time, self.settings
-        elapsed, self._swept = (
-            min(max(time - self._swept, 0.0), 3 * _SWEEP_PERIOD),
-            time,
-        )
+        elapsed, self._swept = (min(max(time - self._swept, 0.0), 3 * _SWEEP_PERIOD), time)
         for track in list(self.tracks.values()):
             unseen = time - track.seen
             if not track.id:
@@ -280,9 +264,7 @@ class Memory:
                 whole = face is not None and view.margin(face.u, face.v) > face.width
                 if not view.blurred and (whole or not self.can_turn):
                     track.absent += elapsed
-                life = (
-                    settings.memory_time if self.can_turn else 2 * settings.hidden_time
-                )
+                life = settings.memory_time if self.can_turn else 2 * settings.hidden_time
                 gone = track.absent > settings.hidden_time or unseen > life
             if gone:
                 self._drop(track)
@@ -311,11 +293,7 @@ def _note_eyes(track: Track, candidate: Candidate, view: View) -> None:
             half, (x, y, z) = track.size / 2, track.to_eyes
             mx, my, mz = view.pose.turn((lx + rx) * half, (ly + ry) * half, 0.0)
             blend = 0.3 if track.eyes_seen > -math.inf else 1.0
-            track.to_eyes = (
-                x + blend * (mx - x),
-                y + blend * (my - y),
-                z + blend * (mz - z),
-            )
+            track.to_eyes = (x + blend * (mx - x), y + blend * (my - y), z + blend * (mz - z))
             track.eyes = Eyes((lx, ly), (rx, ry), eyes.occluded, eyes.ownership)
             track.eyes_seen = view.time
     elif view.time - track.eyes_seen > _EYES_LIFE:

@@ -69,9 +69,7 @@ class Policy:
     ) -> None:
         """Look at a point or go to joint values for a while, whatever the mode."""
         goal = self.aim(point, now) if point else joints or self._body.joints(now)
-        until = (
-            now + self._travel(goal, limits, now) + self._memory.settings.look_at_time
-        )
+        until = now + self._travel(goal, limits, now) + self._memory.settings.look_at_time
         self._turn_to(None, now, until)
         self.point, self.joints, self.requested_until = point, joints, until
 
@@ -86,9 +84,7 @@ class Policy:
 
     def aim(self, point: Vector, now: float, ahead: float = 0.0) -> Pair:
         """The joint values that face a point of the still frame, `ahead` seconds from now."""
-        return self._body.kinematics.aim(
-            carry(invert(self._body.base(now, ahead)), point)
-        )
+        return self._body.kinematics.aim(carry(invert(self._body.base(now, ahead)), point))
 
     def place(self, now: float, ahead: float = 0.0) -> Vector | None:
         """The point of the still frame that is to be looked at."""
@@ -145,9 +141,7 @@ class Policy:
         if self.mode == "social" and people:
             self._share(people, camera, limits, now)
         elif people and self.attended is None:
-            self._attend(
-                min(people.values(), key=lambda t: self._cost(t, now)), limits, now
-            )
+            self._attend(min(people.values(), key=lambda t: self._cost(t, now)), limits, now)
         elif not people and limits is not None and self.mode != "idle":
             self._search(camera, limits, now)
 
@@ -163,11 +157,7 @@ class Policy:
                 self._known[attended.id].shunned_until = now + _SHUN
             else:
                 self._strained = min(self._strained, now + limits.duration(0.5))
-        return {
-            key: track
-            for key, track in people.items()
-            if self._may_attend(track, limits, now)
-        }
+        return {key: track for key, track in people.items() if self._may_attend(track, limits, now)}
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id
@@ -192,11 +182,7 @@ class Policy:
         return max(math.dist(track.position[:2], self._body.base(now)[:2]), 0.3)
 
     def _share(
-        self,
-        people: dict[int, Track],
-        camera: Camera,
-        limits: Limits | None,
-        now: float,
+        self, people: dict[int, Track], camera: Camera, limits: Limits | None, now: float
     ) -> None:
         others = [track for track in people.values() if track is not self.attended]
         new = [track for track in others if not self._known[track.id].turns]
@@ -211,17 +197,11 @@ class Policy:
             return
         waits = {track.id: now - self._known[track.id].left for track in others}
         overdue = max(waits.values(), default=0.0) > _OVERDUE
-        if (
-            limits is not None
-            and not overdue
-            and self._glance(camera, limits, not others, now)
-        ):
+        if limits is not None and not overdue and self._glance(camera, limits, not others, now):
             return
         if others:
             # Nearness counts for less the longer someone has waited, so that nobody is left out.
-            keen = {
-                t.id: waits[t.id] + 1 / max(self._distance(t, now), 1.0) for t in others
-            }
+            keen = {t.id: waits[t.id] + 1 / max(self._distance(t, now), 1.0) for t in others}
             self._attend(people[max(keen, key=keen.__getitem__)], limits, now)
 
     def _attend(self, track: Track, limits: Limits | None, now: float) -> None:
@@ -252,36 +232,23 @@ class Policy:
 
     def _search(self, camera: Camera, limits: Limits, now: float) -> None:
         checking = self.point is not None and now < self._until
-        if (
-            self._hunch
-            and now - self._hunch[2] < 0.5
-            and not checking
-            and self.mode != "scan"
-        ):
+        if self._hunch and now - self._hunch[2] < 0.5 and not checking and self.mode != "scan":
             point, self._hunch = self._hunch[1], None
             joints = self.aim(point, now)
             self._checked.append((joints, now + _HUNCH_REST))
-            self._turn_to(
-                None, now, now + self._travel(joints, limits, now) + _VIEW_TIME
-            )
+            self._turn_to(None, now, now + self._travel(joints, limits, now) + _VIEW_TIME)
             self.point = point
         elif now >= self._until:
             joints, worth = self._best_view(camera, limits, now)
             # With nothing new to see, the head takes its time.
-            self._look_around(
-                joints, limits, now, _VIEW_TIME * (1.4 if worth > 0.1 else 4)
-            )
+            self._look_around(joints, limits, now, _VIEW_TIME * (1.4 if worth > 0.1 else 4))
 
-    def _best_view(
-        self, camera: Camera, limits: Limits, now: float
-    ) -> tuple[Pair, float]:
+    def _best_view(self, camera: Camera, limits: Limits, now: float) -> tuple[Pair, float]:
         body = self._body
         at, yaw = body.joints(now), body.base(now)[2]
         return self.exploration.best_view(camera, limits, body.kinematics, at, yaw, now)
 
-    def _look_around(
-        self, joints: Pair, limits: Limits, now: float, stay: float
-    ) -> None:
+    def _look_around(self, joints: Pair, limits: Limits, now: float, stay: float) -> None:
         self._turn_to(None, now, now + self._travel(joints, limits, now) + stay)
         self.joints = joints
 

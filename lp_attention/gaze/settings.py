@@ -28,47 +28,26 @@ class HeadSettings(Group):
         doc="How the head is commanded. `none` computes everything and moves nothing.",
     )
     command_rate: float = setting(
-        15.0,
-        unit="Hz",
-        at_least=1,
-        at_most=100,
-        doc="Most trajectories or goals sent in a second.",
+        15.0, unit="Hz", at_least=1, at_most=100, doc="Most trajectories or goals sent in a second."
     )
     waypoints: bool = setting(
-        True,
-        doc="False for a driver that takes one goal and a speed, not a timed path.",
+        True, doc="False for a driver that takes one goal and a speed, not a timed path."
     )
     pan_joint: str = setting("head_pan_joint", doc="Name of the pan joint.")
     tilt_joint: str = setting("head_tilt_joint", doc="Name of the tilt joint.")
     pan_sign: int = setting(1, choices=(1, -1), doc="1 if a positive pan looks left.")
     tilt_sign: int = setting(1, choices=(1, -1), doc="1 if a positive tilt looks up.")
     pan_limits: Pair = setting(
-        (-1.3, 1.3),
-        unit="rad",
-        at_least=-7,
-        at_most=7,
-        doc="Lowest and highest pan joint value.",
+        (-1.3, 1.3), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest pan joint value."
     )
     tilt_limits: Pair = setting(
-        (-0.6, 0.6),
-        unit="rad",
-        at_least=-7,
-        at_most=7,
-        doc="Lowest and highest tilt joint value.",
+        (-0.6, 0.6), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest tilt joint value."
     )
     max_speed: float = setting(
-        1.5,
-        unit="rad/s",
-        at_least=0.01,
-        at_most=50,
-        doc="Fastest that a joint is driven.",
+        1.5, unit="rad/s", at_least=0.01, at_most=50, doc="Fastest that a joint is driven."
     )
     max_acceleration: float = setting(
-        10.0,
-        unit="rad/s²",
-        at_least=0.01,
-        at_most=1000,
-        doc="Hardest that a joint is accelerated.",
+        10.0, unit="rad/s²", at_least=0.01, at_most=1000, doc="Hardest that a joint is accelerated."
     )
     base_frame: str = setting(
         "head_base_link",
@@ -103,8 +82,7 @@ class HeadSettings(Group):
         doc="x, y and yaw of the base frame on the robot whose pose `odom` gives.",
     )
     feedback: bool = setting(
-        True,
-        doc="False for servos that report nothing: the head is taken to be where it was sent.",
+        True, doc="False for servos that report nothing: the head is taken to be where it was sent."
     )
     lag: float = setting(
         0.08,
@@ -114,10 +92,7 @@ class HeadSettings(Group):
         doc="How late the joints follow a command. With feedback this is only the first guess.",
     )
     joint_timeout: float = setting(
-        0.5,
-        unit="s",
-        above=0,
-        doc="The head is stopped when joint states are older than this.",
+        0.5, unit="s", above=0, doc="The head is stopped when joint states are older than this."
     )
     yield_time: float = setting(
         5.0,
@@ -131,15 +106,9 @@ class HeadSettings(Group):
         for name in ("pan_limits", "tilt_limits"):
             low, high = getattr(self, name)
             if low > high:
-                raise InputError(
-                    f"head.{name} must have the lower limit first, not {[low, high]}."
-                )
-        if self.pan_joint == self.tilt_joint or not (
-            self.pan_joint and self.tilt_joint
-        ):
-            raise InputError(
-                "head.pan_joint and head.tilt_joint must name two different joints."
-            )
+                raise InputError(f"head.{name} must have the lower limit first, not {[low, high]}.")
+        if self.pan_joint == self.tilt_joint or not (self.pan_joint and self.tilt_joint):
+            raise InputError("head.pan_joint and head.tilt_joint must name two different joints.")
 
     @property
     def streamed(self) -> bool:
@@ -166,17 +135,10 @@ class GazeSettings(Group):
     prefix: ClassVar[str] = "gaze."
 
     dead_zone_deg: float = setting(
-        1.2,
-        unit="°",
-        at_least=0.1,
-        at_most=30,
-        doc="A resting head ignores errors below this.",
+        1.2, unit="°", at_least=0.1, at_most=30, doc="A resting head ignores errors below this."
     )
     dwell: float = setting(
-        2.0,
-        unit="s",
-        at_least=0.5,
-        doc="A turn in `social` mode. Near people get longer ones.",
+        2.0, unit="s", at_least=0.5, doc="A turn in `social` mode. Near people get longer ones."
     )
     glance_interval: float = setting(
         8.0,
@@ -192,16 +154,10 @@ class GazeSettings(Group):
         doc="How long `look_at` and going home hold, once the head is there.",
     )
     hidden_time: float = setting(
-        2.5,
-        unit="s",
-        above=0,
-        doc="A person who should be in view is forgotten after this long.",
+        2.5, unit="s", above=0, doc="A person who should be in view is forgotten after this long."
     )
     memory_time: float = setting(
-        60.0,
-        unit="s",
-        above=0,
-        doc="A person who is out of view is forgotten after this long.",
+        60.0, unit="s", above=0, doc="A person who is out of view is forgotten after this long."
     )
     stamp_offset: float = setting(
         0.0,
@@ -211,12 +167,10 @@ class GazeSettings(Group):
         doc="Added to a frame's stamp to give the moment of exposure on the joints' clock.",
     )
     estimate_offset: bool = setting(
-        True,
-        doc="Keep measuring `gaze.stamp_offset` from how the picture follows the joints.",
+        True, doc="Keep measuring `gaze.stamp_offset` from how the picture follows the joints."
     )
     pin_fovea: bool = setting(
-        False,
-        doc="Keep the fovea at the frame's centre, and turn the head to check candidates.",
+        False, doc="Keep the fovea at the frame's centre, and turn the head to check candidates."
     )
 
     @property

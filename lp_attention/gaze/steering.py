@@ -12,10 +12,12 @@ from lp_attention.gaze.trajectory import AT_REST, Command, Limits, Path, State
 
 _FINE = math.radians(0.3)
 _SETTLING = 0.3
-"""For this long after a movement, errors inside the dead zone are still corrected."""
+"""Seconds after its path ends in which a head is still arriving."""
 _SLOWEST_PURSUIT = math.radians(1.0)
 _SLOPE_SPAN = 0.1
 _LOOK_AHEAD = 0.12
+_LAG_MEMORY = 1.5
+_LARGE = math.radians(8)
 
 
 class Aim(NamedTuple):
@@ -42,10 +44,9 @@ class Steering:
         self.lag = head.lag
         self.path: Path | None = None
         self._head = head
-        self._sent = self._met = self._coasted = self._settled = (
-            self._learned
-        ) = -math.inf
-        self._streaming = False
+        self._sent = self._met = self._coasted = self._learned = -math.inf
+        self._streaming = self._untrimmed = False
+        self._amplitude, self._pursued = 0.0, 0.25
 
     def moving(self, now: float) -> bool:
         """Whether a movement is under way."""
@@ -57,10 +58,7 @@ class Steering:
         period = 1 / self._head.command_rate
         if now - self._sent < period - 1e-6:
             return None
-        limits, path = (
-            self.limits,
-            self.path or Path.resting(measured.position, -math.inf),
-        )
+        limits, path = (self.limits, self.path or Path.resting(measured.position, -math.inf))
         here, soon = aim.joints(self.lag), aim.joints(self.lag + _SLOPE_SPAN)
         here, soon = limits.clip(here), limits.clip(soon)
         velocity = (soon[0] - here[0]) / _SLOPE_SPAN, (soon[1] - here[1]) / _SLOPE_SPAN
@@ -68,19 +66,19 @@ class Steering:
             return None
         pursuing = apart(velocity, AT_REST) > _SLOWEST_PURSUIT
         resting = now > path.end + _SETTLING
-        tolerance = max(_FINE, aim.noise)
-        if resting or (not pursuing and now > self._settled):
-            tolerance = max(aim.dead_zone, 2 * aim.noise)
+        # A controller restarts from the measured state, so a small correction waits for arrival.
+        saccade = self._sent < now < self._met - _LOOK_AHEAD / 2 and self._amplitude > _LARGE
+        brisk = apart(velocity, AT_REST) > 3 * _SLOWEST_PURSUIT
+        trim = resting and not pursuing and self._untrimmed
+        tolerance = max(aim.dead_zone, 2 * aim.noise)
+        if trim or (pursuing and not saccade and (brisk or not resting)):
+            tolerance = max(_FINE, aim.noise) * (1.5 if trim else 1)
+        self._untrimmed &= not resting or now < path.end + 2 * _SETTLING
         if pursuing:
             span = max(self._met - now, _LOOK_AHEAD)
-            later = limits.clip(
-                (here[0] + velocity[0] * span, here[1] + velocity[1] * span)
-            )
+            later = limits.clip((here[0] + velocity[0] * span, here[1] + velocity[1] * span))
             running_out = not resting and self._coasted - now < period + 0.04
-            if (
-                apart(path.at(now + span).position, later) < tolerance
-                and not running_out
-            ):
+            if apart(path.at(now + span).position, later) < tolerance and not running_out:
                 return None
         else:
             velocity = AT_REST
@@ -98,8 +96,7 @@ class Steering:
                 return None
         else:
             command = None
-        if pursuing or tolerance >= aim.dead_zone:
-            self._settled = met + _SETTLING
+        self._untrimmed, self._amplitude = not trim, apart(here, measured.position)
         self._met, self._coasted = met, met + coast
         self._start(path, now)
         return command or path.goal(now, measured, limits)
@@ -109,17 +106,15 @@ class Steering:
         if self.path is None or not self.moving(now) or self._coasted == -math.inf:
             return None
         path = self.path.stopped(now, self.limits)
-        self._met = self._coasted = self._settled = -math.inf
+        self._met = self._coasted = -math.inf
         self._start(path, now)
-        command = (
-            path.command(now, measured, self.limits) if self._head.waypoints else None
-        )
+        command = path.command(now, measured, self.limits) if self._head.waypoints else None
         return command or path.goal(now, measured, self.limits)
 
     def release(self) -> None:
         """Forget the path, since the head is not on it. The next starts from the joints."""
         self.path, self._streaming = None, False
-        self._met = self._coasted = self._settled = -math.inf
+        self._met = self._coasted = -math.inf
 
     def setpoint(self, now: float) -> Pair | None:
         """The path's position, up to and including its end."""
@@ -137,11 +132,9 @@ class Steering:
             return
         (pan, tilt), (pan_rate, tilt_rate) = self.path.at(now)
         pace = pan_rate**2 + tilt_rate**2
-        steady = math.dist((pan_rate, tilt_rate), measured.velocity) ** 2 < 0.25 * pace
-        if steady and pace > 0.05**2 and self._coasted > self._met:
+        if pace > 0.06**2 and self._coasted > self._met and self._amplitude < _LARGE:
+            self._pursued = min(self._pursued + elapsed, _LAG_MEMORY)
             behind = (pan - measured.position[0]) * pan_rate
             behind += (tilt - measured.position[1]) * tilt_rate
             # A driver that heads straight for the last point runs ahead: its lag is negative.
-            self.lag += (clamp(behind / pace, -0.4, 0.6) - self.lag) * min(
-                elapsed / 0.7, 1.0
-            )
+            self.lag += (clamp(behind / pace, -0.4, 0.6) - self.lag) * elapsed / self._pursued

@@ -36,14 +36,9 @@ class Supervisor:
     def note(self, path: Path) -> None:
         """Take note of a path that was sent."""
         pans, tilts = zip(*path.points)
-        self._sweeps = [
-            (min(end, path.start + _LINGER), *box) for end, *box in self._sweeps
-        ]  # type: ignore[misc]
+        self._sweeps = [(min(end, path.start + _LINGER), *box) for end, *box in self._sweeps]  # type: ignore[misc]
         low, high = (min(pans), min(tilts)), (max(pans), max(tilts))
-        self._sweeps += [
-            (path.end + _LINGER, low, high),
-            (math.inf, *path.points[-1:] * 2),
-        ]  # type: ignore[list-item]
+        self._sweeps += [(path.end + _LINGER, low, high), (math.inf, *path.points[-1:] * 2)]  # type: ignore[list-item]
 
     def give_way(self, now: float) -> None:
         """Leave the head to someone else for a while."""
@@ -58,10 +53,7 @@ class Supervisor:
     def check(self, joints: Pair, path: Path | None, now: float) -> bool:
         """Look at the joints. Returns whether the head is on its way along `path`."""
         self._sweeps = [sweep for sweep in self._sweeps if sweep[0] > now]
-        corners = [
-            self._place or joints,
-            *(c for sweep in self._sweeps for c in sweep[1:]),
-        ]
+        corners = [self._place or joints, *(c for sweep in self._sweeps for c in sweep[1:])]
         place, strayed = [], False
         for value, values in zip(joints, zip(*corners)):
             low, high = min(values), max(values)

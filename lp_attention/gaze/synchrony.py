@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 
 import numpy as np
 
-from lp_attention.arrays import Floats
 from lp_attention.gaze.body import Body
 from lp_attention.gaze.settings import Pair
 
@@ -39,10 +37,10 @@ class Synchrony:
     def add(self, turn: Pair, times: Pair, body: Body, now: float) -> None:
         """Take in how far left and up the picture says that the camera turned between two times."""
         moments = np.add.outer(times, OFFSETS)
-        pan, tilt = (_sample(j.times, j.values, moments) for j in (body.pan, body.tilt))
+        pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
         pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type]
         if body.yaw.times:
-            pan = pan + _sample(body.yaw.times, body.yaw.values, moments)
+            pan = pan + body.yaw.sample(moments)
         told = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])
         # A frame cannot have been taken after it arrived.
         possible = moments[1] <= now + 0.02
@@ -55,7 +53,7 @@ class Synchrony:
         self._misfit = self._misfit * fading + np.abs([seen - told, seen + told])
         self._turned = self._turned * fading + np.abs(turn)
         self._frames += 1
-        if self._frames >= 4 and self._turned.sum() > _LEAST_TURN:
+        if self._frames >= 3 and self._turned.sum() > _LEAST_TURN:
             self._conclude()
 
     def _conclude(self) -> None:
@@ -75,13 +73,5 @@ class Synchrony:
         best = int(forward.argmin())
         present = float(np.interp(self.offset, OFFSETS, forward))
         total = self._turned.sum()
-        if (
-            forward[best] < _EXPLAINED * total
-            and present - forward[best] > 0.06 * total
-        ):
+        if forward[best] < _EXPLAINED * total and present - forward[best] > 0.06 * total:
             self.offset = round(float(OFFSETS[best]), 3)
-
-
-def _sample(times: list[float], values: list[float], moments: Floats) -> Floats:
-    first = max(bisect_left(times, moments[0, 0]) - 1, 0)
-    return np.interp(moments, times[first:], values[first:])

@@ -12,9 +12,11 @@ from lp_attention.gaze.settings import Vector
 # Lengths are in face sizes, so one tuning serves every range and lens.
 _FIRST_NOISE, _LEAST_NOISE = 0.04**2, 0.012**2
 _FIRST_SPEED = 1.0**2
-_CALM, _LIVELY = 0.03, 2.5
+_CALM, _LIVELY = 0.03, 1.3
 _MOST_COAST = 0.6
 _RESTING_SPEED = 0.25
+_TREND, _TREND_TIME, _VELOCITY_LAG = 0.8, 0.45, 0.1
+"""The share of the recent acceleration that is expected to go on, and two time constants."""
 
 
 class Sighting(NamedTuple):
@@ -72,7 +74,7 @@ class Track:
         self._noise, self._updates = _FIRST_NOISE, 0
         blur = sighting.blur * distance / self.size
         self._covariance = _FIRST_NOISE + blur * blur, 0.0, _FIRST_SPEED
-        self._innovation = self._drift = (0.0, 0.0, 0.0)
+        self._trend = self._innovation = self._drift = self._strayed = (0.0, 0.0, 0.0)
         self._lively = time
 
     @property
@@ -90,12 +92,11 @@ class Track:
         if not self.moving:
             return self.position
         span = time - self.seen + ahead
-        if span > _MOST_COAST and (
-            self.misses or not self.in_view or span - ahead > _MOST_COAST
-        ):
+        if span > _MOST_COAST and (self.misses or not self.in_view or span - ahead > _MOST_COAST):
             span = _MOST_COAST
         (x, y, z), (vx, vy, vz) = self.position, self.velocity
-        return x + vx * span, y + vy * span, z + vz * span
+        (ax, ay, az), bend = self._trend, _TREND * span * (span / 2 + _VELOCITY_LAG)
+        return x + vx * span + ax * bend, y + vy * span + ay * bend, z + vz * span + az * bend
 
     def update(self, sighting: Sighting, time: float) -> None:
         """Take in a sighting."""
@@ -108,9 +109,7 @@ class Track:
         x, y, z = x / distance, y / distance, z / distance
         scale = distance / size
         ex, ey, ez = mx - x, my - y, mz - z
-        gain, push, surprised = self._weigh(
-            (ex * scale, ey * scale, ez * scale), gap, blur * scale
-        )
+        gain, push, surprised = self._weigh((ex * scale, ey * scale, ez * scale), gap, blur * scale)
 
         x, y, z = x + gain * ex, y + gain * ey, z + gain * ez
         # A jump in size is more often a bad box than a leap, so range is trusted less.
@@ -124,6 +123,12 @@ class Track:
             push, along = push * distance, vx * x + vy * y + vz * z
             vx, vy = vx - along * x + push * ex, vy - along * y + push * ey
             vz = vz - along * z + push * ez
+        if self.moving and 0 < gap <= _MOST_COAST:
+            (ax, ay, az), (ux, uy, uz), rate = self._trend, self.velocity, 1 / (_TREND_TIME + gap)
+            ax, ay = ax + (vx - ux - ax * gap) * rate, ay + (vy - uy - ay * gap) * rate
+            self._trend = ax, ay, az + (vz - uz - az * gap) * rate
+        else:
+            self._trend = 0.0, 0.0, 0.0
         self.velocity = vx, vy, vz
         self.width += blend * (width * measured - self.width)
         self.height += blend * (height * measured - self.height)
@@ -134,13 +139,23 @@ class Track:
             if surprised or pace > _RESTING_SPEED**2 + 1.5 * self._covariance[2]:
                 self._lively = time
             self.moving = time - self._lively < 0.5 and gap <= _MOST_COAST
-        elif pace > _RESTING_SPEED**2 + 5 * self._covariance[2]:
-            self.moving, self._lively = True, time
+            self._strayed = 0.0, 0.0, 0.0
+        else:
+            # A burst of noise can look like speed, but it does not get anywhere.
+            keep, step = math.exp(-2 * gap), gain * scale
+            sx, sy, sz = self._strayed
+            sx, sy, sz = keep * sx + step * ex, keep * sy + step * ey, keep * sz + step * ez
+            self._strayed = sx, sy, sz = (
+                sx + vx * span / size,
+                sy + vy * span / size,
+                sz + vz * span / size,
+            )
+            quick = pace > _RESTING_SPEED**2 + 4 * self._covariance[2]
+            if quick and sx * sx + sy * sy + sz * sz > 14 * self._noise:
+                self.moving, self._lively = True, time
         self.seen = time
 
-    def _weigh(
-        self, error: Vector, gap: float, blur: float
-    ) -> tuple[float, float, bool]:
+    def _weigh(self, error: Vector, gap: float, blur: float) -> tuple[float, float, bool]:
         """The gains on position and velocity, and whether the face did the unexpected."""
         ex, ey, ez = error
         (lx, ly, lz), (dx, dy, dz) = self._innovation, self._drift
@@ -149,7 +164,7 @@ class Track:
         noise = self._noise
         if blur * blur < noise and self._updates > 1:
             change = ((ex - lx) ** 2 + (ey - ly) ** 2 + (ez - lz) ** 2) / 5
-            noise += (min(change, 6 * noise) - noise) / min(self._updates + 1, 20)
+            noise += (min(change, 6 * noise) - noise) / min(self._updates + 1, 40)
             self._noise = noise = max(noise, _LEAST_NOISE)
         noise += blur * blur
 
@@ -161,7 +176,7 @@ class Track:
         vv += agility * gap
         dx, dy, dz = (dx + ex) / 2, (dy + ey) / 2, (dz + ez) / 2
         drift = dx * dx + dy * dy + dz * dz
-        surprised = drift > 4 * (pp + noise)
+        surprised = drift > 6 * (pp + noise)
         if surprised:
             # Either it stepped aside or it set off: allow for both, until the next look tells.
             onset = max(gap, 0.1)

@@ -88,15 +88,10 @@ class Path(NamedTuple):
         ra, rc = (1 - share) / self.step, share / self.step
         pan = b[0] + wa * (a[0] - b[0]) + wc * (c[0] - b[0])
         tilt = b[1] + wa * (a[1] - b[1]) + wc * (c[1] - b[1])
-        rates = (
-            ra * (b[0] - a[0]) + rc * (c[0] - b[0]),
-            ra * (b[1] - a[1]) + rc * (c[1] - b[1]),
-        )
+        rates = (ra * (b[0] - a[0]) + rc * (c[0] - b[0]), ra * (b[1] - a[1]) + rc * (c[1] - b[1]))
         return State((pan, tilt), rates)
 
-    def towards(
-        self, goal: State, now: float, limits: Limits, coast: float
-    ) -> tuple[Path, float]:
+    def towards(self, goal: State, now: float, limits: Limits, coast: float) -> tuple[Path, float]:
         """Branch off to meet `goal`, which moves on from `now`, and go with it for `coast` seconds.
 
         Returns the new path and the time of the meeting.
@@ -116,12 +111,8 @@ class Path(NamedTuple):
         total = steps + math.ceil(coast / step)
         wishes = []
         for gap, rate, acceleration, there, speed in ends:
-            gaps = _minimum_jerk(gap, rate, acceleration, steps, step) + [0.0] * (
-                total - steps
-            )
-            wishes.append(
-                [there + speed * step * k + gap for k, gap in enumerate(gaps, 1)]
-            )
+            gaps = _minimum_jerk(gap, rate, acceleration, steps, step) + [0.0] * (total - steps)
+            wishes.append([there + speed * step * k + gap for k, gap in enumerate(gaps, 1)])
         return stem._extended(wishes, limits), begin + steps * step
 
     def stopped(self, now: float, limits: Limits) -> Path:
@@ -140,24 +131,16 @@ class Path(NamedTuple):
         for index, time in enumerate(knots):
             state = self.at(time)
             if time > now and all(_joins(s, state, time - now, limits) for s in starts):
-                states = [self.at(time) for time in knots[index:-1]] + [
-                    State(self.points[-1])
-                ]
+                states = [self.at(time) for time in knots[index:-1]] + [State(self.points[-1])]
                 positions, velocities = map(list, zip(*states))
-                return Command(
-                    [time - now for time in knots[index:]], positions, velocities
-                )
+                return Command([time - now for time in knots[index:]], positions, velocities)
         return None
 
     def goal(self, now: float, measured: State, limits: Limits) -> Command:
         """Only the path's end, with time enough to get there from where the head is."""
         last = limits.clip(self.points[-1])
-        distance = max(
-            apart(last, measured.position), apart(last, self.at(now).position)
-        )
-        time = max(
-            self.end - now, 1.5 * distance / limits.speed / _HEADROOM, _LEAST_LEAD_IN
-        )
+        distance = max(apart(last, measured.position), apart(last, self.at(now).position))
+        time = max(self.end - now, 1.5 * distance / limits.speed / _HEADROOM, _LEAST_LEAD_IN)
         return Command([time], [last], [AT_REST])
 
     def _stem(self, now: float, limits: Limits) -> Path:
@@ -167,21 +150,12 @@ class Path(NamedTuple):
             step = max(_LEAST_STEP, limits.duration(span) / _MOST_STEPS)
             return Path(now, step, self.points[-1:] * 2)
         index = min(int(max(now - self.start, 0.0) / self.step), len(self.points) - 3)
-        return Path(
-            self.start + index * self.step, self.step, self.points[index : index + 3]
-        )
+        return Path(self.start + index * self.step, self.step, self.points[index : index + 3])
 
     def _extended(self, wishes: list[list[float]], limits: Limits) -> Path:
         (before, last), step = self.points[-2:], self.step
         pan, tilt = (
-            _limited(
-                wishes[axis],
-                before[axis],
-                last[axis],
-                limits.ranges[axis],
-                step,
-                limits,
-            )
+            _limited(wishes[axis], before[axis], last[axis], limits.ranges[axis], step, limits)
             for axis in (0, 1)
         )
         pan += pan[-1:] * (len(tilt) - len(pan))
@@ -220,18 +194,10 @@ def _fewest_steps(ends: list[tuple[float, ...]], step: float, limits: Limits) ->
 
 
 def _limited(
-    wishes: list[float],
-    before: float,
-    last: float,
-    span: Pair,
-    step: float,
-    limits: Limits,
+    wishes: list[float], before: float, last: float, span: Pair, step: float, limits: Limits
 ) -> list[float]:
     """Control points as near the wishes as the limits allow, and then to a stop."""
-    stride, change = (
-        limits.speed * step * _HEADROOM,
-        limits.acceleration * step**2 * _HEADROOM,
-    )
+    stride, change = (limits.speed * step * _HEADROOM, limits.acceleration * step**2 * _HEADROOM)
 
     def stoppable(room: float) -> float:
         """The longest stride after which the joint can still stop within `room`."""

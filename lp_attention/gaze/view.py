@@ -46,9 +46,7 @@ class View(NamedTuple):
             scale = self.camera.fx
         direction = self.pose.turn(x / distance, y / distance, z / distance)
         blur = self.turn_rate * _TIMING_ERROR
-        return Sighting(
-            self.pose.origin, direction, distance, width / scale, height / scale, blur
-        )
+        return Sighting(self.pose.origin, direction, distance, width / scale, height / scale, blur)
 
     def project(self, point: Vector) -> Vector:
         """The pixel of a point of the still frame, and pixels a metre there; NaN if it has none."""

@@ -38,17 +38,10 @@ class SimulatedHead:
     def follow(self, command: Command) -> None:
         """Start on a trajectory now."""
         times, positions, velocities = command
-        start = (
-            State(self.position, self.velocity)
-            if self.from_measured
-            else self._setpoint()
-        )
+        start = State(self.position, self.velocity) if self.from_measured else self._setpoint()
         self._cubic = bool(velocities)
         self._times = [self.time, *(self.time + time for time in times)]
-        self._states = [
-            start,
-            *map(State, positions, velocities or [AT_REST] * len(positions)),
-        ]
+        self._states = [start, *map(State, positions, velocities or [AT_REST] * len(positions))]
 
     def move_to(self, position: Pair, speed: float | None = None) -> None:
         """Head straight for joint values, as fast as the servos go or at `speed`."""
@@ -65,9 +58,7 @@ class SimulatedHead:
                 step = min(_TICK, time - self.time)
                 self.time = time if step < _TICK else self.time + step
                 goal = self._setpoint().position
-                self.position, self.velocity = zip(
-                    *(self._servo(i, goal[i], step) for i in (0, 1))
-                )
+                self.position, self.velocity = zip(*(self._servo(i, goal[i], step) for i in (0, 1)))
             self._record()
 
     def at(self, time: float) -> Pair:
@@ -84,14 +75,10 @@ class SimulatedHead:
         error, change = goal - position, settings.max_acceleration * step
         if abs(error) < 1e-6 and abs(velocity) < change:
             return position, 0.0
-        fastest = min(
-            settings.max_speed, math.sqrt(1.8 * settings.max_acceleration * abs(error))
-        )
+        fastest = min(settings.max_speed, math.sqrt(1.8 * settings.max_acceleration * abs(error)))
         wish = clamp(error / (settings.lag + step), -fastest, fastest)
         velocity = clamp(wish, velocity - change, velocity + change)
-        moved = clamp(
-            position + velocity * step, min(low, position), max(high, position)
-        )
+        moved = clamp(position + velocity * step, min(low, position), max(high, position))
         return moved, velocity if moved != position else 0.0
 
     def _setpoint(self) -> State:
@@ -106,10 +93,5 @@ class SimulatedHead:
             if not self._cubic:
                 v0 = v1 = mean
             b, c = 3 * mean - 2 * v0 - v1, v0 + v1 - 2 * mean
-            axes.append(
-                (
-                    first + span * s * (v0 + s * (b + s * c)),
-                    v0 + s * (2 * b + 3 * s * c),
-                )
-            )
+            axes.append((first + span * s * (v0 + s * (b + s * c)), v0 + s * (2 * b + 3 * s * c)))
         return State(*zip(*axes))

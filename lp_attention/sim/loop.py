@@ -66,16 +66,12 @@ class GazeAgent:
         else:
             findings = self._oracle.search(shot, gaze.plan(camera, shot.stamp, now))
             gaze.observe(findings, camera, shot.stamp, now)
-        return [
-            (face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp, now)
-        ]
+        return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp, now)]
 
     def feel(self) -> None:
         simulator, head = self._simulator, self.gaze.head
         now = simulator.time
-        self.gaze.add_joints(
-            (head.pan_joint, head.tilt_joint), simulator.head.position, now, now
-        )
+        self.gaze.add_joints((head.pan_joint, head.tilt_joint), simulator.head.position, now, now)
         self.gaze.add_odometry(*simulator.odometry, now, now)
 
     def act(self) -> Command | None:
@@ -111,13 +107,18 @@ class Trace:
     def offsets(self) -> Floats:
         """How far right of and below the optical axis each actor's eyes are, (ticks, actors, 2)."""
         return np.degrees([tick[2] for tick in self.ticks]).reshape(
-            len(self.ticks), -1, 2
+            len(self.ticks), len(self.ticks[0][2]), 2
         )
 
     @property
     def errors(self) -> Floats:
         """The angle from the optical axis to each actor's eyes, (ticks, actors)."""
         return np.linalg.norm(self.offsets, axis=2)
+
+    @property
+    def bearings(self) -> Floats:
+        """Roughly the pan that would face each actor, (ticks, actors)."""
+        return self.joints[:, :1] - self.offsets[:, :, 0]
 
     @property
     def frame_times(self) -> Floats:
@@ -135,9 +136,7 @@ class Trace:
         return np.array([frame[2] for frame in self.frames], int)
 
 
-def run(
-    simulator: Simulator, agent: Agent, until: float, trace: Trace | None = None
-) -> Trace:
+def run(simulator: Simulator, agent: Agent, until: float, trace: Trace | None = None) -> Trace:
     """Run on to the time `until`. Pass the last trace to add to it."""
     trace = trace or Trace()
     for tick in range(round(simulator.time / TICK) + 1, round(until / TICK) + 1):
@@ -147,30 +146,20 @@ def run(
             trace.frames.append(_score(simulator, shot, agent.see(shot)))
         if (command := agent.act()) is not None:
             trace.commands.append((simulator.time, command))
-        trace.ticks.append(
-            (simulator.time, simulator.head.position, simulator.offsets())
-        )
+        trace.ticks.append((simulator.time, simulator.head.position, simulator.offsets()))
     return trace
 
 
 def matching_head(simulator: Simulator) -> HeadSettings:
     """Settings that let gaze use all of a simulated head's speed and acceleration."""
     settings = simulator.settings
-    return HeadSettings(
-        max_speed=settings.max_speed, max_acceleration=settings.max_acceleration
-    )
+    return HeadSettings(max_speed=settings.max_speed, max_acceleration=settings.max_acceleration)
 
 
-def _score(
-    simulator: Simulator, shot: Shot, reports: list[Report]
-) -> tuple[float, list[int], int]:
+def _score(simulator: Simulator, shot: Shot, reports: list[Report]) -> tuple[float, list[int], int]:
     ids, left = [0] * len(simulator.scene.actors), list(reports)
     for face in simulator.truth(shot) if left else ():
-        near = [
-            r
-            for r in left
-            if math.hypot(r[1] - face.u, r[2] - face.v) < 0.5 * face.height
-        ]
+        near = [r for r in left if math.hypot(r[1] - face.u, r[2] - face.v) < 0.5 * face.height]
         if near:
             ids[face.actor] = near[0][0]
             left.remove(near[0])

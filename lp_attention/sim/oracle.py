@@ -34,37 +34,23 @@ class Oracle:
         """What the retina's detector gives: verdicts on the spots, and proposals where it looked."""
         faces, candidates = self._simulator.truth(shot), []
         for u, v, size, tag in look.spots:
-            near = [
-                f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size
-            ]
+            near = [f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size]
             verdict = self._verdict(near[0], shot) if near else None
-            candidates.append(
-                (verdict or Candidate(u, v, size, size, _NO_FACE))._replace(tag=tag)
-            )
+            candidates.append((verdict or Candidate(u, v, size, size, _NO_FACE))._replace(tag=tag))
         for face in faces:
             away, size = math.hypot(face.u - look.u, face.v - look.v), face.width
-            foveal = (
-                look.search_fovea
-                and away < _FOVEA_REACH * look.pitch
-                and size > _SMALLEST
-            )
-            searched = foveal or (
-                look.search_periphery and size > max(_SMALLEST, away / 7)
-            )
+            foveal = look.search_fovea and away < _FOVEA_REACH * look.pitch and size > _SMALLEST
+            searched = foveal or (look.search_periphery and size > max(_SMALLEST, away / 7))
             if searched and (found := self._verdict(face, shot)):
                 unverified = found._replace(kind=Kind.PROPOSED, score=_PROPOSAL)
                 candidates.append(found if look.verify_proposals else unverified)
         last, self._last = self._last, shot
         if last is None:
             return Findings(candidates)
-        known = {
-            face.actor for face in self._simulator.truth(last._replace(pose=shot.pose))
-        }
+        known = {face.actor for face in self._simulator.truth(last._replace(pose=shot.pose))}
         for face in faces:
             if face.actor not in known:
-                change = Candidate(
-                    face.u, face.v, 3 * face.width, 3 * face.height, 0, Kind.MOTION
-                )
+                change = Candidate(face.u, face.v, 3 * face.width, 3 * face.height, 0, Kind.MOTION)
                 candidates.append(change)
         x, y = self._simulator.shift(last.pose, shot.pose)
         wobble = self._random.gauss(1, 0.1)
@@ -72,15 +58,10 @@ class Oracle:
 
     def _verdict(self, face: Sighting, shot: Shot) -> Candidate | None:
         random, size = self._random, math.sqrt(face.width * face.height)
-        if (
-            random.random() < self._misses
-            or math.hypot(*shot.smear) > _MOST_SMEAR * size
-        ):
+        if random.random() < self._misses or math.hypot(*shot.smear) > _MOST_SMEAR * size:
             return None
         du, dv = (random.gauss(0, self._jitter) * size for _ in range(2))
         grown = math.exp(random.gauss(0, 2 * self._jitter))
         u, v, camera = face.u + du, face.v + dv, self._simulator.camera
         x, y, z = (camera.rays([u, v])[0] * math.hypot(*face[5:]) / grown).tolist()  # type: ignore[arg-type]
-        return Candidate(
-            u, v, face.width * grown, face.height * grown, _SCORE, x=x, y=y, z=z
-        )
+        return Candidate(u, v, face.width * grown, face.height * grown, _SCORE, x=x, y=y, z=z)

@@ -29,9 +29,7 @@ _SHIPPED_PORTRAITS = (
 _SHIPPED_WALLS = ("motorcycle_left.png", "coffee.png", "rocket.jpg", "brick.png")
 
 
-def cut_portrait(
-    photo: Pixels, u: float, v: float, width: float, height: float
-) -> Portrait:
+def cut_portrait(photo: Pixels, u: float, v: float, width: float, height: float) -> Portrait:
     """The head and shoulders around a face's box, given by its centre."""
     size = (width * height) ** 0.5
     left, top = max(0, round(u - 1.5 * size)), max(0, round(v - 1.3 * size))
@@ -44,12 +42,8 @@ def load_portraits(folder: str, count: int, seed: int) -> list[Portrait]:
     if not count:
         return []
     if not folder:
-        found = [
-            (_shipped(library, name), box) for library, name, box in _SHIPPED_PORTRAITS
-        ]
-        portraits = [
-            cut_portrait(read_image(path), *box) for path, box in found if path
-        ]
+        found = [(_shipped(library, name), box) for library, name, box in _SHIPPED_PORTRAITS]
+        portraits = [cut_portrait(read_image(path), *box) for path, box in found if path]
         if not portraits:
             raise InputError(
                 "The simulator has no portraits. Set sim.photos to a folder of photos, "
@@ -65,16 +59,10 @@ def load_portraits(folder: str, count: int, seed: int) -> list[Portrait]:
         height, width = photo.shape[:2]
         camera = Camera.from_hfov(width, height, 60)
         detector.reset()
-        findings = detector.search(
-            SampledCortex(photo, Grid(), camera, glance(camera, Grid()))
-        )
-        faces = [
-            c for c in findings.candidates if c.kind is Kind.VERIFIED and c.score > 0.8
-        ]
+        findings = detector.search(SampledCortex(photo, Grid(), camera, glance(camera, Grid())))
+        faces = [c for c in findings.candidates if c.kind is Kind.VERIFIED and c.score > 0.8]
         if faces:
-            portraits.append(
-                cut_portrait(photo, *max(faces, key=lambda face: face.size)[:4])
-            )
+            portraits.append(cut_portrait(photo, *max(faces, key=lambda face: face.size)[:4]))
         elif len(whole) < count:
             side = max(width, height) / 3
             whole.append(Portrait(photo, width / 2, height / 2, side, side))

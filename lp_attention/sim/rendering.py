@@ -44,9 +44,7 @@ def card_axes(place: Vector) -> Floats:
 class Renderer:
     """Frames of one room. While nothing moves, a few noisy frames are handed out in turn."""
 
-    def __init__(
-        self, camera: Camera, walls: Sequence[Pixels], noise: float, seed: int
-    ) -> None:
+    def __init__(self, camera: Camera, walls: Sequence[Pixels], noise: float, seed: int) -> None:
         self._camera = camera
         # Resizing puts a mesh point in the middle of its block, so one more is needed all round.
         u, v = (
@@ -78,9 +76,7 @@ class Renderer:
             if self._walls is None or self._walls[0] != rotation:
                 self._walls = rotation, self._draw_walls(pose)
             clean = self._walls[1].copy()
-            for card in sorted(
-                cards, key=lambda card: -math.dist(card.place, pose.origin)
-            ):
+            for card in sorted(cards, key=lambda card: -math.dist(card.place, pose.origin)):
                 self._draw_card(clean, pose, card)
             self._clean = clean if blur == (1, 1) else cv2.blur(clean, blur)
             self._shown, self._frames = shown, {}
@@ -101,18 +97,14 @@ class Renderer:
         column = (math.tau - left) * (width / 2 / math.tau)
         row = height / 2 - np.arcsin(np.clip(z, -1, 1)) * self._per_radian
         source = _refine(cv2.merge([column, row]), _MESH // 2)
-        half = cv2.remap(
-            self._panorama, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )  # type: ignore[call-overload]
+        half = cv2.remap(self._panorama, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
         whole = cv2.resize(half, None, fx=2, fy=2)
         return whole[: self._camera.height, : self._camera.width]
 
     def _draw_card(self, frame: Pixels, pose: Pose, card: Card) -> None:
         portrait, axes = card.portrait, card_axes(card.place)
         scale, (rows, columns) = portrait.metres_per_pixel, portrait.picture.shape[:2]
-        outline = np.array(
-            [(x, y) for x in (0, columns / 2, columns) for y in (0, rows / 2, rows)]
-        )
+        outline = np.array([(x, y) for x in (0, columns / 2, columns) for y in (0, rows / 2, rows)])
         offset = np.subtract(card.place, pose.origin)
         points = (outline - (portrait.u, portrait.v)) * scale @ axes[:2] + offset
         pixels = self._camera.pixels(points @ pose.matrix)
@@ -121,34 +113,19 @@ class Renderer:
             return
         size = np.array(frame.shape[1::-1])
         left, top = (np.clip(pixels.min(axis=0) - 4, 0, size) // _MESH).astype(int)
-        right, bottom = np.ceil(
-            np.clip(pixels.max(axis=0) + 4, 0, size) / _MESH
-        ).astype(int)
+        right, bottom = np.ceil(np.clip(pixels.max(axis=0) + 4, 0, size) / _MESH).astype(int)
         if right <= left or bottom <= top:
             return
-        rays = cv2.transform(
-            self._rays[top : bottom + 2, left : right + 2], axes @ pose.matrix
-        )
+        rays = cv2.transform(self._rays[top : bottom + 2, left : right + 2], axes @ pose.matrix)
         across, down, depth = axes @ offset
         facing = rays[..., 2:] * depth > 1e-3
-        hit = rays[..., :2] * (depth / np.where(facing, rays[..., 2:], 1)) - (
-            across,
-            down,
-        )
-        picture = self._picture(
-            card, self._camera.fx * scale / float(np.linalg.norm(offset))
-        )
+        hit = rays[..., :2] * (depth / np.where(facing, rays[..., 2:], 1)) - (across, down)
+        picture = self._picture(card, self._camera.fx * scale / float(np.linalg.norm(offset)))
         shrink = picture.shape[1] / columns, picture.shape[0] / rows
-        mesh = np.where(
-            facing, (hit / scale + (portrait.u, portrait.v)) * shrink - 0.5, _NOWHERE
-        )
+        mesh = np.where(facing, (hit / scale + (portrait.u, portrait.v)) * shrink - 0.5, _NOWHERE)
         window = frame[top * _MESH : bottom * _MESH, left * _MESH : right * _MESH]
-        source = _refine(mesh.astype(np.float32), _MESH)[
-            : window.shape[0], : window.shape[1]
-        ]
-        cv2.remap(
-            picture, source, None, cv2.INTER_LINEAR, window, cv2.BORDER_TRANSPARENT
-        )  # type: ignore[call-overload]
+        source = _refine(mesh.astype(np.float32), _MESH)[: window.shape[0], : window.shape[1]]
+        cv2.remap(picture, source, None, cv2.INTER_LINEAR, window, cv2.BORDER_TRANSPARENT)  # type: ignore[call-overload]
 
     def _picture(self, card: Card, zoom: float) -> Pixels:
         """The card's picture, shrunk to about the size at which it is seen."""
@@ -157,14 +134,9 @@ class Renderer:
         if key not in self._shrunk:
             picture, u, v, width, height = portrait[:5]
             if card.hidden:
-                corners = (
-                    (int(u - width), int(v - height)),
-                    (int(u + width), int(v + height)),
-                )
+                corners = ((int(u - width), int(v - height)), (int(u + width), int(v + height)))
                 picture = cv2.rectangle(picture.copy(), *corners, _SCREEN, cv2.FILLED)
-            size = [
-                max(2, round(side / 2 ** (level / 2))) for side in picture.shape[1::-1]
-            ]
+            size = [max(2, round(side / 2 ** (level / 2))) for side in picture.shape[1::-1]]
             self._shrunk[key] = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
         return self._shrunk[key]
 
@@ -180,9 +152,7 @@ def _panorama(walls: Sequence[Pixels], per_radian: float) -> Pixels:
     walls = walls or [np.full((1, 1, 3), _PLAIN, np.uint8)]
     fitted = [
         cv2.resize(
-            wall,
-            size,
-            interpolation=cv2.INTER_AREA if len(wall) > size[1] else cv2.INTER_CUBIC,
+            wall, size, interpolation=cv2.INTER_AREA if len(wall) > size[1] else cv2.INTER_CUBIC
         )
         for wall in (walls[index % len(walls)] for index in range(WALL_COUNT))
     ]

@@ -34,9 +34,7 @@ class Portrait(NamedTuple):
     def to_eyes(self) -> Pair:
         """Metres right and down from the middle of the face to between the eyes."""
         u, v = self.eyes or (self.u, self.v - EYE_LINE * self.height)
-        return (u - self.u) * self.metres_per_pixel, (
-            v - self.v
-        ) * self.metres_per_pixel
+        return (u - self.u) * self.metres_per_pixel, (v - self.v) * self.metres_per_pixel
 
     @property
     def metres_per_pixel(self) -> float:
@@ -80,9 +78,7 @@ def standing(
     left_deg: float, distance: float, up_deg: float = 0.0, *, sway_deg: float = 0.0
 ) -> Callable[[float], Vector]:
     """The place of someone who stands still, or sways to each side every eight seconds."""
-    return lambda time: polar(
-        left_deg + sway_deg * math.sin(_SWAY_RATE * time), distance, up_deg
-    )
+    return lambda time: polar(left_deg + sway_deg * math.sin(_SWAY_RATE * time), distance, up_deg)
 
 
 def gathering(
@@ -95,9 +91,7 @@ def gathering(
         if index:
             spacing = min(40.0, 140 / settings.people)
             side = -1 if (index % 2) == (left > 0) else 1
-            left += (
-                side * spacing * ((index + 1) // 2) + rng.uniform(-0.1, 0.1) * spacing
-            )
+            left += side * spacing * ((index + 1) // 2) + rng.uniform(-0.1, 0.1) * spacing
             distance, up = rng.uniform(1.7, 2.6), rng.uniform(-6, 9)
         place = standing(left, distance, up, sway_deg=settings.sway_deg * (-1) ** index)
         actors.append(Actor(place, portraits[index % len(portraits)]))

@@ -57,10 +57,7 @@ class Simulator:
     ) -> None:
         self.settings = settings
         self.camera = camera or Camera.from_hfov(
-            settings.width,
-            settings.height,
-            settings.hfov_deg,
-            roll=math.radians(settings.roll_deg),
+            settings.width, settings.height, settings.hfov_deg, roll=math.radians(settings.roll_deg)
         )
         self.scene = scene or _from_photos(settings)
         self.head = SimulatedHead(settings, head, start)
@@ -93,9 +90,7 @@ class Simulator:
 
     def pose(self, time: float) -> Pose:
         """The camera in the world, at a moment of the last few seconds."""
-        return self._kinematics.pose(
-            self.head.at(time), self.camera.roll, self.scene.base(time)
-        )
+        return self._kinematics.pose(self.head.at(time), self.camera.roll, self.scene.base(time))
 
     def shift(self, before: Pose, after: Pose) -> Pair:
         """Pixels by which the middle of the far background moves from one pose to another."""
@@ -120,9 +115,7 @@ class Simulator:
                 continue
             place, portrait = actor.place(shot.taken), actor.portrait
             point = shot.pose.see(place)
-            steps = np.vstack(
-                [np.zeros(3), card_axes(place)[:2] @ shot.pose.matrix * 1e-3]
-            )
+            steps = np.vstack([np.zeros(3), card_axes(place)[:2] @ shot.pose.matrix * 1e-3])
             (u, v), right, below = camera.pixels(steps + point).tolist()
             if 0 < u < camera.width and 0 < v < camera.height:
                 scale = 1e3 * portrait.metres_per_pixel
@@ -141,9 +134,7 @@ class Simulator:
             right /= max(math.hypot(x, y), 1e-9)
             x, y, z = pose.see((x + right * y, y - right * x, z - down))
             aside = max(math.hypot(x, y), 1e-12)
-            offsets.append(
-                (x / aside * math.atan2(aside, z), y / aside * math.atan2(aside, z))
-            )
+            offsets.append((x / aside * math.atan2(aside, z), y / aside * math.atan2(aside, z)))
         return offsets
 
     def errors(self) -> list[float]:
@@ -152,9 +143,7 @@ class Simulator:
 
     @cached_property
     def _renderer(self) -> Renderer:
-        return Renderer(
-            self.camera, self.scene.walls, self.settings.noise, self.settings.seed
-        )
+        return Renderer(self.camera, self.scene.walls, self.settings.noise, self.settings.seed)
 
 
 def _from_photos(settings: SimSettings) -> Scene:

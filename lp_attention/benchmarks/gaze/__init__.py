@@ -1,0 +1,1 @@
+"""Gaze in named scenarios, beside a face detector with a proportional controller."""

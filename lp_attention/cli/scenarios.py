@@ -1,0 +1,80 @@
+"""`lp_attention scenarios`: gaze in the simulator, beside YuNet with a proportional controller."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from lp_attention.benchmarks.gaze.report import Comparison, plot, table
+from lp_attention.benchmarks.gaze.scenarios import SCENARIOS
+from lp_attention.benchmarks.gaze.trials import Props, best_gain, run_baseline, run_ours
+from lp_attention.errors import InputError
+from lp_attention.files import replacing
+from lp_attention.training.faces.teacher import Teacher
+
+_YUNET = Path("peers", "yunet_s_320_320.onnx")
+_YUNET_SCORE = 0.6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(SCENARIOS)}")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help=f"holds scenes/dev, rooms and {_YUNET}; without it, the demo's photos and no baseline",
+    )
+    source.add_argument(
+        "--oracle", action="store_true", help="draw no frames: both get true positions with noise"
+    )
+    parser.add_argument("--scenes", type=int, default=30, metavar="N", help="of each (default 30)")
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help="write gaze.md, gaze.json and gaze.png here"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print the table, and write it with the plots and each scene's figures if asked."""
+    if unknown := [name for name in args.names if name not in SCENARIOS]:
+        raise InputError(f"No scenario is called {unknown[0]}. Use {', '.join(SCENARIOS)}.")
+    if args.scenes < 1:
+        raise InputError(f"--scenes must be at least 1, not {args.scenes}.")
+    if args.output:
+        import matplotlib  # noqa: F401  (its absence is better found before the run)
+
+        args.output.mkdir(parents=True, exist_ok=True)
+    seen = None
+    if args.data:
+        yunet = Teacher(args.data / _YUNET, _YUNET_SCORE)
+        seen = Props.held_out(args.data, yunet), yunet
+    props = seen[0] if seen else None if args.oracle else Props.shipped()
+
+    comparisons = []
+    for name in dict.fromkeys(args.names or SCENARIOS):
+        print(f"{name}: {args.scenes} scenes", file=sys.stderr, flush=True)
+        scenario, each = SCENARIOS[name], Comparison(name)
+        if scenario.tuned_on and (seen or args.oracle):
+            each.gain = best_gain(SCENARIOS[scenario.tuned_on])
+        for seed in range(args.scenes):
+            each.ours.add(name, run_ours(scenario, seed, props))
+            if each.gain is not None:
+                each.baseline.add(name, run_baseline(scenario, seed, each.gain, seen))
+        comparisons.append(each)
+    print(table(comparisons))
+    if args.output:
+        _write(comparisons, args.output)
+    return 0
+
+
+def _write(comparisons: list[Comparison], folder: Path) -> None:
+    scenes = {c.name: {"ours": c.ours.figures, "baseline": c.baseline.figures} for c in comparisons}
+    # JSON has no infinity, which stands for "never".
+    figures = json.dumps(scenes, indent=1).replace("Infinity", "null")
+    for name, text in (("gaze.md", table(comparisons)), ("gaze.json", figures)):
+        with replacing(folder / name) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+    plot(comparisons, folder / "gaze.png")
