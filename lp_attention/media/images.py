@@ -28,9 +28,12 @@ def read_image(path: Path, *, grey: bool = False) -> Pixels:
     What is transparent becomes mid-grey. 16-bit pixels are scaled by the bits that they use.
     """
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        size = path.stat().st_size
+        if size > MAX_FILE_BYTES:
             raise InputError(f"image files hold at most {MAX_FILE_BYTES >> 20} MB.")
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            # A pipe has no size.
+            data = file.read(size or MAX_FILE_BYTES)
         # OpenCV either keeps alpha or heeds the EXIF tag.
         tagged = data.startswith(b"\xff\xd8") or b"eXIf" in data or b"EXIF" in data
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR if tagged else cv2.IMREAD_UNCHANGED
