@@ -1,0 +1,47 @@
+"""Turn a real head towards faces: ros2 launch lp_attention robot.launch.py head:=PROFILE.
+
+Like the other launch files, it also takes namespace:=, params_file:=, rviz:= and separate:=.
+"""
+
+from launch.actions import OpaqueFunction
+
+from launch import LaunchDescription
+from lp_attention.errors import InputError
+from lp_attention.ros.interface import COMMANDS
+from lp_attention.ros.launching import Launch, argument, common_arguments
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            argument("head", None, "A profile: generic, tiago, stretch, flir_ptu, or a file."),
+            argument("image", "", "The camera's image topic, raw or .../compressed."),
+            argument("camera_info", "", "Its calibration. By default, the one beside the image."),
+            argument("joint_states", "", "The head's joint states."),
+            argument("command_topic", "", "The head controller's topic or action."),
+            argument("odom", "", "The odometry of a mobile base."),
+            argument("use_sim_time", "false", "Take the time from /clock."),
+            *common_arguments(namespace=""),
+            OpaqueFunction(function=nodes),
+        ]
+    )
+
+
+def nodes(context):
+    launch = Launch(context)
+    if not launch.text("head"):
+        raise InputError("head:= needs a profile, so that the head's limits are known.")
+    topics, image = launch.settings.topics, launch.text("image")
+    folder, slash, _ = image.removesuffix("/compressed").rpartition("/")
+    beside_image = f"{folder}{slash}camera_info" if image else ""
+    commands = [topics.command] if topics.command else [topic.name for topic in COMMANDS.values()]
+    remappings = [
+        (topics.image, image),
+        (topics.camera_info, launch.text("camera_info") or beside_image),
+        (topics.joint_states, launch.text("joint_states")),
+        ("odom", launch.text("odom")),
+        *((name, launch.text("command_topic")) for name in commands),
+    ]
+    launch.remappings = [(name, new) for name, new in remappings if new]
+    launch.overrides = {"use_sim_time": launch.flag("use_sim_time")}
+    return launch.pipeline()

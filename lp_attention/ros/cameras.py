@@ -1,0 +1,91 @@
+"""A camera's topics as a stream of decoded frames."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lp_attention.retina.calibration import Calibration
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.encodings import Decoder, Frame
+from lp_attention.ros.health import Health, Meter
+from lp_attention.ros.interface import CAMERA_INFO, COMPRESSED, IMAGE, Topic
+from lp_attention.ros.messages import seconds
+from lp_attention.ros.node import BaseNode
+from lp_attention.ros.transport import SOCKET_BUFFER, socket_buffer_limit
+
+_SUFFIX = "/compressed"
+_LARGE_FRAME = 400_000
+"""Bytes above which Fast DDS's default buffers lose frames."""
+
+
+class Capture(NamedTuple):
+    """A frame with its camera model and its message's header."""
+
+    frame: Frame
+    camera: Camera
+    header: Any
+
+
+def image_topic(node: BaseNode) -> Topic:
+    """The camera's topic. As in image_transport, remapping the base name moves both transports."""
+    name = node.settings.topics.image
+    base = node.resolved(name)
+    if base.endswith(_SUFFIX):
+        return COMPRESSED._replace(name=name)
+    if node.settings.image_transport == "compressed":
+        return COMPRESSED._replace(name=base + _SUFFIX)
+    return IMAGE._replace(name=name)
+
+
+class CameraInput:
+    """Calls back with the newest frame, and says why there is none.
+
+    With `trust_info`, a valid camera_info is used whatever `camera.measured` says.
+    """
+
+    def __init__(
+        self, node: BaseNode, callback: Callable[[Capture], None], *, trust_info: bool = False
+    ) -> None:
+        settings = node.settings.camera
+        self.calibration = Calibration(
+            replace(settings, measured=False) if trust_info else settings
+        )
+        self._node, self._callback = node, callback
+        self._decoder, self._meter = Decoder(), Meter()
+        self._format, self._bytes, self._dropped = "", 0, 0
+        info = CAMERA_INFO._replace(name=node.settings.topics.camera_info)
+        node.listen(info, self.calibration.update, history=True)
+        self._images = node.listen(image_topic(node), self._on_image)
+
+    def health(self) -> Health:
+        values = {
+            **self._meter.read(),
+            "image": self._format,
+            "reliability": "reliable" if self._images.reliable else "best-effort",
+            "camera model": self.calibration.source,
+        }
+        dropping, self._dropped = self._meter.dropped > self._dropped + 2, self._meter.dropped
+        if self._meter.silent:
+            return Health(f"No frames. {self._images.silence()}{self._other_transport()}", values)
+        if dropping and self._bytes > _LARGE_FRAME and socket_buffer_limit() < SOCKET_BUFFER:
+            advice = f"run `sudo sysctl net.core.rmem_max={SOCKET_BUFFER}` and start again"
+            return Health(f"Large frames are being lost. If the CPU is not busy, {advice}.", values)
+        return Health("", values)
+
+    def _on_image(self, message: Any) -> None:
+        began = time.monotonic()
+        frame = self._decoder.decode(message)
+        height, width = frame.pixels.shape[:2]
+        self._callback(Capture(frame, self.calibration.camera(width, height), message.header))
+        self._meter.add(seconds(message.header.stamp), began)
+        encoding = getattr(message, "encoding", "compressed")
+        self._format, self._bytes = f"{width}x{height} {encoding}", len(message.data)
+
+    def _other_transport(self) -> str:
+        name = self._images.name
+        if not self._images.publishers and self._node.count_publishers(name + _SUFFIX):
+            return f" {name}{_SUFFIX} exists: set image_transport to compressed."
+        return ""

@@ -1,0 +1,159 @@
+"""Subscriptions that hear every publisher, and the joining of messages with their notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from lp_attention.ros.interface import Topic
+from lp_attention.ros.messages import nanoseconds
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
+Note = TypeVar("Note", bound=tuple[Any, ...])
+_NOTES_KEPT = 32
+_BUSY_POLLS = 8
+
+
+def message_type(topic: Topic) -> Any:
+    """The class of a topic's messages. Raises ImportError where its package is missing."""
+    module, _, name = topic.type.replace("/", ".").rpartition(".")
+    return getattr(import_module(module), name)
+
+
+def installed(topic: Topic) -> bool:
+    """Whether the package of an optional topic's type is there."""
+    try:
+        message_type(topic)
+    except ImportError:
+        return False
+    return True
+
+
+def qos(depth: int, *, reliable: bool = True, latched: bool = False) -> Any:
+    """A profile that keeps the last `depth` messages."""
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+class Input:
+    """A subscription that is reliable whenever all its publishers are.
+
+    A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
+    large frames. With `history`, it also takes what latching publishers sent earlier.
+    """
+
+    def __init__(
+        self,
+        node: Any,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        *,
+        depth: int,
+        history: bool = False,
+        raw: bool = False,
+    ) -> None:
+        self.name = node.resolve_topic_name(topic.name)
+        self.wanted = True
+        """Whether the node has a use for it now. `poll` acts on a change."""
+        self.publishers = 0
+        self.received = 0
+        self._node, self._topic, self._callback = node, topic, callback
+        self._depth, self._history, self._raw = depth, history or topic.latched, raw
+        self._mode = True, topic.latched
+        self._subscription: Any = None
+        self._mismatched: set[str] = set()
+        self._polls = self._received_by_poll = 0
+
+    @property
+    def reliable(self) -> bool:
+        """Whether lost messages are sent again."""
+        return self._mode[0]
+
+    def poll(self) -> None:
+        """Subscribe, unsubscribe, or follow a change among the publishers."""
+        if not self.wanted:
+            self.close()
+            return
+        self._polls += 1
+        busy, self._received_by_poll = self.received > self._received_by_poll, self.received
+        if busy and self._subscription and self.publishers and self._polls % _BUSY_POLLS:
+            return
+        found = self._node.get_publishers_info_by_topic(self.name)
+        self._mismatched = {each.topic_type for each in found} - {self._topic.type}
+        offers = [each.qos_profile for each in found if each.topic_type == self._topic.type]
+        self.publishers = len(offers)
+        reliable = all(q.reliability != ReliabilityPolicy.BEST_EFFORT for q in offers)
+        latched = all(q.durability == DurabilityPolicy.TRANSIENT_LOCAL for q in offers)
+        if offers and (mode := (reliable, latched and self._history)) != self._mode:
+            self._mode = mode
+            self.close()
+        if self._subscription is None:
+            self._subscription = self._node.create_subscription(
+                message_type(self._topic),
+                self._topic.name,
+                self._receive,
+                qos(self._depth, reliable=self._mode[0], latched=self._mode[1]),
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+                raw=self._raw,
+            )
+
+    def close(self) -> None:
+        """Unsubscribe until the next `poll`."""
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+
+    def silence(self) -> str:
+        """Why nothing may be arriving."""
+        if self._mismatched:
+            return f"{self.name} carries {', '.join(self._mismatched)}, not {self._topic.type}."
+        if self.publishers:
+            return f"{self.name} has a publisher, but nothing arrives."
+        return f"Nobody publishes {self.name}."
+
+    def _receive(self, message: Any) -> None:
+        if self._subscription is not None:
+            self.received += 1
+            self._node.guarded(self.name, self._callback, message)
+
+
+class Pairing(Generic[Note]):
+    """Joins each message with the note whose first field is its stamp. Either may come first."""
+
+    def __init__(self, deliver: Callable[[Any, Note | None], None]) -> None:
+        self._deliver = deliver
+        self._notes: dict[int, Note] = {}
+        self.waiting: Any = None
+        """The newest message, if its note has not come."""
+
+    def add_note(self, note: Note) -> None:
+        if self.waiting is not None and nanoseconds(self.waiting.header.stamp) == note[0]:
+            self.release(note)
+            return
+        self._notes[note[0]] = note
+        if len(self._notes) > _NOTES_KEPT:
+            del self._notes[next(iter(self._notes))]
+
+    def add(self, message: Any) -> None:
+        try:
+            self.release()
+        finally:
+            self.waiting = message
+        if (note := self._notes.pop(nanoseconds(message.header.stamp), None)) is not None:
+            self.release(note)
+
+    def release(self, note: Note | None = None) -> None:
+        """Deliver the waiting message, if there is one."""
+        message, self.waiting = self.waiting, None
+        if message is not None:
+            self._deliver(message, note)

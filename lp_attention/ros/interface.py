@@ -1,0 +1,207 @@
+"""Every node's topics, services and parameters. The nodes and the reference are built from this."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Topic(NamedTuple):
+    """A topic, service or action, by its default name."""
+
+    name: str
+    type: str
+    doc: str
+    latched: bool = False
+    """Whether the last message is kept for those who subscribe later."""
+
+
+class NodeInterface(NamedTuple):
+    """What a node offers. Parameters are named in full or by prefix."""
+
+    name: str
+    doc: str
+    subscribes: tuple[Topic, ...]
+    publishes: tuple[Topic, ...]
+    parameters: tuple[str, ...]
+    services: tuple[Topic, ...] = ()
+
+
+_IMAGE, _CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
+_POINT, _TEXT = "geometry_msgs/msg/PointStamped", "std_msgs/msg/String"
+_JOINTS, _TRIGGER = "sensor_msgs/msg/JointState", "std_srvs/srv/Trigger"
+_TF = "tf2_msgs/msg/TFMessage"
+
+IMAGE = Topic("image_raw", _IMAGE, "The camera's frames, reliable or best-effort.")
+COMPRESSED = Topic(
+    "image_raw/compressed",
+    "sensor_msgs/msg/CompressedImage",
+    "JPEG or PNG frames, in place of `image_raw` with `image_transport: compressed`.",
+)
+CAMERA_INFO = Topic("camera_info", "sensor_msgs/msg/CameraInfo", "The calibration. Optional.")
+JOINT_STATES = Topic("joint_states", _JOINTS, "The head's joints, in any order and among others.")
+ODOMETRY = Topic("odom", "nav_msgs/msg/Odometry", "The pose of a mobile base. Optional.")
+DESCRIPTION = Topic(
+    "robot_description", _TEXT, "A URDF, whose limits narrow the head's.", latched=True
+)
+TF = Topic("/tf", _TF, "Moving frames, where tf2_msgs is installed.")
+TF_STATIC = Topic("/tf_static", _TF, "The bag's fixed frames.", latched=True)
+CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock", "The bag's time.")
+
+CORTICAL = Topic("cortical/image", _IMAGE, "Rings, fovea and spots in one bgr8 or mono8 image.")
+SAMPLING = Topic("cortical/info", _TEXT, "JSON: the grid, camera and look of a cortical image.")
+OWNERSHIP = Topic("cortical/ownership", _IMAGE, "Both eyes' ownership maps; dark is occluded.")
+CANDIDATES = Topic("candidates", _CLOUD, "One cloud for each cortical image, even if empty.")
+CONTEXT = Topic("candidates/info", _TEXT, "JSON: the camera, and how far the picture shifted.")
+FOVEA = Topic("fovea", _POINT, "Where the software fovea goes next.")
+PLAN = Topic("fovea/plan", _TEXT, "JSON: the whole next look. While fresh, it outranks `fovea`.")
+FACES = Topic("faces", _CLOUD, "The confirmed faces of each frame, with ids and eyes, in pixels.")
+DETECTIONS = Topic(
+    "detections",
+    "vision_msgs/msg/Detection2DArray",
+    "The same faces with ids and 3D positions, where vision_msgs is installed.",
+)
+PEOPLE = Topic("people", _CLOUD, "Everyone remembered, in `head.base_frame`.")
+ATTENDED = Topic("attended", _POINT, "The person being looked at, while there is one.")
+GAZE = Topic("gaze", "geometry_msgs/msg/PoseStamped", "The optical frame, in `head.base_frame`.")
+EXPLORED = Topic("explored", _CLOUD, "Reachable directions, and how long each has been unseen.")
+LOOK_AT = Topic(
+    "look_at",
+    _POINT,
+    "Look here now. In `head.base_frame` or the optical frame, or any frame with tf2.",
+)
+PAUSED = Topic("attention/paused", "std_msgs/msg/Bool", "True pauses the node.", latched=True)
+DIAGNOSTICS = Topic(
+    "/diagnostics",
+    "diagnostic_msgs/msg/DiagnosticArray",
+    "Rates, latency, drops and the reason for any silence, once a second.",
+)
+COMMANDS = {
+    "trajectory": Topic(
+        "head_controller/joint_trajectory",
+        "trajectory_msgs/msg/JointTrajectory",
+        "With `head.command: trajectory`. Reliable, zero stamp, zero end velocity.",
+    ),
+    "action": Topic(
+        "head_controller/follow_joint_trajectory",
+        "control_msgs/action/FollowJointTrajectory",
+        "With `head.command: action`.",
+    ),
+    "position_array": Topic(
+        "head_controller/commands",
+        "std_msgs/msg/Float64MultiArray",
+        "With `head.command: position_array`. Pan and tilt, streamed at 50 Hz.",
+    ),
+    "joint_state": Topic(
+        "head_controller/joint_command",
+        _JOINTS,
+        "With `head.command: joint_state`. Positions, and positive speeds to reach them at.",
+    ),
+}
+
+VIEW = Topic("view/image", _IMAGE, "The camera image with the fovea, candidates, faces and eyes.")
+RETINAL = Topic("view/retinal", _IMAGE, "The frame as the retina saw it.")
+PANEL = Topic("view/panel", _IMAGE, "Camera, cortical and retinal views side by side.")
+MARKERS = Topic(
+    "view/markers",
+    "visualization_msgs/msg/MarkerArray",
+    "Remembered people, the gaze ray and explored space.",
+)
+AIM_ERRORS = Topic(
+    "sim/aim_errors",
+    "std_msgs/msg/Float64MultiArray",
+    "The true angle from the optical axis to each person, in degrees.",
+)
+
+HOME = Topic("~/home", _TRIGGER, "Turn the head to `head.forward`, and hold it for a while.")
+PAUSE = Topic("~/pause", _TRIGGER, "Brake the head, and pause every node in the namespace.")
+RESUME = Topic("~/resume", _TRIGGER, "End the pause.")
+CAMERA_ON = Topic("~/camera_on", "std_srvs/srv/SetBool", "False stops the frames, to try a fault.")
+
+_FRAMES = ("image_transport", "topics.image")
+_HEAD = ("head.", "topics.joint_states", "topics.command")
+
+LOGPOLAR = NodeInterface(
+    "logpolar",
+    "Samples the newest frame through the retina. With no word on `fovea`, it looks at the middle.",
+    (IMAGE, COMPRESSED, CAMERA_INFO, FOVEA, PLAN),
+    (CORTICAL, SAMPLING),
+    ("retina.", "camera.", *_FRAMES, "topics.camera_info"),
+)
+DETECTOR = NodeInterface(
+    "detector",
+    "Searches each cortical image. It takes the grid from `cortical/info`, and needs no camera.",
+    (CORTICAL, SAMPLING),
+    (CANDIDATES, CONTEXT, OWNERSHIP),
+    ("detector.",),
+)
+GAZE_CONTROLLER = NodeInterface(
+    "gaze_controller",
+    "Remembers people, and aims the fovea and the head.",
+    (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, LOOK_AT),
+    (*COMMANDS.values(), FOVEA, PLAN, FACES, DETECTIONS, PEOPLE, ATTENDED, GAZE, EXPLORED, PAUSED),
+    ("mode", "gaze.", *_HEAD),
+    (HOME, PAUSE, RESUME),
+)
+VIEWER = NodeInterface(
+    "view",
+    "Draws pictures and markers. It subscribes only to what its own subscribers need.",
+    (IMAGE, COMPRESSED, CORTICAL, SAMPLING, OWNERSHIP, CANDIDATES, FACES, PEOPLE, GAZE, EXPLORED),
+    (VIEW, RETINAL, PANEL, MARKERS),
+    ("view.", *_FRAMES),
+)
+SIM_HEAD = NodeInterface(
+    "sim_head",
+    "A pan/tilt head with a late, noisy camera, among photos. `head.*` describes the true head.",
+    tuple(COMMANDS.values()),
+    (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, ODOMETRY, DESCRIPTION, TF, AIM_ERRORS),
+    ("sim.", "head.", "image_transport"),
+    (CAMERA_ON,),
+)
+BAG_PLAYER = NodeInterface(
+    "bag_player",
+    "Plays one camera or the cortical images of a bag, with joints and TF, and nothing else.",
+    (),
+    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DESCRIPTION, TF,
+     TF_STATIC, CLOCK),
+    ("bag.",),
+)  # fmt: skip
+RECORDER = NodeInterface(
+    "recorder",
+    "Writes an mcap bag of the camera or the cortical images, the joints and the head commands.",
+    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES,
+     *(topic for kind, topic in COMMANDS.items() if kind != "action")),
+    (),
+    ("record.", "head.command", "image_transport", "topics."),
+)  # fmt: skip
+CALIBRATOR = NodeInterface(
+    "calibrate",
+    "Moves the head a little and watches the picture, for `lp_attention calibrate`.",
+    (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, DESCRIPTION),
+    tuple(COMMANDS.values()),
+    (*_HEAD, *_FRAMES, "topics.camera_info"),
+)
+NODES = (LOGPOLAR, DETECTOR, GAZE_CONTROLLER, VIEWER, SIM_HEAD, BAG_PLAYER, RECORDER, CALIBRATOR)
+
+ADJUSTABLE = {
+    GAZE_CONTROLLER.name: (
+        "mode",
+        "head.pan_limits",
+        "head.tilt_limits",
+        "head.max_speed",
+        "head.max_acceleration",
+        "head.yield_time",
+        "gaze.dead_zone_deg",
+        "gaze.dwell",
+        "gaze.glance_interval",
+        "gaze.look_at_time",
+        "gaze.hidden_time",
+        "gaze.memory_time",
+    ),
+    VIEWER.name: ("view.",),
+}
+"""The parameters that can be set while a node runs. The others are read-only."""
+
+
+def among(name: str, names: tuple[str, ...]) -> bool:
+    """Whether a parameter is one of these, or has one of them as its prefix."""
+    return any(name.startswith(each) if each.endswith(".") else name == each for each in names)

@@ -1,0 +1,48 @@
+"""The executables of `ros2 run`. Outside a workspace: `python -m lp_attention.ros NAME`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+
+from lp_attention.errors import InputError
+from lp_attention.threads import use_one_thread
+
+EXECUTABLES = (
+    "logpolar",
+    "detector",
+    "gaze_controller",
+    "live",
+    "view",
+    "sim_head",
+    "bag_player",
+    "recorder",
+)
+_SEND_FRAMES = ("view", "sim_head", "bag_player")
+
+
+def main(name: str, ros_args: Sequence[str] | None = None) -> int:
+    """Run an executable until it is interrupted or finishes, and return its exit status."""
+    try:
+        use_one_thread()
+        from lp_attention.ros.process import running
+
+        make_nodes = import_module(f"lp_attention.ros.nodes.{name}").make_nodes
+        arguments = sys.argv[1:] if ros_args is None else ros_args
+        with running(make_nodes, arguments, sends_frames=name in _SEND_FRAMES) as process:
+            process.spin()
+        failure = next((node.failure for node in process.nodes if node.failure), None)
+    except (InputError, ModuleNotFoundError) as error:
+        failure = str(error)
+    except KeyboardInterrupt:
+        return 0
+    if failure:
+        print(f"{name}:", *failure.splitlines(), file=sys.stderr)
+    return int(bool(failure))
+
+
+logpolar, detector, gaze_controller, live, view, sim_head, bag_player, recorder = (
+    partial(main, name) for name in EXECUTABLES
+)

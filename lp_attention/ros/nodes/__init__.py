@@ -1,0 +1,1 @@
+"""The nodes. Each converts between messages and the classes that hold the logic."""

@@ -1,0 +1,119 @@
+"""The logpolar node: camera frames in, cortical images out."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import String
+
+from lp_attention.errors import InputError
+from lp_attention.gaze.settings import Vector
+from lp_attention.media.companions import Plan, Sampling
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.look import Look, glance
+from lp_attention.retina.sampling import SampledCortex
+from lp_attention.ros import interface
+from lp_attention.ros.cameras import CameraInput, Capture
+from lp_attention.ros.frames import Transforms
+from lp_attention.ros.health import Health
+from lp_attention.ros.messages import image_message, nanoseconds
+from lp_attention.ros.node import BaseNode
+from lp_attention.ros.settings import NodeSettings
+
+_PLAN_FRAMES, _PLAN_SECONDS = 5, 3.0
+"""A plan that has served this many frames, or is this old, has outlived its author."""
+
+
+class LogPolarNode(BaseNode):
+    """With `planner` and `consumer`, gaze and the detector are called within the process."""
+
+    interface = interface.LOGPOLAR
+
+    def __init__(
+        self,
+        defaults: NodeSettings | None = None,
+        planner: Callable[[Camera, Any], Look] | None = None,
+        consumer: Callable[[Cortex, Any], None] | None = None,
+    ) -> None:
+        super().__init__(defaults)
+        self._planner, self._consumer = planner, consumer
+        self._images = self.advertise(interface.CORTICAL, depth=2)
+        self._notes = self.advertise(interface.SAMPLING)
+        self._plan: Plan | None = None
+        self._plan_at, self._plan_uses = 0.0, 0
+        self._fovea: Any = None
+        self._transforms, self._bytes = Transforms(self), 0
+        if planner is None:
+            self.listen(interface.PLAN, self._on_plan)
+            self.listen(interface.FOVEA, self._on_fovea)
+        self._camera = CameraInput(self, self._on_frame)
+
+    def health(self) -> Health:
+        problem, values = self._camera.health()
+        return Health(problem, {**values, "cortical bytes per frame": self._bytes})
+
+    def _on_frame(self, capture: Capture) -> None:
+        frame, camera, header = capture
+        look = (self._planner or self._choose_look)(camera, header)
+        grid = self.settings.retina
+        cortex = SampledCortex(frame.pixels, grid, camera, look, rgb=frame.rgb)
+        if self._consumer:
+            self._consumer(cortex, header)
+        imaging = self._images.get_subscription_count()
+        if imaging or self._notes.get_subscription_count():
+            note = Sampling(nanoseconds(header.stamp), grid, camera, look).text()
+            self._notes.publish(String(data=note))
+            if imaging:
+                image = image_message(cortex.pack(), header)
+                self._images.publish(image)
+                self._bytes = len(image.data) + len(note)
+
+    def _choose_look(self, camera: Camera, header: Any) -> Look:
+        grid, plan = self.settings.retina, self._plan
+        if plan is not None:
+            self._plan_uses += 1
+            fresh = time.monotonic() - self._plan_at < _PLAN_SECONDS
+            if (
+                fresh
+                and self._plan_uses <= _PLAN_FRAMES
+                and plan.size == (camera.width, camera.height)
+            ):
+                return plan.look._replace(spots=plan.look.spots[: grid.spots])
+            # The fovea that came with it is as stale.
+            if self._fovea is not None and nanoseconds(self._fovea.header.stamp) == plan.stamp_ns:
+                self._fovea = None
+            self._plan = None
+        if self._fovea is not None:
+            try:
+                return glance(camera, grid, self._fovea_pixel(camera, header.frame_id))
+            except InputError as error:
+                self.complain(interface.FOVEA.name, str(error))
+        return glance(camera, grid)
+
+    def _fovea_pixel(self, camera: Camera, optical: str) -> tuple[float, float]:
+        """The nearest pixel of the frame."""
+        fovea = self._fovea
+        point: Vector = fovea.point.x, fovea.point.y, fovea.point.z
+        if fovea.header.frame_id and optical:
+            _, point = self._transforms.express(fovea, [optical])
+        with np.errstate(all="ignore"):
+            pixel = camera.pixels(np.array(point))[0]
+        if not np.isfinite(pixel).all():
+            raise InputError(f"the point {point} is not in front of the camera.")
+        u, v = np.clip(pixel, 0, (camera.width, camera.height)).tolist()
+        return u, v
+
+    def _on_plan(self, message: Any) -> None:
+        self._plan, self._plan_at, self._plan_uses = Plan.read(message.data), time.monotonic(), 0
+
+    def _on_fovea(self, message: Any) -> None:
+        self._fovea = message
+
+
+def make_nodes() -> list[BaseNode]:
+    """The nodes of the `logpolar` executable."""
+    return [LogPolarNode()]

@@ -1,0 +1,191 @@
+"""The view node: pictures and markers for people to look at."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from visualization_msgs.msg import Marker, MarkerArray
+
+from lp_attention.arrays import Pixels
+from lp_attention.media.clouds import read_candidates, read_faces
+from lp_attention.media.companions import Sampling
+from lp_attention.media.drawing import draw_panel, draw_retinal, draw_view
+from lp_attention.media.native import muted
+from lp_attention.retina.encodings import Decoder
+from lp_attention.retina.sampling import SampledCortex
+from lp_attention.ros.cameras import image_topic
+from lp_attention.ros.health import Health, Meter
+from lp_attention.ros.interface import (
+    CANDIDATES,
+    CORTICAL,
+    EXPLORED,
+    FACES,
+    GAZE,
+    IMAGE,
+    MARKERS,
+    OWNERSHIP,
+    PANEL,
+    PEOPLE,
+    RETINAL,
+    SAMPLING,
+    VIEW,
+    VIEWER,
+    Topic,
+)
+from lp_attention.ros.markers import explored_marker, gaze_marker, people_markers
+from lp_attention.ros.messages import image_message, nanoseconds, unpack_cortex
+from lp_attention.ros.node import BaseNode
+
+_NEEDS = {
+    VIEW: (IMAGE, SAMPLING, CANDIDATES, FACES, OWNERSHIP),
+    RETINAL: (CORTICAL, SAMPLING),
+    PANEL: (IMAGE, CORTICAL, SAMPLING, CANDIDATES, FACES, OWNERSHIP),
+    MARKERS: (PEOPLE, GAZE, EXPLORED),
+}
+_LATEST_ONLY = (OWNERSHIP, PEOPLE, GAZE, EXPLORED)
+_FRAMES_KEPT = 8
+_OWNERSHIP_LASTS = 10**9
+_FRAME_ASKS_EARLY = 0.005
+
+
+class ViewNode(BaseNode):
+    """Gathers the messages that share a stamp, and draws a frame once all of them have come."""
+
+    interface = VIEWER
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._outputs = {topic: self.advertise(topic, depth=2) for topic in _NEEDS}
+        self._wanted: list[Topic] = []
+        self._frames: dict[int, dict[Topic, Any]] = {}
+        self._latest: dict[Topic, Any] = {}
+        self._decoder, self._meter = Decoder(), Meter()
+        self._due = {"pictures": 0.0, "markers": 0.0}
+        self._shown: set[tuple[str, int]] = set()
+        self._sources = {
+            topic: self.listen(
+                image_topic(self) if topic is IMAGE else topic,
+                partial(self._on_message, topic),
+                depth=1 if topic in _LATEST_ONLY else 2,
+                wanted=False,
+            )
+            for topic in dict.fromkeys(sum(_NEEDS.values(), ()))
+        }
+
+    def poll(self) -> None:
+        self._wanted = [t for t, each in self._outputs.items() if each.get_subscription_count()]
+        for topic, source in self._sources.items():
+            source.wanted = any(topic in _NEEDS[output] for output in self._wanted)
+        if not self._wanted:
+            self._frames.clear()
+        super().poll()
+
+    def health(self) -> Health:
+        values = self._meter.read()
+        del values["dropped frames"]
+        values["subscribed to"] = ", ".join(topic.name for topic in self._wanted) or "nothing"
+        lacking = [each for each in self._sources.values() if each.wanted and not each.publishers]
+        return Health(lacking[0].silence() if lacking and self._meter.silent else "", values)
+
+    def _on_message(self, topic: Topic, message: Any) -> None:
+        if topic in _LATEST_ONLY:
+            self._latest[topic] = message
+            if topic is GAZE and self._take_turn("markers"):
+                self._draw_markers()
+            return
+        if topic is SAMPLING:
+            message = Sampling.read(message.data)
+        stamp = message.stamp_ns if topic is SAMPLING else nanoseconds(message.header.stamp)
+        parts = self._frames.setdefault(stamp, {})
+        parts[topic] = message
+        if len(self._frames) > _FRAMES_KEPT:
+            del self._frames[next(iter(self._frames))]
+        # With no detector or no gaze_controller there is less to draw, but still a picture.
+        if all(
+            each in parts or (each in (CANDIDATES, FACES) and not source.publishers)
+            for each, source in self._sources.items()
+            if source.wanted and each not in _LATEST_ONLY
+        ):
+            self._frames.pop(stamp, None)
+            if self._take_turn("pictures"):
+                self._draw_pictures(parts, stamp)
+
+    def _take_turn(self, job: str) -> bool:
+        now, period = time.monotonic(), 1 / self.settings.view.rate
+        if now < self._due[job] - _FRAME_ASKS_EARLY:
+            return False
+        self._due[job] = max(self._due[job], now - period / 2) + period
+        return True
+
+    def _draw_pictures(self, parts: dict[Topic, Any], stamp: int) -> None:
+        began, note, sizes = time.monotonic(), parts[SAMPLING], self.settings.view
+        header = (parts.get(IMAGE) or parts[CORTICAL]).header
+        if CORTICAL in parts:
+            cortex = unpack_cortex(parts[CORTICAL], note)
+            if RETINAL in self._wanted:
+                self._show(RETINAL, draw_retinal(cortex), header)
+        if IMAGE in parts:
+            frame = self._decoder.decode(parts[IMAGE])
+            if CORTICAL not in parts:
+                cortex = SampledCortex(frame.pixels, *note[1:], rgb=frame.rgb)
+            candidates = read_candidates(parts[CANDIDATES]) if CANDIDATES in parts else []
+            faces, attended = read_faces(parts[FACES]) if FACES in parts else ([], 0)
+            found = [self._with_ownership(each, stamp) for each in candidates]
+            faces = [self._with_ownership(f, stamp) if f.id == attended else f for f in faces]
+            if VIEW in self._wanted:
+                width = min(sizes.width, note.camera.width)
+                picture = draw_view(frame, cortex, found, faces, attended=attended, width=width)
+                self._show(VIEW, picture, header)
+            if PANEL in self._wanted:
+                height = sizes.panel_height
+                picture = draw_panel(frame, cortex, found, faces, attended=attended, height=height)
+                self._show(PANEL, picture, header)
+        self._meter.add(stamp * 1e-9, began)
+
+    def _with_ownership(self, face: Any, stamp: int) -> Any:
+        """Eyes are found a few times a second, so the last map stands for a while."""
+        image = self._latest.get(OWNERSHIP)
+        if face.eyes and image and abs(nanoseconds(image.header.stamp) - stamp) < _OWNERSHIP_LASTS:
+            shades = np.atleast_3d(Decoder().decode(image).pixels)[..., 0]
+            return face._replace(eyes=face.eyes._replace(ownership=shades / 255))
+        return face
+
+    def _show(self, topic: Topic, picture: Pixels, header: Any) -> None:
+        self._outputs[topic].publish(_converter()(picture, header))
+
+    def _draw_markers(self) -> None:
+        people, explored = self._latest.get(PEOPLE), self._latest.pop(EXPLORED, None)
+        markers = people_markers(people) if people else []
+        shown, gone = {(marker.ns, marker.id) for marker in markers}, self._shown
+        markers += [Marker(ns=ns, id=number, action=Marker.DELETE) for ns, number in gone - shown]
+        self._shown = shown
+        markers.append(gaze_marker(self._latest[GAZE], people))
+        if explored and explored.width:
+            markers.append(explored_marker(explored))
+        self._outputs[MARKERS].publish(MarkerArray(markers=markers))
+
+
+@cache
+def _converter() -> Callable[[Pixels, Any], Any]:
+    """cv_bridge, unless it is missing or was built for another numpy or OpenCV."""
+    try:
+        with muted():
+            from cv_bridge import CvBridge
+
+            bridge = CvBridge()
+            probe = bridge.cv2_to_imgmsg(np.zeros((1, 1, 3), np.uint8), "bgr8")
+    except Exception:
+        return image_message
+    if not hasattr(probe, "get_fields_and_field_types"):
+        # PyPI's cv_bridge is that of ROS 1.
+        return image_message
+    return lambda picture, header: bridge.cv2_to_imgmsg(picture, "bgr8", header)
+
+
+def make_nodes() -> list[BaseNode]:
+    """The nodes of the `view` executable."""
+    return [ViewNode()]
