@@ -46,9 +46,7 @@ class EyeSearch:
         left, right = self.places[0, :, None], self.places[1, None]
         midpoint = ((left + right) / 2 - (0, self._usual[1])) / _MIDPOINT_DEVIATION
         offset = (right - left - (EYE_DISTANCE, 0)) / _OFFSET_DEVIATION
-        self._prior = (-0.5 * np.sum(midpoint**2 + offset**2, axis=2)).astype(
-            np.float32
-        )
+        self._prior = (-0.5 * np.sum(midpoint**2 + offset**2, axis=2)).astype(np.float32)
 
     def windows(self, cortex: Cortex, face: Candidate) -> Floats:
         """The grey levels of all windows (2 × windows, pixels), from the cortical image."""
@@ -56,16 +54,12 @@ class EyeSearch:
         points = self._lattice * (self.pitch(face) / cortex.look.pitch)
         views = as_grey(read_plane(cortex, points[..., 0] + x, points[..., 1] + y))
         both = views.astype(np.float32).reshape(2, -1, views.shape[1])
-        return sliding_window_view(both, self.shape, (1, 2)).reshape(
-            self.places.size // 2, -1
-        )  # type: ignore[call-overload]
+        return sliding_window_view(both, self.shape, (1, 2)).reshape(self.places.size // 2, -1)  # type: ignore[call-overload]
 
     def best_pair(self, ranks: Floats) -> list[int]:
         """The windows of the two eyes whose log-odds and places together are the likeliest."""
         left, right = ranks.reshape(2, -1)
-        first, second = divmod(
-            int((self._prior + left[:, None] + right).argmax()), len(right)
-        )
+        first, second = divmod(int((self._prior + left[:, None] + right).argmax()), len(right))
         return [first, len(left) + second]
 
     def in_frame(self, cortex: Cortex, face: Candidate) -> Floats:
@@ -88,9 +82,7 @@ class EyeFinder:
     """Finds both eyes in the cortical image, with the shipped model or another."""
 
     def __init__(self, model: ModelFile | None = None) -> None:
-        self._judge = Judge.from_stored(
-            Stored(model or read_model(SHIPPED / "eyes.npz"), KIND)
-        )
+        self._judge = Judge.from_stored(Stored(model or read_model(SHIPPED / "eyes.npz"), KIND))
         self._search = EyeSearch(self._judge.shape)
 
     def find(self, cortex: Cortex, face: Candidate) -> Eyes | None:
@@ -107,11 +99,7 @@ class EyeFinder:
         verdict = judge.verdict(windows[pair], ranks[pair])
         if not (verdict.accepted & (verdict.log_odds > _LEAST_LOG_ODDS)).any():
             return None
-        (left_u, left_v), (right_u, right_v) = search.in_frame(cortex, face)[
-            pair
-        ].tolist()
+        (left_u, left_v), (right_u, right_v) = search.in_frame(cortex, face)[pair].tolist()
         left, right = verdict.robust.ownership.reshape(2, *judge.shape)
         ownership = cv2.hconcat([left, cv2.flip(right, 1)])
-        return Eyes(
-            (left_u, left_v), (right_u, right_v), 1 - float(ownership.mean()), ownership
-        )
+        return Eyes((left_u, left_v), (right_u, right_v), 1 - float(ownership.mean()), ownership)

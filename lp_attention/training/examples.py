@@ -13,6 +13,7 @@ from lp_attention.arrays import Floats, Pixels
 from lp_attention.detection.eigen.models import MAX_ASPECT
 from lp_attention.errors import InputError
 from lp_attention.media.images import ImageFolder
+from lp_attention.training.faces.labels import is_held_out_room
 
 FEWEST_CROPS, MOST_CROPS = 10, 4000
 FEWEST_BACKGROUNDS, MOST_BACKGROUNDS = 3, 600
@@ -31,9 +32,7 @@ class Examples(NamedTuple):
     @property
     def aspect(self) -> float:
         """The typical crop's width over its height."""
-        aspect = float(
-            np.median([crop.shape[1] / crop.shape[0] for crop in self.crops])
-        )
+        aspect = float(np.median([crop.shape[1] / crop.shape[0] for crop in self.crops]))
         if not 1 / MAX_ASPECT <= aspect <= MAX_ASPECT:
             raise InputError(
                 f"The crops are {max(aspect, 1 / aspect):.1f} times as long as wide, and the limit "
@@ -41,9 +40,7 @@ class Examples(NamedTuple):
             )
         return aspect
 
-    def split(
-        self, share: float, rng: np.random.Generator
-    ) -> tuple[Examples, Examples]:
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Examples, Examples]:
         """The rest, and a random `share` that has at least one picture of each kind."""
         crops, backgrounds = (
             split(self.crops, share, rng),
@@ -52,9 +49,7 @@ class Examples(NamedTuple):
         return Examples(crops[0], backgrounds[0]), Examples(crops[1], backgrounds[1])
 
 
-def split(
-    items: list[T], share: float, rng: np.random.Generator
-) -> tuple[list[T], list[T]]:
+def split(items: list[T], share: float, rng: np.random.Generator) -> tuple[list[T], list[T]]:
     """The rest, and a random `share` of at least one."""
     shuffled = [items[index] for index in rng.permutation(len(items))]
     count = max(1, round(share * len(items)))
@@ -73,21 +68,24 @@ def read_backgrounds(folder: ImageFolder, name: Path) -> list[Pixels]:
     return _enough(scenes, FEWEST_BACKGROUNDS, "backgrounds", folder, name)
 
 
+def read_rooms(path: Path, *, held_out: bool) -> list[Pixels]:
+    """The rooms that no shipped model is trained on, or the others."""
+    folder = ImageFolder(path)
+    folder.paths = [room for room in folder.paths if is_held_out_room(room) == held_out]
+    return read_backgrounds(folder, path)
+
+
 def resized(picture: Floats, width: float, height: float) -> Floats:
     """Area averages where the picture shrinks, and interpolation where it grows."""
     shrinks = width * height < picture.shape[0] * picture.shape[1]
     size = max(1, round(width)), max(1, round(height))
-    return cv2.resize(
-        picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    )
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def _read(folder: ImageFolder, most: int, size: int, *, enlarge: bool) -> list[Pixels]:
     """Of more than `most` images, an even selection is read."""
     paths = folder.paths
-    chosen = np.linspace(0, len(paths), min(most, len(paths)), endpoint=False).astype(
-        int
-    )
+    chosen = np.linspace(0, len(paths), min(most, len(paths)), endpoint=False).astype(int)
     folder.paths = [paths[index] for index in chosen]
     for path in sorted(set(paths) - set(folder.paths)):
         folder.skipped[path] = f"{path}: beyond the {most} images that are used."
@@ -96,9 +94,7 @@ def _read(folder: ImageFolder, most: int, size: int, *, enlarge: bool) -> list[P
         height, width = picture.shape
         scale = size / math.sqrt(height * width)
         if min(height, width) * min(scale, 1) < _SMALLEST_SIDE:
-            folder.skipped[path] = (
-                f"{path}: too small or too narrow ({width}×{height})."
-            )
+            folder.skipped[path] = f"{path}: too small or too narrow ({width}×{height})."
         elif not enlarge and picture.min() == picture.max():
             folder.skipped[path] = f"{path}: blank."
         else:

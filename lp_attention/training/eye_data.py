@@ -15,6 +15,7 @@ from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eyes import EYE_HEIGHT, FACE_BOX
 from lp_attention.errors import InputError
 from lp_attention.media.images import read_image
+from lp_attention.sim import scene
 from lp_attention.training.examples import split
 
 _COLUMNS = ("left_x", "left_y", "right_x", "right_y")
@@ -37,13 +38,15 @@ class Portrait(NamedTuple):
         """The box that a frontal face with these eyes has."""
         across = self.eyes[1] - self.eyes[0]
         u, v = self.eyes.mean(axis=0) + EYE_HEIGHT * np.array([-across[1], across[0]])
-        return Candidate(
-            u, v, FACE_BOX[0] * self.eye_distance, FACE_BOX[1] * self.eye_distance, 1
-        )
+        return Candidate(u, v, FACE_BOX[0] * self.eye_distance, FACE_BOX[1] * self.eye_distance, 1)
 
-    def aligned(
-        self, middle: Floats, shape: tuple[int, int], eye_distance: float
-    ) -> Pixels:
+    def on_a_card(self) -> scene.Portrait:
+        """The same, for the simulator."""
+        u, v = self.eyes.mean(axis=0)
+        picture = cv2.cvtColor(self.picture, cv2.COLOR_GRAY2BGR)
+        return scene.Portrait(picture, *self.face[:4], eyes=(u, v))
+
+    def aligned(self, middle: Floats, shape: tuple[int, int], eye_distance: float) -> Pixels:
         """A patch around a point, turned and scaled so that the eyes lie level, that far apart."""
         cos, sin = (self.eyes[1] - self.eyes[0]) / eye_distance
         axes = np.array([[cos, -sin], [sin, cos]])
@@ -64,10 +67,7 @@ def read_portraits(folder: Path) -> list[Portrait]:
         reader, rows = csv.DictReader(file), []
         try:
             for row in reader:
-                eyes = (
-                    np.array([float(row[column]) for column in _COLUMNS]).reshape(2, 2)
-                    + 0.5
-                )
+                eyes = np.array([float(row[column]) for column in _COLUMNS]).reshape(2, 2) + 0.5
                 if not 1 < math.dist(*eyes) < 1e5:
                     raise ValueError(eyes)
                 rows.append((row["image"], eyes))
@@ -86,9 +86,7 @@ def split_by_photo(
     portraits: list[Portrait], share: float, rng: np.random.Generator
 ) -> tuple[list[Portrait], list[Portrait]]:
     """The rest, and the faces of a random `share` of the photos."""
-    chosen = set(
-        split(sorted({portrait.photo for portrait in portraits}), share, rng)[1]
-    )
+    chosen = set(split(sorted({portrait.photo for portrait in portraits}), share, rng)[1])
     rest = [portrait for portrait in portraits if portrait.photo not in chosen]
     return rest, [portrait for portrait in portraits if portrait.photo in chosen]
 

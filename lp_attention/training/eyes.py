@@ -37,15 +37,11 @@ class Fixation(NamedTuple):
     eyes: Floats
 
 
-def fixate(
-    portrait: Portrait, rng: np.random.Generator, roll_deg: float = 0.0
-) -> Fixation:
+def fixate(portrait: Portrait, rng: np.random.Generator, roll_deg: float = 0.0) -> Fixation:
     """Look at a face, turned by `roll_deg`, with a fovea that has 40 to 72 cells across it."""
     face, (height, width) = portrait.face, portrait.picture.shape
     turn = cv2.getRotationMatrix2D((face.u - 0.5, face.v - 0.5), roll_deg, 1)
-    frame = cv2.warpAffine(
-        portrait.picture, turn, (width, height), borderMode=cv2.BORDER_REPLICATE
-    )
+    frame = cv2.warpAffine(portrait.picture, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
     eyes = (portrait.eyes - 0.5) @ turn[:, :2].T + turn[:, 2] + 0.5
     u, v, growth = rng.normal(0, _BOX_ERROR, 3) * (face.size, face.size, 1) + (
         face.u,
@@ -66,19 +62,12 @@ def train_eyes(
 ) -> ModelFile:
     """Learn eyes against their surroundings, and set the verdict against pieces of backgrounds."""
     search = EyeSearch(_SHAPE)
-    fixations = [
-        fixate(portrait, rng, rng.normal(0, _ROLL_DEG))
-        for portrait in portraits * _VIEWS
-    ]
+    fixations = [fixate(portrait, rng, rng.normal(0, _ROLL_DEG)) for portrait in portraits * _VIEWS]
     right, wrong = [], []
     for fixation in fixations:
         windows, errors = _windows(search, fixation)
         nearest = errors.argmin(axis=1)
-        right += [
-            windows[eye, at].copy()
-            for eye, at in enumerate(nearest)
-            if errors[eye, at] < 1
-        ]
+        right += [windows[eye, at].copy() for eye, at in enumerate(nearest) if errors[eye, at] < 1]
         wrong += list(rng.choice(windows[errors > _MISSED], 2))
     space = Eigenspace.train(np.array(right), _BASES).compact()
     judge = fit_ranking(space, _SHAPE, np.array(right), np.array(wrong))
@@ -108,7 +97,5 @@ def _windows(search: EyeSearch, fixation: Fixation) -> tuple[Floats, Floats]:
 
 def _no_face(backgrounds: list[Pixels], rng: np.random.Generator) -> Portrait:
     scene = backgrounds[rng.integers(len(backgrounds))]
-    piece = cv2.getRectSubPix(
-        scene, (160, 160), (rng.random(2) * scene.shape[::-1]).tolist()
-    )
+    piece = cv2.getRectSubPix(scene, (160, 160), (rng.random(2) * scene.shape[::-1]).tolist())
     return Portrait("", piece, np.array([[60.0, 64.0], [100.0, 64.0]]))

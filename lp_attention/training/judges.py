@@ -15,17 +15,11 @@ _M_MIN_LEVELS = 2.0  # m_min, as the deviation in grey levels of m·M.
 _BATCH = 512
 
 
-def fit_ranking(
-    space: Eigenspace, shape: tuple[int, int], right: Floats, wrong: Floats
-) -> Judge:
+def fit_ranking(space: Eigenspace, shape: tuple[int, int], right: Floats, wrong: Floats) -> Judge:
     """A judge that can rank windows, from those that show the object and those that do not."""
-    weights = logistic(
-        window_terms(space.fit(right)), window_terms(space.fit(wrong)), ridge=0.03
-    )
+    weights = logistic(window_terms(space.fit(right)), window_terms(space.fit(wrong)), ridge=0.03)
     m_min = _M_MIN_LEVELS * float(np.sqrt(right.shape[1]))
-    return Judge(
-        shape, space, 0.0, m_min, weights.astype(np.float32), np.zeros(VERDICT_TERMS)
-    )
+    return Judge(shape, space, 0.0, m_min, weights.astype(np.float32), np.zeros(VERDICT_TERMS))
 
 
 def fit_verdict(judge: Judge, right: Floats, wrong: Floats) -> Judge:
@@ -33,13 +27,11 @@ def fit_verdict(judge: Judge, right: Floats, wrong: Floats) -> Judge:
     terms, ratios = [], []
     for windows in (right, wrong):
         batches = np.array_split(windows, len(windows) // _BATCH + 1)
-        fits = [(judge.space.robust_fit(batch), judge.rank(batch)) for batch in batches]
+        fits = [(judge.space.robust_fit(b, coarse_start=True), judge.rank(b)) for b in batches]
         terms.append(np.concatenate([judge.verdict_terms(*fit) for fit in fits]))
         ratios.append(np.concatenate([robust.fit.ratio for robust, _ in fits]))
     threshold = float(np.quantile(np.minimum(ratios[0], 1e3), _DETECTION_RATE))
-    return replace(
-        judge, threshold=threshold, verdict_weights=logistic(*terms, ridge=3.0)
-    )
+    return replace(judge, threshold=threshold, verdict_weights=logistic(*terms, ridge=3.0))
 
 
 def logistic(positive: Floats, negative: Floats, *, ridge: float) -> Floats:
@@ -51,9 +43,7 @@ def logistic(positive: Floats, negative: Floats, *, ridge: float) -> Floats:
     for _ in range(50):
         probability = (1 + np.tanh(terms @ weights / 2)) / 2
         curvature = (terms.T * (probability * (1 - probability))) @ terms + penalty
-        step = np.linalg.solve(
-            curvature, terms.T @ (truth - probability) - penalty @ weights
-        )
+        step = np.linalg.solve(curvature, terms.T @ (truth - probability) - penalty @ weights)
         # A full step overshoots where the classes are almost separable.
         weights += step / max(1.0, float(np.abs(terms @ step).mean()) / 2)
         if np.abs(step).max() < 1e-4:

@@ -25,15 +25,11 @@ from lp_attention.training.examples import Examples
 from lp_attention.training.judges import fit_ranking, fit_verdict
 from lp_attention.training.stage import Stage, view_of
 
-Progress = Callable[[str], None]
+Progress = Callable[[str], object]
 
-_PICTURE_SIZE = (
-    20  # Pixels across the pictures that the bank's models are prepared from.
-)
+_PICTURE_SIZE = 20  # Pixels across the pictures that the bank's models are prepared from.
 _OBJECT_RANK, _OTHER_RANK = 96, 200
-_CONTRAST = (
-    22.0  # Exemplars get this deviation. LRIM then accepts objects with half as much.
-)
+_CONTRAST = 22.0  # Exemplars get this deviation. LRIM then accepts objects with half as much.
 _BASES = 32
 _MINING_ROUNDS = 2
 _PROPOSALS = 12
@@ -55,7 +51,10 @@ class Mistakes(NamedTuple):
 
 
 def train_object(
-    examples: Examples, recipe: Recipe, rng: np.random.Generator, progress: Progress
+    examples: Examples,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: Progress = lambda _: None,
 ) -> tuple[Exemplars, Judge]:
     """The exemplars of the bank, and the verifier's judge."""
     aspect = examples.aspect
@@ -67,9 +66,7 @@ def train_object(
         return Moments.of(_relit(pictures, rng), rank)._replace(size=recipe.views)
 
     progress("augmenting the crops")
-    objects = moments(
-        [stage.object_view(0.07, 0.1) for _ in range(recipe.views)], _OBJECT_RANK
-    )
+    objects = moments([stage.object_view(0.07, 0.1) for _ in range(recipe.views)], _OBJECT_RANK)
     others = [stage.background_view() for _ in range(recipe.views)]
     patches = [stage.patch(view) for view in others[: recipe.views // 8]]
     for done in range(_MINING_ROUNDS + 1):
@@ -114,9 +111,7 @@ def _mine(
             u, v = map(float, cortex.to_frame(np.array(x), np.array(y)))
             size = math.sqrt(width * height) * cortex.look.pitch
             mistakes.views.append(view_of(scene, u, v, size))
-            mistakes.patches.append(
-                read_patch(cortex, u, v, size / SPOT_OBJECT, SPOT_SIDE)
-            )
+            mistakes.patches.append(read_patch(cortex, u, v, size / SPOT_OBJECT, SPOT_SIDE))
     return mistakes
 
 
@@ -137,12 +132,8 @@ def _train_judge(
 
     # An eigenspace explains its own crops too well, so the thresholds come from others.
     seen, unseen = (Stage(part, aspect, rng) for part in examples.split(0.25, rng))
-    aimed = patches(seen, views * 3 // 4, 0.03, 0.06) + patches(
-        unseen, views // 4, 0.03, 0.06
-    )
-    pairs = np.array(
-        [windows.of(patch)[[middle, rng.choice(astray)]] for patch in aimed]
-    )
+    aimed = patches(seen, views * 3 // 4, 0.03, 0.06) + patches(unseen, views // 4, 0.03, 0.06)
+    pairs = np.array([windows.of(patch)[[middle, rng.choice(astray)]] for patch in aimed])
     right = pairs[:, 0]
     space = Eigenspace.train(right[: views * 3 // 4], _BASES).compact()
     negatives = [

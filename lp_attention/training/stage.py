@@ -21,15 +21,11 @@ _SYMMETRIC = 0.85
 class Stage:
     """Makes views: square float pictures with the object, or a piece of scene, in the middle."""
 
-    def __init__(
-        self, examples: Examples, aspect: float, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, examples: Examples, aspect: float, rng: np.random.Generator) -> None:
         self._backgrounds, self._rng = examples.backgrounds, rng
         self._extent = _OBJECT * np.array([math.sqrt(aspect), 1 / math.sqrt(aspect)])
         width, height = self._extent
-        self._crops = [
-            resized(with_coverage(crop), width, height) for crop in examples.crops
-        ]
+        self._crops = [resized(with_coverage(crop), width, height) for crop in examples.crops]
         mean = np.mean([crop[..., 0] for crop in self._crops], axis=0)
         mean -= mean.mean()
         if np.sum(mean * mean[:, ::-1]) > _SYMMETRIC * np.sum(mean * mean):
@@ -42,24 +38,16 @@ class Stage:
         crop = self._crops[rng.integers(len(self._crops))]
         middle = (np.array(crop.shape[1::-1]) - 1) / 2
         scale = math.exp(rng.uniform(-growth, growth))
-        placing = cv2.getRotationMatrix2D(
-            middle.tolist(), rng.normal(0, _ROLL_DEG), scale
-        )
+        placing = cv2.getRotationMatrix2D(middle.tolist(), rng.normal(0, _ROLL_DEG), scale)
         placing[:, :2] = placing[:, :2] @ (np.eye(2) + rng.normal(0, 0.025, (2, 2)))
         offset = rng.uniform(-shift, shift, 2) * _OBJECT
         placing[:, 2] = (_SIDE - 1) / 2 + offset - placing[:, :2] @ middle
         size = (_SIDE, _SIDE)
         shown = cv2.warpAffine(crop, placing, size, borderMode=cv2.BORDER_REPLICATE)
         # Some objects end at their crop's edge, and others go on beyond it.
-        cover = (
-            shown[..., 1]
-            if rng.random() < 0.4
-            else cv2.warpAffine(crop[..., 1], placing, size)
-        )
+        cover = shown[..., 1] if rng.random() < 0.4 else cv2.warpAffine(crop[..., 1], placing, size)
         across, down = rng.normal(0, 0.2, 2).tolist()
-        light = rng.uniform(0.5, 1.2) * np.exp(
-            across * self._ramp + down * self._ramp[:, None]
-        )
+        light = rng.uniform(0.5, 1.2) * np.exp(across * self._ramp + down * self._ramp[:, None])
         grey = 255 * (shown[..., 0] / 255) ** math.exp(rng.normal(0, 0.2)) * light
         return np.minimum(grey, 255) * cover + self.background_view() * (1 - cover)
 
@@ -85,9 +73,7 @@ class Stage:
         patch = patch + rng.normal(0, rng.uniform(0, 3), patch.shape)
         if rng.random() < 0.15:
             x, y = rng.integers(SPOT_SIDE // 4, 3 * SPOT_SIDE // 4, 2).tolist()
-            cv2.circle(
-                patch, (x, y), int(rng.integers(1, 5)), (OUTSIDE,), -1
-            )  # A blind spot.
+            cv2.circle(patch, (x, y), int(rng.integers(1, 5)), (OUTSIDE,), -1)  # A blind spot.
         return np.clip(np.rint(patch), 0, 255).astype(np.uint8)
 
 
@@ -100,8 +86,6 @@ def view_of(scene: Pixels, u: float, v: float, size: float) -> Floats:
 
 def with_coverage(crop: Pixels) -> Floats:
     """Grey levels and opacity. Reading made what was transparent exactly mid-grey."""
-    clear = cv2.morphologyEx(
-        (crop == OUTSIDE).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))
-    )
+    clear = cv2.morphologyEx((crop == OUTSIDE).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
     regions = cv2.connectedComponents(np.pad(clear, 1, constant_values=1))[1]
     return np.dstack([crop, regions[1:-1, 1:-1] != regions[0, 0]]).astype(np.float32)

@@ -35,9 +35,7 @@ class Exemplars(NamedTuple):
         """Map the exemplars to a location, and learn its model from what they look like there."""
         mapping = location.mapping(retina, self.shape)
         objects = self.objects.mapped(mapping)
-        return LocationModel.fit(
-            objects, objects, self.others.mapped(mapping), self.variance_share
-        )
+        return LocationModel.fit(objects, objects, self.others.mapped(mapping), self.variance_share)
 
 
 class Bank:
@@ -46,8 +44,7 @@ class Bank:
     def __init__(self, exemplars: Exemplars, grid: Grid) -> None:
         self._sheets = Sheets(grid)
         self.families = [
-            FoldedFamily(family, exemplars)
-            for family in families(self._sheets, exemplars.aspect)
+            FoldedFamily(family, exemplars) for family in families(self._sheets, exemplars.aspect)
         ]
 
     def search(self, cortex: Cortex) -> Floats:
@@ -62,9 +59,7 @@ class Bank:
             if rings if models.family.sheet.polar else look.search_fovea:
                 margins, ranks = models.apply(sheets[models.family.sheet])
                 accepted = np.nonzero((margins > 0) & (ranks > 0))
-                found.append(
-                    np.column_stack([models.family.places[accepted], ranks[accepted]])
-                )
+                found.append(np.column_stack([models.family.places[accepted], ranks[accepted]]))
         boxes = np.concatenate(found)
         if len(boxes) > MAX_PROPOSALS:
             boxes = boxes[np.argpartition(-boxes[:, 4], MAX_PROPOSALS)[:MAX_PROPOSALS]]
@@ -95,9 +90,7 @@ class FoldedFamily:
             csr_matrix((np.concatenate(rows), cells, starts), shape, np.float32)
             for rows in (templates, shares)
         )
-        columns = np.array(
-            [biases, contrasts, [t.sum() for t in templates]], np.float32
-        )
+        columns = np.array([biases, contrasts, [t.sum() for t in templates]], np.float32)
         self._bias, self._contrast, self._template_sum = columns[..., None]
 
     def apply(self, sheet: Floats) -> tuple[Floats, Floats]:
@@ -115,10 +108,7 @@ class FoldedFamily:
         variance = self._shares @ np.square(values[..., 0]) / visible - mean**2
         pattern = weighted[:, ::2] - mean * weighted[:, 1::2]
         margins = pattern + mean * self._template_sum + self._bias
-        ranks = (
-            pattern * self._contrast / np.sqrt(np.abs(variance) + _NOISE**2)
-            + self._bias
-        )
+        ranks = pattern * self._contrast / np.sqrt(np.abs(variance) + _NOISE**2) + self._bias
         return np.where(visible > _LEAST_VISIBLE, margins, -1), ranks
 
 

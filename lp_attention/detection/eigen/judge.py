@@ -49,7 +49,7 @@ class Judge:
 
     def verdict(self, windows: Floats, ranks: Floats) -> Verdict:
         """Judge windows, with their `rank`, on the robust fit."""
-        robust = self.space.robust_fit(windows)
+        robust = self.space.robust_fit(windows, coarse_start=True)
         log_odds = self.verdict_terms(robust, ranks) @ self.verdict_weights
         return Verdict(robust.fit.accepts(self.threshold, self.m_min), log_odds, robust)
 
@@ -67,9 +67,7 @@ class Judge:
             "bases": space.bases,
             "deviations": space.deviations,
             "residual_variance": space.residual_variance,
-            "slope_threshold_m_min": np.array(
-                [space.contrast.slope, self.threshold, self.m_min]
-            ),
+            "slope_threshold_m_min": np.array([space.contrast.slope, self.threshold, self.m_min]),
             "window_weights": self.window_weights,
             "verdict_weights": self.verdict_weights,
         }

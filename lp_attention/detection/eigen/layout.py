@@ -21,9 +21,7 @@ from lp_attention.detection.eigen.sheets import Sheet, Sheets
 _STRIDE = 0.17  # Between neighbouring locations, as a share of the object's size.
 _SIZE_STEP = 0.21  # The logarithm of the ratio between neighbouring sizes.
 _FEWEST_CELLS = 7.4  # Across the smallest object of a ring.
-_POOL_FROM = (
-    10.0  # An object is searched in pooled cells if this many still lie across it.
-)
+_POOL_FROM = 10.0  # An object is searched in pooled cells if this many still lie across it.
 _MOST_HIDDEN = 0.3  # The share of an object that the blind spot may hide.
 _WORTH_A_MODEL = 0.08  # The share that a model may ignore although the retina sees it.
 
@@ -48,9 +46,7 @@ def families(sheets: Sheets, aspect: float) -> Iterator[Family]:
     stride = _STRIDE * math.sqrt(min(shape))
     for level in range(sheets.fovea_levels):
         for size in _POOL_FROM * 2 ** (np.arange(3) / 3):
-            yield from _foveal(
-                sheets.grid.fovea >> level, level, size * np.array(shape), stride
-            )
+            yield from _foveal(sheets.grid.fovea >> level, level, size * np.array(shape), stride)
     offset = 0.0
     while offset * sheets.grid.step * _FEWEST_CELLS < 1:
         yield from _polar(sheets, offset, shape, stride)
@@ -62,15 +58,10 @@ def _foveal(side: int, level: int, extent: Floats, stride: float) -> Iterator[Fa
     if max(rows, columns) > side:
         return
     step = max(1, round(stride * math.sqrt(rows * columns)))
-    top, left = (
-        a.ravel()
-        for a in np.mgrid[: side - rows + 1 : step, : side - columns + 1 : step]
-    )
+    top, left = (a.ravel() for a in np.mgrid[: side - rows + 1 : step, : side - columns + 1 : step])
     row, column = np.divmod(np.arange(rows * columns), columns)
     cells = (row[:, None] + top) * side + column[:, None] + left
-    places = np.broadcast_arrays(
-        left + (columns - side) / 2, top + (rows - side) / 2, *extent
-    )
+    places = np.broadcast_arrays(left + (columns - side) / 2, top + (rows - side) / 2, *extent)
     yield Family(
         Sheet(False, level),
         Cells.uniform(rows, columns),
@@ -85,12 +76,9 @@ def _polar(
 ) -> Iterator[Family]:
     """The families of objects whose eccentricity is `offset` times their size."""
     grid = sheets.grid
-    level = sum(
-        offset * grid.step * 2**n * _POOL_FROM <= 1
-        for n in range(1, sheets.ring_levels)
-    )
+    level = sum(offset * grid.step * 2**n * _POOL_FROM <= 1 for n in range(1, sheets.ring_levels))
     sectors, step = grid.sectors >> level, grid.step * 2**level
-    first_row, blind = sheets.first_ring(level)
+    blind = sheets.blind_radius
     count = max(1, round(2 * math.pi * offset / stride))
     angles = np.arange(count) * 2 * math.pi / count
     unit = np.column_stack(
@@ -110,7 +98,7 @@ def _polar(
         size = sizes[start]
         inner = int(math.log(max(size * (offset - reach) / blind, 1)) / step)
         rings = math.ceil(math.log(size * (offset + reach) / blind) / step) - inner
-        rows = first_row + inner + rows_apart * np.arange(stop - start)
+        rows = inner + rows_apart * np.arange(stop - start)
         yield Family(
             Sheet(True, level),
             Cells.log_polar(blind * math.exp(inner * step), rings, sectors),
@@ -123,8 +111,6 @@ def _polar(
 
 def _hidden_share(boxes: Floats, radii: Floats) -> Floats:
     """How much of the boxes (N, 4), on average, a blind spot of each radius hides."""
-    points = (
-        boxes[:, None, :2] + boxes[:, None, 2:] * Cells.uniform(16, 16).middles / 16
-    )
+    points = boxes[:, None, :2] + boxes[:, None, 2:] * Cells.uniform(16, 16).middles / 16
     distances = np.sort(np.hypot(points[..., 0], points[..., 1]), axis=None)
     return np.searchsorted(distances, radii) / len(distances)

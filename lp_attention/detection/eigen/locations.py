@@ -14,7 +14,7 @@ from lp_attention.arrays import Floats, Indices
 _SAMPLES = (np.arange(4) + 0.5) / 4
 _ACROSS, _DOWN = (part.ravel() for part in np.meshgrid(_SAMPLES, _SAMPLES))
 # The weight against background is a Gaussian of this deviation, in half-sides of the rectangle.
-_TAPER = 0.9
+_TAPER = 0.7
 
 
 class Box(NamedTuple):
@@ -40,9 +40,7 @@ class Cells(NamedTuple):
         ring, sector = np.divmod(np.arange(rings * sectors), sectors)
 
         def place(down: Floats, across: Floats) -> Floats:
-            z = inner * np.exp(
-                step * (ring[:, None] + down + 1j * (sector[:, None] + across))
-            )
+            z = inner * np.exp(step * (ring[:, None] + down + 1j * (sector[:, None] + across)))
             return np.dstack([z.real, z.imag])
 
         areas = step / 2 * inner**2 * np.exp(2 * step * ring) * np.expm1(2 * step)
@@ -73,13 +71,9 @@ class Location(NamedTuple):
         cells equal those over the picture, times a taper that attenuates the background.
         """
         offsets = (retina.middles - (box.x, box.y)) / (box.width / 2, box.height / 2)
-        cells = np.flatnonzero(
-            (np.abs(offsets[:, 0]) < 1) & (np.abs(offsets[:, 1]) < 1)
-        )
+        cells = np.flatnonzero((np.abs(offsets[:, 0]) < 1) & (np.abs(offsets[:, 1]) < 1))
         taper = np.exp(-np.sum(offsets[cells] ** 2, axis=1) / (2 * _TAPER**2))
-        return cls(
-            box, cells, taper * np.sqrt(retina.areas[cells] / (box.width * box.height))
-        )
+        return cls(box, cells, taper * np.sqrt(retina.areas[cells] / (box.width * box.height)))
 
     def features(self, grey: Floats) -> Floats:
         """The feature vectors (..., m) of flattened cortical images (..., cells)."""
@@ -94,9 +88,7 @@ class Location(NamedTuple):
             box.width,
             box.height,
         ) + 0.5
-        pixels = np.clip(
-            (places * (columns, rows)).astype(np.intp), 0, (columns - 1, rows - 1)
-        )
+        pixels = np.clip((places * (columns, rows)).astype(np.intp), 0, (columns - 1, rows - 1))
         count = pixels.shape[1]
         matrix = csr_matrix(
             (

@@ -40,9 +40,7 @@ class EigenModels:
         return self._verifier.verify(patches)
 
 
-def as_model_file(
-    exemplars: Exemplars, judge: Judge, info: dict[str, Any]
-) -> ModelFile:
+def as_model_file(exemplars: Exemplars, judge: Judge, info: dict[str, Any]) -> ModelFile:
     """A model that serves any grid. `info` holds at least `object_size`, in metres."""
     arrays = judge.to_arrays()
     info = {
@@ -52,9 +50,7 @@ def as_model_file(
     }
     for name, moments in (("objects", exemplars.objects), ("others", exemplars.others)):
         info[f"{name}_count"] = moments.size
-        arrays[f"{name}_mean"] = moments.mean.reshape(exemplars.shape).astype(
-            np.float32
-        )
+        arrays[f"{name}_mean"] = moments.mean.reshape(exemplars.shape).astype(np.float32)
         arrays[f"{name}_factor"] = moments.factor.astype(np.float16)
     return ModelFile(KIND, info, arrays)
 
@@ -66,9 +62,7 @@ def read_exemplars(stored: Stored) -> Exemplars:
         Moments(
             stored.number(f"{name}_count", 1, 1e9),
             stored.array(f"{name}_mean", rows, columns).ravel().astype(float),
-            np.asfortranarray(
-                stored.array(f"{name}_factor", None, rows * columns), float
-            ),
+            np.asfortranarray(stored.array(f"{name}_factor", None, rows * columns), float),
         )
         for name in ("objects", "others")
     )

@@ -21,6 +21,7 @@ SIGMA_MIN = 2.0
 OUTLIER_GUESS = 0.1
 """The π₀ that the EM step starts from."""
 _GREY_LEVELS = 256
+_OUTLIER_COST = 4.0  # An outlier counts in S_oos as a pixel that is two deviations off.
 _LOW_MEAN = 0.25  # Training patches with m under this share of the median are trimmed,
 _LARGE_LEFT_OVER = 2.5  # and those with √L over this multiple of s(m).
 
@@ -37,9 +38,7 @@ class ContrastModel(NamedTuple):
         mean = patches.mean(axis=0, dtype=float)
         mean -= mean.mean()
         if np.abs(mean).max() < 1e-3:
-            raise InputError(
-                "The examples have no pattern in common: their mean image is flat."
-            )
+            raise InputError("The examples have no pattern in common: their mean image is flat.")
         mean /= np.linalg.norm(mean)
         m, left_over = cls(mean, 0.0).decompose(patches)
         return cls(mean, float(np.sqrt(left_over) @ m / (m @ m)))
@@ -51,9 +50,7 @@ class ContrastModel(NamedTuple):
 
     def left_over(self, patches: Floats, m: Floats) -> Floats:
         """T − dD − mM."""
-        return (
-            patches - patches.mean(axis=1, keepdims=True) - m[:, None] * self.mean_image
-        )
+        return patches - patches.mean(axis=1, keepdims=True) - m[:, None] * self.mean_image
 
     def scale(self, m: Floats) -> Floats:
         """s(m) = √(σ_min² + a²m²)."""
@@ -121,9 +118,7 @@ class Eigenspace:
         contrast = ContrastModel.fit(patches)
         kept = patches[contrast.typical(patches)]
         if len(kept) < 2:
-            raise InputError(
-                "The examples have no pattern in common: too few resemble their mean."
-            )
+            raise InputError("The examples have no pattern in common: too few resemble their mean.")
         m = kept @ contrast.mean_image
         rescaled = contrast.left_over(kept, m) / contrast.scale(m)[:, None]
         variances, bases = principal_components(rescaled / math.sqrt(len(kept)))
@@ -152,52 +147,58 @@ class Eigenspace:
 
     def fit(self, patches: Floats) -> Fit:
         """The least-squares expansion and its statistics."""
-        return self._judge(patches, patches @ self.images.T, None)
+        return self._statistics(patches, patches @ self.images.T, None)
 
-    def robust_fit(self, patches: Floats, steps: int = 1) -> RobustFit:
-        """Section 6: an EM step on the outlier mixture, then least squares weighted by τ.
+    def robust_fit(self, patches: Floats, *, coarse_start: bool = False) -> RobustFit:
+        """Section 6: one EM step on the outlier mixture, then least squares weighted by τ.
 
-        Outliers bend d and m as well, so those are refitted with the coefficients. The paper
-        takes one step.
+        The bases can absorb a solid cover before the mixture sees it. With `coarse_start`, which
+        is not in the paper, a step on the residual of D and M alone comes first.
         """
-        fit, deviation = self.fit(patches), np.sqrt(self.residual_variance)
-        share = np.full((len(patches), 1), OUTLIER_GUESS, fit.residual.dtype)
-        ridge = 1e-4 * np.eye(len(self.images), dtype=self.images.dtype)
-        for _ in range(steps):
-            scale = fit.scale[:, None]
-            oos = fit.residual / (scale * deviation)
-            normal = np.exp(-0.5 * np.minimum(oos * oos, 100)) / math.sqrt(2 * math.pi)
-            uniform = scale * (deviation.mean() / _GREY_LEVELS)
-            share = 1 - _ownership(normal, uniform, share).mean(axis=1, keepdims=True)
-            ownership = _ownership(normal, uniform, share)
-            weighted = ownership[:, None] * self.images
-            # Solving for the change keeps the least-squares fit where no pixel is an inlier.
-            gram, pull = (
-                weighted @ self.images.T + ridge,
-                weighted @ fit.residual[..., None],
-            )
-            expansion = fit.expansion + np.linalg.solve(gram, pull)[..., 0]
-            fit = self._judge(patches, expansion, ownership)
-        return RobustFit(fit, ownership)
+        fit = self.fit(patches)
+        if coarse_start:
+            left_over = self.contrast.left_over(patches, fit.m)
+            fit = self._refit(patches, fit, ownership(left_over, fit.scale, self._total_variance))
+        inliers = ownership(fit.residual, fit.scale, self.residual_variance)
+        return RobustFit(self._refit(patches, fit, inliers), inliers)
 
-    def _judge(
-        self, patches: Floats, expansion: Floats, ownership: Floats | None
-    ) -> Fit:
+    @cached_property
+    def _total_variance(self) -> Floats:
+        """V_0."""
+        return self.residual_variance + self.deviations**2 @ self.bases**2
+
+    @cached_property
+    def _ridge(self) -> Floats:
+        return 1e-3 * np.eye(len(self.images), dtype=self.images.dtype)
+
+    def _refit(self, patches: Floats, fit: Fit, inliers: Floats) -> Fit:
+        """Outliers bend d and m as well, so those are refitted with the coefficients."""
+        weighted = inliers[:, None] * self.images
+        # Solving for the change keeps the old fit where no pixel is an inlier.
+        gram, pull = weighted @ self.images.T + self._ridge, weighted @ fit.residual[..., None]
+        expansion = fit.expansion + np.linalg.solve(gram, pull)[..., 0]
+        return self._statistics(patches, expansion, inliers)
+
+    def _statistics(self, patches: Floats, expansion: Floats, inliers: Floats | None) -> Fit:
         residual = patches - expansion @ self.images
         scale = self.contrast.scale(expansion[:, 1])
-        squares, precision = residual * residual, 1 / self.residual_variance
-        if ownership is None:
-            spread = squares @ precision / len(precision)
-        else:
-            spread = (
-                (squares * ownership)
-                @ precision
-                / np.maximum(ownership.sum(axis=1), 1e-9)
-            )
+        squares = residual * residual if inliers is None else residual * residual * inliers
+        s_oos = squares @ (1 / self.residual_variance) / (residual.shape[1] * scale**2)
+        if inliers is not None:
+            # If outliers cost nothing, any patch passes by disowning what does not fit.
+            s_oos += _OUTLIER_COST * (1 - inliers.mean(axis=1))
         s_wis = expansion[:, 2:] ** 2 @ self.deviations**-2 / scale**2
-        return Fit(expansion, residual, scale, s_wis, spread / scale**2)
+        return Fit(expansion, residual, scale, s_wis, s_oos)
 
 
-def _ownership(normal: Floats, uniform: Floats, outlier_share: Floats) -> Floats:
-    inlier = (1 - outlier_share) * normal
-    return inlier / (inlier + outlier_share * uniform + 1e-30)
+def ownership(residual: Floats, scale: Floats, variance: Floats) -> Floats:
+    """τ under the mixture (1 − π₀)·N(0, 1) + π₀·U, after one update of π₀ from its guess."""
+    squares = (residual / scale[:, None]) ** 2 / variance
+    normal = np.exp(-0.5 * np.minimum(squares, 100)) / math.sqrt(2 * math.pi)
+    uniform = scale[:, None] * (float(np.sqrt(variance).mean()) / _GREY_LEVELS)
+
+    def expected(outlier_share: Floats | float) -> Floats:
+        inlier = (1 - outlier_share) * normal
+        return inlier / (inlier + (outlier_share * uniform + 1e-30))
+
+    return expected(1 - expected(OUTLIER_GUESS).mean(axis=1, keepdims=True))

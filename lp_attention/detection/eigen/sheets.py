@@ -1,8 +1,8 @@
 """The cortical image in grey, at the few resolutions that the bank reads.
 
 Large objects cover more cells than a model needs, so they are searched in pooled cells. Pooling
-two by two gives a log-polar image of half the sectors, whose blind spot may be half as wide;
-where the grid has a fovea, that supplies the rings which this uncovers.
+two by two gives a log-polar image of half the sectors. Where the grid has a fovea, the rings are
+first continued into it, as far as the coarsest sheet's cells are no smaller than foveal ones.
 """
 
 from __future__ import annotations
@@ -38,53 +38,34 @@ class Sheets:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        self.ring_levels = (
-            sum(grid.sectors >> level >= _FEWEST_SECTORS for level in (1, 2, 3)) + 1
-        )
-        self.fovea_levels = sum(
-            grid.fovea >> level >= _SMALLEST_FOVEA for level in range(4)
-        )
+        self.ring_levels = sum(grid.sectors >> level >= _FEWEST_SECTORS for level in (1, 2, 3)) + 1
+        self.fovea_levels = sum(grid.fovea >> level >= _SMALLEST_FOVEA for level in range(4))
         if grid.fovea:
             self.fovea_levels = max(self.fovea_levels, 1)
         self._pool = pool = 2 ** (self.ring_levels - 1)
-        self._borrowed = (
-            pool * round(math.log(pool) / grid.step / pool) if grid.fovea else 0
-        )
+        self._borrowed = pool * round(math.log(pool) / grid.step / pool) if grid.fovea else 0
+        self.blind_radius = grid.inner * math.exp(-self._borrowed * grid.step)
+        """Where the first row of every polar sheet begins."""
         ring, sector = np.ogrid[-self._borrowed : 0, : grid.sectors]
-        places = (
-            np.dstack(grid.to_plane(ring + 0.5, sector + 0.5)) + (grid.fovea - 1) / 2
-        )
+        places = np.dstack(grid.to_plane(ring + 0.5, sector + 0.5)) + (grid.fovea - 1) / 2
         self._from_fovea = places.astype(np.float32)
-
-    def first_ring(self, level: int) -> tuple[int, float]:
-        """The innermost row of a polar sheet whose cells are not oversampled, and its radius."""
-        step = self.grid.step * 2**level
-        borrowed = self._borrowed >> level
-        used = min(borrowed, round(level * math.log(2) / step))
-        return borrowed - used, self.grid.inner * math.exp(-used * step)
 
     def read(self, cortex: Cortex, *, rings: bool) -> dict[Sheet, Floats]:
         """The fovea's sheets, and those of the rings if asked."""
-        grid, sheets = self.grid, {}
+        grid = self.grid
+        sheets: dict[Sheet, Floats] = {}
         parts = []
         if grid.fovea:
             offsets = np.arange(grid.fovea) + 0.5 - grid.fovea / 2
             u, v = cortex.to_frame(offsets[None, :], offsets[:, None])
-            seen = (
-                (u >= 0)
-                & (u < cortex.camera.width)
-                & (v >= 0)
-                & (v < cortex.camera.height)
-            )
+            seen = (u >= 0) & (u < cortex.camera.width) & (v >= 0) & (v < cortex.camera.height)
             fovea = _masked(cortex.fovea, seen)
             sheets |= _pyramid(fovea, False, self.fovea_levels)
             if rings and self._borrowed:
                 parts.append(cv2.remap(fovea, self._from_fovea, None, cv2.INTER_LINEAR))  # type: ignore[call-overload]
         if rings:
             parts.append(_masked(cortex.rings, cortex.inside))
-            parts.append(
-                np.zeros((-grid.rings % self._pool, grid.sectors, 2), np.float32)
-            )
+            parts.append(np.zeros((-grid.rings % self._pool, grid.sectors, 2), np.float32))
             sheets |= _pyramid(np.concatenate(parts), True, self.ring_levels)
         return sheets
 

@@ -19,9 +19,7 @@ class Stored:
 
     def __init__(self, model: ModelFile, kind: str) -> None:
         if model.kind != kind:
-            raise InputError(
-                f"A model of kind {kind!r} is needed, not one of kind {model.kind!r}."
-            )
+            raise InputError(f"A model of kind {kind!r} is needed, not one of kind {model.kind!r}.")
         self._model = model
 
     def array(self, name: str, *shape: int | None, positive: bool = False) -> Floats:
@@ -33,9 +31,7 @@ class Stored:
             0 < found <= _MAX_PIXELS if wanted is None else found == wanted
             for found, wanted in zip(array.shape, shape)
         ):
-            sides = " × ".join(
-                f"1…{_MAX_PIXELS}" if n is None else str(n) for n in shape
-            )
+            sides = " × ".join(f"1…{_MAX_PIXELS}" if n is None else str(n) for n in shape)
             self._refuse(f"{name!r} has shape {array.shape}, not {sides}")
         if not (np.abs(array) < 6e4).all() or (positive and array.min() < 1e-9):
             self._refuse(f"{name!r} holds numbers out of range")
@@ -45,9 +41,7 @@ class Stored:
         """A small two-dimensional array."""
         picture = self.array(name, None, None)
         if picture.size > _MAX_PIXELS or max(picture.shape) > _MAX_SIDE:
-            self._refuse(
-                f"{name!r} has over {_MAX_PIXELS} pixels, or over {_MAX_SIDE} a side"
-            )
+            self._refuse(f"{name!r} has over {_MAX_PIXELS} pixels, or over {_MAX_SIDE} a side")
         return picture
 
     def number(self, name: str, least: float, most: float) -> float:
@@ -58,6 +52,4 @@ class Stored:
         return float(value)
 
     def _refuse(self, cause: str) -> NoReturn:
-        raise InputError(
-            f"The {self._model.kind} model is damaged: {cause}. Train it again."
-        )
+        raise InputError(f"The {self._model.kind} model is damaged: {cause}. Train it again.")

@@ -15,9 +15,7 @@ from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 
 _SCALES = 1.11 ** np.arange(-2, 3)
 _REACH = 3  # Window pixels that the object may lie from the patch's middle, each way.
-_REJECTED = (
-    0.1  # The probability of what the paper's test rejects is multiplied by this.
-)
+_REJECTED = 0.1  # The probability of what the paper's test rejects is multiplied by this.
 
 
 class Windows:
@@ -45,17 +43,11 @@ class Windows:
     def of(self, patch: Pixels) -> Floats:
         """The grey levels under each of `boxes`, flattened."""
         grey = as_grey(patch).astype(np.float32)
-        views = cv2.remap(
-            grey, self._points, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )  # type: ignore[call-overload]
+        views = cv2.remap(grey, self._points, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
         views = views.reshape(len(_SCALES), -1, views.shape[1])
-        return sliding_window_view(views, self.shape, (1, 2)).reshape(
-            len(self.boxes), -1
-        )  # type: ignore[call-overload]
+        return sliding_window_view(views, self.shape, (1, 2)).reshape(len(self.boxes), -1)  # type: ignore[call-overload]
 
-    def best(
-        self, patches: list[Pixels], judge: Judge
-    ) -> tuple[Floats, Floats, Floats]:
+    def best(self, patches: list[Pixels], judge: Judge) -> tuple[Floats, Floats, Floats]:
         """For each patch, the grey levels, the rank and the box of its best window."""
         found = []
         # One patch's windows fit the processor's cache, and all patches' would not.

@@ -1,0 +1,1 @@
+"""The papers' experiments, and those on what the product makes of their methods."""

@@ -1,0 +1,54 @@
+"""The first paper's whole system: only the head brings the scene under the models."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from lp_attention.attention import Attention
+from lp_attention.experiments.results import Results, Table
+from lp_attention.settings import Settings
+from lp_attention.sim import loop
+from lp_attention.sim.scene import Actor, Portrait, Scene, standing
+from lp_attention.sim.settings import SimSettings
+from lp_attention.sim.simulator import Simulator
+from lp_attention.training.eye_data import read_portraits, shipped_split
+
+SECONDS, CENTRED_DEG = 15, 3.0
+_DISTANCE, _FACES = 0.6, 3
+_CAMERA = SimSettings(width=640, height=480, rate=15)
+
+
+def run(data: Path, splits: int) -> Results:
+    """Each face starts out of view, 50° to 70° to one side, before a plain wall."""
+    portraits = shipped_split(read_portraits(data / "eyes"))[1]
+    attention, values = Attention(Settings.load("paper")), []
+    for seed in range(splits):
+        rng = np.random.default_rng(seed)
+        cards = [portraits[index].on_a_card() for index in rng.choice(len(portraits), _FACES)]
+        bearings = rng.uniform(50, 70, _FACES) * rng.choice([-1, 1], _FACES)
+        times = [time_to_centre(attention, *pair) for pair in zip(cards, bearings)]
+        values.append([[np.isfinite(times).mean(), np.minimum(times, SECONDS).mean()]])
+    table = Table(
+        f"A face held within {CENTRED_DEG:g}° for a second",
+        "Profile",
+        ["paper"],
+        {f"Within {SECONDS} s": ".0%", f"Mean time, a miss as {SECONDS} s": ".1f"},
+        np.array(values),
+    )
+    return Results({"head": table})
+
+
+def time_to_centre(attention: Attention, portrait: Portrait, left_deg: float) -> float:
+    """Seconds until the head has held a reported face for a second; infinite if it never does."""
+    scene = Scene([Actor(standing(left_deg, _DISTANCE), portrait)])
+    simulator, trace = Simulator(_CAMERA, scene=scene), loop.Trace()
+    attention.reset()
+    agent = loop.GazeAgent(simulator, attention)
+    for time in np.arange(1, SECONDS + 0.1, 0.25).tolist():
+        loop.run(simulator, agent, time, trace)
+        if trace.errors[trace.times > time - 1].max() < CENTRED_DEG and trace.ids[-1, 0]:
+            return time
+    return math.inf
