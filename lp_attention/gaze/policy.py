@@ -54,7 +54,7 @@ class Policy:
         self._strained = math.inf
         self._glances = 0
         self._hunch: tuple[float, Vector, float] | None = None
-        """The score, place and time of the best candidate that only a turn of the head can check."""
+        """The score, place and time of the best candidate that a turn of the head may check."""
         self._checked: list[tuple[Pair, float]] = []
 
     def switch(self, mode: str) -> None:

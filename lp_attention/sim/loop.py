@@ -54,7 +54,7 @@ class GazeAgent:
         self.gaze = mind.gaze if isinstance(mind, Attention) else mind
         self.send: Callable[[Command], None] = simulator.head.follow
         self._simulator, self._mind, self._bare = simulator, mind, bare
-        self._oracle = oracle or Oracle(simulator)
+        self.oracle = oracle or Oracle(simulator)
 
     def see(self, shot: Shot) -> list[Report]:
         simulator, gaze = self._simulator, self.gaze
@@ -62,9 +62,9 @@ class GazeAgent:
         if isinstance(self._mind, Attention):
             self._mind.step(simulator.render(shot), shot.stamp, camera=camera, now=now)
         elif self._bare:
-            gaze.observe(self._oracle.everything(shot), None, shot.stamp, now)
+            gaze.observe(self.oracle.everything(shot), None, shot.stamp, now)
         else:
-            findings = self._oracle.search(shot, gaze.plan(camera, shot.stamp, now))
+            findings = self.oracle.search(shot, gaze.plan(camera, shot.stamp, now))
             gaze.observe(findings, camera, shot.stamp, now)
         return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp, now)]
 

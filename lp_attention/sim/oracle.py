@@ -31,7 +31,7 @@ class Oracle:
         return Findings([c._replace(width=c.size, height=c.size) for c in found if c])
 
     def search(self, shot: Shot, look: Look) -> Findings:
-        """What the retina's detector gives: verdicts on the spots, and proposals where it looked."""
+        """What our detector gives: verdicts on the spots, and proposals where it looked."""
         faces, candidates = self._simulator.truth(shot), []
         for u, v, size, tag in look.spots:
             near = [f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size]

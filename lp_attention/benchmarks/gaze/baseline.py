@@ -1,4 +1,4 @@
-"""What is usually built instead: a face detector on a shrunk frame, and a proportional controller."""
+"""The usual way: a face detector on a shrunk frame, and a proportional controller."""
 
 from __future__ import annotations
 

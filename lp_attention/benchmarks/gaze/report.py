@@ -71,7 +71,7 @@ def table(comparisons: Sequence[Comparison]) -> str:
 
 
 def plot(comparisons: Sequence[Comparison], path: Path) -> None:
-    """A panel for each scenario: where the head pointed in the first scene, and where people were."""
+    """A panel for each scenario's first scene: where the head pointed, and where people were."""
     from matplotlib.figure import Figure
 
     rows = (len(comparisons) + 1) // 2

@@ -1,0 +1,22 @@
+import json
+
+import pytest
+
+from lp_attention.cli.main import main
+
+
+def test_the_table_plot_and_figures_are_written(tmp_path, capsys):
+    pytest.importorskip("matplotlib")
+    assert (
+        main(["scenarios", "appear", "--oracle", "--scenes", "2", "--output", str(tmp_path)]) == 0
+    )
+    assert capsys.readouterr().out == (tmp_path / "gaze.md").read_text()
+    runs = json.loads((tmp_path / "gaze.json").read_text())["appear"]
+    assert len(runs["ours"]) == len(runs["baseline"]) == 2
+    assert all(0.2 < run["settling_s"] < 2 for run in runs["baseline"])
+    assert (tmp_path / "gaze.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_unknown_scenario_is_refused_with_the_choices(capsys):
+    assert main(["scenarios", "dance"]) != 0
+    assert "turning_base" in capsys.readouterr().err
