@@ -122,8 +122,7 @@ def _bag_events(
     for record in bag.records(topics):
         try:
             message = bag.decode(record)
-            with muted():
-                frame = decoder.decode(message) if record.topic == camera else None
+            frame = _decoded(decoder, message) if record.topic == camera else None
         except InputError as error:
             skipped, first_error = (skipped + 1, first_error or f"{record.topic}: {error}")
             continue
@@ -147,6 +146,11 @@ def _bag_events(
         note(f"skipped {skipped} unreadable messages. The first was on {first_error}")
     if info and calibration.source != "camera_info":
         note(f"the camera model is from {calibration.source}.")
+
+
+def _decoded(decoder: Decoder, message: Any) -> Frame:
+    with muted():
+        return decoder.decode(message)
 
 
 def yaw_of(turn: Any) -> float:
