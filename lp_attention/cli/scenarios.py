@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from lp_attention.benchmarks.gaze.report import Comparison, plot, table
+from lp_attention.benchmarks.gaze.report import Comparison, Outcome, plot, table
 from lp_attention.benchmarks.gaze.scenarios import SCENARIOS
 from lp_attention.benchmarks.gaze.trials import Props, best_gain, run_baseline, run_ours
 from lp_attention.errors import InputError
@@ -57,12 +57,12 @@ def run(args: argparse.Namespace) -> int:
     for name in dict.fromkeys(args.names or SCENARIOS):
         print(f"{name}: {args.scenes} scenes", file=sys.stderr, flush=True)
         scenario, each = SCENARIOS[name], Comparison(name)
-        if scenario.tuned_on and (seen or args.oracle):
-            each.gain = best_gain(SCENARIOS[scenario.tuned_on])
+        if seen or args.oracle:
+            each.baseline = {best_gain(SCENARIOS[other]): Outcome() for other in scenario.tuned_on}
         for seed in range(args.scenes):
             each.ours.add(name, run_ours(scenario, seed, props))
-            if each.gain is not None:
-                each.baseline.add(name, run_baseline(scenario, seed, each.gain, seen))
+            for gain, outcome in each.baseline.items():
+                outcome.add(name, run_baseline(scenario, seed, gain, seen))
         comparisons.append(each)
     print(table(comparisons))
     if args.output:
@@ -71,7 +71,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write(comparisons: list[Comparison], folder: Path) -> None:
-    scenes = {c.name: {"ours": c.ours.figures, "baseline": c.baseline.figures} for c in comparisons}
+    scenes = {
+        each.name: {
+            "ours": each.ours.figures,
+            "baseline_by_gain": {gain: runs.figures for gain, runs in each.baseline.items()},
+        }
+        for each in comparisons
+    }
     # JSON has no infinity, which stands for "never".
     figures = json.dumps(scenes, indent=1).replace("Infinity", "null")
     for name, text in (("gaze.md", table(comparisons)), ("gaze.json", figures)):

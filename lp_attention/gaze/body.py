@@ -14,7 +14,8 @@ from lp_attention.gaze.kinematics import UNMOVED, Kinematics, Planar, Pose, comp
 from lp_attention.gaze.settings import HeadSettings, Pair
 
 _USUAL_AGE = 0.3
-_RATE_SPAN = 0.05
+_RATE_SPAN, _HABIT = 0.05, 0.4
+_STEADY_DOUBT, _UNSTEADY_DOUBT = 0.008, 0.05
 _MOST_AHEAD = 0.1
 _ODOMETRY_TIMEOUT = 0.5
 _READINGS_TO_BELIEVE_A_JUMP = 3
@@ -187,9 +188,16 @@ class Body:
         pan, tilt = self.kinematics.bearing(self.joints(time))
         return pan + self.base(time)[2], tilt
 
-    def turn_rate(self, time: float) -> float:
-        """How fast the camera turned around `time`, in radians a second."""
+    def movement(self, time: float) -> Pair:
+        """How fast the camera turned around `time`, and how many radians its bearing may be off.
+
+        Timing errors misplace a turning camera. In a steady turn that is a harmless constant, but
+        when the speed changes it looks like a movement of the face, and chasing that oscillates.
+        """
         if not self.known and not self.yaw.times:
-            return 0.0
-        before, after = self.bearing(time - _RATE_SPAN), self.bearing(time + _RATE_SPAN)
-        return math.dist(before, after) / (2 * _RATE_SPAN)
+            return 0.0, 0.0
+        early, before, after = (self.bearing(time + s) for s in (-_HABIT, -_RATE_SPAN, _RATE_SPAN))
+        rate = [(b - a) / (2 * _RATE_SPAN) for a, b in zip(before, after)]
+        usual = [(b - a) / (_HABIT + _RATE_SPAN) for a, b in zip(early, after)]
+        speed, caution = math.hypot(*rate), 1 if self._head.feedback else 3
+        return speed, caution * (_STEADY_DOUBT * speed + _UNSTEADY_DOUBT * math.dist(rate, usual))

@@ -14,8 +14,10 @@ from lp_attention.gaze.view import View
 from lp_attention.retina.camera import Camera
 
 _USUAL_PERIOD = 1 / 30
-_BRISK = 0.35
-"""A face that crosses the picture at fewer radians a second may well be moving by itself."""
+_SPAN = 0.09
+"""Seconds over which shifts are added up, so that jitter in the stamps matters little."""
+_OWN_MOVEMENT = 0.2
+"""Radians a second at which a face may well cross the picture by itself."""
 
 
 class Frames:
@@ -29,7 +31,7 @@ class Frames:
         """The latest frame's stamp on the receiver's clock, with no offset."""
         self._body, self._settings, self._clock = body, settings, StreamClock()
         self._period = _USUAL_PERIOD
-        self._observed = -math.inf
+        self._since, self._turned = -math.inf, (0.0, 0.0)
         self._face: Candidate | None = None
 
     def arrive(self, camera: Camera, stamp: float, now: float | None) -> View:
@@ -41,22 +43,26 @@ class Frames:
             self._period += 0.2 * (gap - self._period)
         ordered = taken if last is None else max(taken, last.time + (1e-3 if gap else self._period))
         self.stamp, self.time = stamp, time
-        self.latest = View(camera, body.pose(taken, camera.roll), ordered, body.turn_rate(taken))
+        self.latest = View(camera, body.pose(taken, camera.roll), ordered, *body.movement(taken))
         return self.latest
 
     def following(self, camera: Camera, now: float) -> View:
         """The view that the next frame is expected to have."""
         time = self.latest.time + self._period if self.latest else now
-        return View(camera, self._body.pose(time, camera.roll), time, self._body.turn_rate(time))
+        return View(camera, self._body.pose(time, camera.roll), time, *self._body.movement(time))
 
     def compare(self, findings: Findings, camera: Camera, now: float) -> None:
-        """Set the latest frame's movement against the joints'."""
-        before, self._observed = self._observed, self.time
-        turn = self._turn(findings, camera)
-        if turn is not None and 0 < self.time - before < 0.3:
-            self.synchrony.add(turn, (before, self.time), self._body, now)
+        """Set the picture's movement against the joints', a few frames at a time."""
+        turn, span = self._turn(findings, camera), self.time - self._since
+        if turn is not None and -_SPAN < span < 5 * _SPAN:
+            self._turned = left, up = self._turned[0] + turn[0], self._turned[1] + turn[1]
+            if span < _SPAN:
+                return
+            doubt = 0.0 if findings.shift else _OWN_MOVEMENT * span
+            self.synchrony.add((left, up), doubt, (self._since, self.time), self._body, now)
             if not self._settings.estimate_offset:
                 self.synchrony.offset = self._settings.stamp_offset
+        self._since, self._turned = self.time, (0.0, 0.0)
 
     def _turn(self, findings: Findings, camera: Camera) -> Pair | None:
         """How far left and up the camera turned, going by the picture or else by a lone face."""
@@ -67,8 +73,6 @@ class Frames:
         elif old and (new := self._face):
             x = math.atan2(new.x, new.z) - math.atan2(old.x, old.z)
             y = math.atan2(new.y, new.z) - math.atan2(old.y, old.z)
-            if math.hypot(x, y) < _BRISK * self._period:
-                return None
         else:
             return None
         cos, sin = math.cos(camera.roll), math.sin(camera.roll)

@@ -332,8 +332,9 @@ class Gaze:
         return self._matrix[1]
 
     def _decide(self, view: View) -> None:
-        now = self._now
-        if now - self._decided < _DECISION_PERIOD and self._named == self._memory.named:
+        now, attended = self._now, self._policy.attended
+        news = self._named != self._memory.named or (attended and 0 < attended.misses < 3)
+        if now - self._decided < _DECISION_PERIOD and not news:
             return
         self._decided, self._named = now, self._memory.named
         if self._body.known and view.turn_rate < 0.3:

@@ -59,14 +59,14 @@ class Memory:
         self.named = 0
         """How many tracks have been confirmed so far."""
         self._tags, self._ids = count(1), count(1)
-        self._hinted = self._swept = self._observed = -math.inf
+        self._hinted = self._swept = -math.inf
         self._view: View | None = None
         self._expected: dict[int, Expected] = {}
 
     def clear(self) -> None:
         """Forget everyone. Their ids are not used again."""
         self.tracks, self._expected, self._view = {}, {}, None
-        self._hinted = self._swept = self._observed = -math.inf
+        self._hinted = self._swept = -math.inf
 
     def expect(self, view: View) -> list[Expected]:
         """The tracks whose centres are in the frame, those that are hidden included."""
@@ -98,9 +98,8 @@ class Memory:
             self._associate(loose, view, searched_all)
         if searched_all:
             for track in [self.tracks[tag] for tag in expected]:
-                if time - track.seen > 0.25:
+                if time - track.seen > 0.11:
                     self._miss(track, WORTH_TRACKING, view)
-        self._observed = time
         if abs(time - self._swept) >= _SWEEP_PERIOD:
             self._sweep(view)
 
@@ -158,42 +157,46 @@ class Memory:
     def _associate(self, candidates: list[Candidate], view: View, searched_all: bool) -> None:
         time, pairs = view.time, []
         candidates = sorted(candidates, key=lambda c: -c.score)[:MOST_TRACKS]
+        candidates = [candidate for candidate in candidates if not self._is_known(candidate, time)]
         for face in self._expected.values():
-            gate = _SAME_PLACE + 0.03 * view.turn_rate * view.camera.fx / face.width
+            gate = _SAME_PLACE + min(view.doubt, 0.1) * view.camera.fx / face.width
             if searched_all:
                 gate += 6 * min(time - face.seen, 0.15)
             reach = gate * max(face.width, face.height) * _SAME_SIZE
             for index, candidate in enumerate(candidates):
                 if abs(face.u - candidate.u) < reach and (gap := _offset(face, candidate)) < gate:
-                    pairs.append((gap + 0.3 * (not face.id), index, face.tag))
+                    pairs.append(
+                        (
+                            gap + 0.3 * (not face.id) + 3 * min(time - face.seen, 0.2),
+                            index,
+                            face.tag,
+                        )
+                    )
         used: set[int] = set()
-        found: set[int] = set()
         for _, index, tag in sorted(pairs):
             track = self.tracks.get(tag)
-            if track is None or index in used or tag in found:
-                continue
-            if track.seen != time or self._observed == time:
+            if track is not None and track.seen != time and index not in used:
                 used.add(index)
-                found.add(tag)
-                self._sight_or_miss(track, candidates[index], view)
+                # A weak verdict on a patch that was not aimed at a track is no evidence against it.
+                if candidates[index].score >= SEEN:
+                    self._sight(track, candidates[index], view)
         for index, candidate in enumerate(candidates):
-            if index not in used and len(self.tracks) < MOST_TRACKS:
-                self._start(candidate, view)
+            room = len(self.tracks) < MOST_TRACKS
+            if room and index not in used and not self._is_known(candidate, time):
+                track = Track(next(self._tags), view.sighting(candidate), time)
+                self.tracks[track.tag] = track
+                self._credit(track, candidate, view)
 
-    def _start(self, candidate: Candidate, view: View) -> None:
-        for face in self._expected.values():
-            if face.seen == view.time and _offset(face, candidate) < _SAME_PLACE:
-                return
-        track = Track(next(self._tags), view.sighting(candidate), view.time)
-        self.tracks[track.tag] = track
-        self._credit(track, candidate, view)
-
-    def _sight_or_miss(self, track: Track, candidate: Candidate, view: View) -> None:
-        # A weak verdict on a patch that was not aimed at this track is no evidence against it.
-        if candidate.score >= SEEN:
-            self._sight(track, candidate, view)
+    def _is_known(self, candidate: Candidate, time: float) -> bool:
+        """Whether a track was already found in this frame where the candidate is."""
+        return any(
+            face.seen == time and _offset(face, candidate) < _SAME_PLACE
+            for face in self._expected.values()
+        )
 
     def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
+        if track.misses >= _MISSES_TO_HIDE:
+            track.appeared = view.time
         track.update(view.sighting(candidate), view.time)
         if track.id and track.evidence.rejected:
             # The looks at whatever hid this person say nothing about the face that is back.

@@ -25,6 +25,8 @@ _PATIENCE = 1.6
 _OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
 _LONE_TURN = 5.0
 _OVERDUE = 5.0
+_MOST_GLANCES = 2
+"""In a row, while there are people to look at."""
 _HUNCH_RADIUS, _HUNCH_REST = math.radians(6), 15.0
 
 
@@ -130,11 +132,14 @@ class Policy:
         if self._until == -math.inf or self.requested_until > -math.inf:
             waited = self.requested_until > -math.inf
             self._turn_to(None, now, now if waited else now + _FIRST_LOOK)
-            self.requested_until = -math.inf
+            self.requested_until, self._glances = -math.inf, _MOST_GLANCES
         people = self._eligible(limits, now) if self.mode != "scan" else {}
         if self.attended is not None:
             # A person who was lost and found again keeps the id, under a new track.
             again = people.get(self.attended.id)
+            if again is not None and again.misses and _is_replaced(again, people):
+                again = None
+                del people[self.attended.id]
             if again is None:
                 self._turn_to(None, now, now + 0.3)
             self.attended = again
@@ -161,7 +166,7 @@ class Policy:
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id
-        if track.absent > (_PATIENCE if attended else 0.5):
+        if track.absent > (_PATIENCE if attended else 0.2):
             return False
         if limits is None:
             return track.in_view
@@ -189,7 +194,7 @@ class Policy:
         if new:
             greeted = self.attended is None or self._known[self.attended.id].turns > 1
             if now >= self._until or (
-                greeted and now - self._began > _LEAST_TURN * bool(self.attended)
+                greeted and now - self._began >= _LEAST_TURN * bool(self.attended)
             ):
                 self._attend(min(new, key=lambda t: self._cost(t, now)), limits, now)
             return
@@ -219,7 +224,7 @@ class Policy:
         """Look away from people, if there is space that is worth it."""
         interval = self._memory.settings.glance_interval
         early = self.attended is not None and alone and now - self._began < _LONE_TURN
-        if not interval or early or self._glances >= 2 or now - self._surveyed < 0.5:
+        if not interval or early or self._glances >= _MOST_GLANCES or now - self._surveyed < 0.5:
             return False
         self._surveyed = now
         joints, worth = self._best_view(camera, limits, now)
@@ -262,3 +267,8 @@ class Policy:
             self._known[self.attended.id].left = now
         self.attended, self.point, self.joints = track, None, None
         self._began, self._until, self._strained = now, until, math.inf
+
+
+def _is_replaced(lost: Track, people: dict[int, Track]) -> bool:
+    """Whether someone has appeared since a person vanished, which makes waiting pointless."""
+    return any(other.appeared > lost.seen and not other.misses for other in people.values())

@@ -113,7 +113,9 @@ class HeadSettings(Group):
     @property
     def streamed(self) -> bool:
         """Whether the driver is sent a stream of setpoints, and not movements."""
-        return self.command in ("position_array", "joint_state")
+        return self.command == "position_array" or (
+            self.command == "joint_state" and self.waypoints
+        )
 
 
 @dataclass(frozen=True)

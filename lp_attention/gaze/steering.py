@@ -73,6 +73,8 @@ class Steering:
         tolerance = max(aim.dead_zone, 2 * aim.noise)
         if trim or (pursuing and not saccade and (brisk or not resting)):
             tolerance = max(_FINE, aim.noise) * (1.5 if trim else 1)
+        elif saccade:
+            tolerance = max(tolerance, 0.25 * apart(here, measured.position))
         self._untrimmed &= not resting or now < path.end + 2 * _SETTLING
         if pursuing:
             span = max(self._met - now, _LOOK_AHEAD)

@@ -11,7 +11,7 @@ from lp_attention.gaze.settings import Pair
 
 OFFSETS = np.arange(-0.6, 1.301, 0.005)
 """The stamp offsets that are tried, in seconds."""
-_LEAST_TURN = 0.1
+_LEAST_TURN = 0.08
 _MEMORY = 1.5
 """Radians of the picture's movement over which old evidence fades."""
 _EXPLAINED = 0.45
@@ -34,8 +34,11 @@ class Synchrony:
         self._turned = np.zeros(2)
         self._frames = 0
 
-    def add(self, turn: Pair, times: Pair, body: Body, now: float) -> None:
-        """Take in how far left and up the picture says that the camera turned between two times."""
+    def add(self, turn: Pair, doubt: float, times: Pair, body: Body, now: float) -> None:
+        """Take in how far left and up the picture says that the camera turned between two times.
+
+        `doubt` is how many radians of that may be the scene's own movement.
+        """
         moments = np.add.outer(times, OFFSETS)
         pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
         pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type]
@@ -50,8 +53,9 @@ class Synchrony:
         told[:, ~possible] = 0.0
         seen = np.array(turn)[:, None]
         fading = math.exp(-max(math.hypot(*turn), 0.002) / _MEMORY)
-        self._misfit = self._misfit * fading + np.abs([seen - told, seen + told])
-        self._turned = self._turned * fading + np.abs(turn)
+        misfit, turned = np.abs([seen - told, seen + told]), np.abs(turn)
+        self._misfit = self._misfit * fading + misfit - 0.85 * np.minimum(misfit, doubt)
+        self._turned = self._turned * fading + turned - 0.85 * np.minimum(turned, doubt)
         self._frames += 1
         if self._frames >= 3 and self._turned.sum() > _LEAST_TURN:
             self._conclude()
@@ -73,5 +77,5 @@ class Synchrony:
         best = int(forward.argmin())
         present = float(np.interp(self.offset, OFFSETS, forward))
         total = self._turned.sum()
-        if forward[best] < _EXPLAINED * total and present - forward[best] > 0.06 * total:
+        if forward[best] < _EXPLAINED * total and present > 1.3 * forward[best] + 0.05 * total:
             self.offset = round(float(OFFSETS[best]), 3)

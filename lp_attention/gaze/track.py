@@ -14,7 +14,7 @@ _FIRST_NOISE, _LEAST_NOISE = 0.04**2, 0.012**2
 _FIRST_SPEED = 1.0**2
 _CALM, _LIVELY = 0.03, 1.3
 _MOST_COAST = 0.6
-_RESTING_SPEED = 0.25
+_RESTING_SPEED, _MOST_TREND = 0.25, 2.5
 _TREND, _TREND_TIME, _VELOCITY_LAG = 0.8, 0.45, 0.1
 """The share of the recent acceleration that is expected to go on, and two time constants."""
 
@@ -54,6 +54,8 @@ class Track:
         self.score = 0.0
         """The evidence's score when the face was last seen and confirmed."""
         self.born = self.seen = self.checked = time
+        self.appeared = time
+        """When it was first seen, or came back after being hidden."""
         self.misses = 0
         """Looks in a row that did not find it."""
         self.absent = 0.0
@@ -123,10 +125,12 @@ class Track:
             push, along = push * distance, vx * x + vy * y + vz * z
             vx, vy = vx - along * x + push * ex, vy - along * y + push * ey
             vz = vz - along * z + push * ez
-        if self.moving and 0 < gap <= _MOST_COAST:
+        if self.moving and not surprised and 0 < gap <= _MOST_COAST:
             (ax, ay, az), (ux, uy, uz), rate = self._trend, self.velocity, 1 / (_TREND_TIME + gap)
             ax, ay = ax + (vx - ux - ax * gap) * rate, ay + (vy - uy - ay * gap) * rate
-            self._trend = ax, ay, az + (vz - uz - az * gap) * rate
+            az += (vz - uz - az * gap) * rate
+            share = _MOST_TREND * size / max(math.hypot(ax, ay, az), _MOST_TREND * size)
+            self._trend = ax * share, ay * share, az * share
         else:
             self._trend = 0.0, 0.0, 0.0
         self.velocity = vx, vy, vz
@@ -150,8 +154,9 @@ class Track:
                 sy + vy * span / size,
                 sz + vz * span / size,
             )
+            steady = (blur * scale) ** 2 < 4 * self._noise
             quick = pace > _RESTING_SPEED**2 + 4 * self._covariance[2]
-            if quick and sx * sx + sy * sy + sz * sz > 14 * self._noise:
+            if quick and steady and sx * sx + sy * sy + sz * sz > 14 * self._noise:
                 self.moving, self._lively = True, time
         self.seen = time
 

@@ -17,17 +17,19 @@ FACE_SIZE = 0.18
 """Metres across a face whose candidate does not say."""
 EYE_LINE = 0.1
 """How far above the middle of a face's box the eyes usually are, in heights."""
-_TIMING_ERROR = 0.015
 _BLURRING_RATE = 0.7
 
 
 class View(NamedTuple):
-    """A camera at the moment of a frame. `turn_rate` is how fast it turned, in rad/s."""
+    """A camera at the moment of a frame."""
 
     camera: Camera
     pose: Pose
     time: float
     turn_rate: float = 0.0
+    """Radians a second."""
+    doubt: float = 0.0
+    """Radians by which the pose may be off."""
 
     @property
     def blurred(self) -> bool:
@@ -45,8 +47,8 @@ class View(NamedTuple):
         if not scale > 0:
             scale = self.camera.fx
         direction = self.pose.turn(x / distance, y / distance, z / distance)
-        blur = self.turn_rate * _TIMING_ERROR
-        return Sighting(self.pose.origin, direction, distance, width / scale, height / scale, blur)
+        origin = self.pose.origin
+        return Sighting(origin, direction, distance, width / scale, height / scale, self.doubt)
 
     def project(self, point: Vector) -> Vector:
         """The pixel of a point of the still frame, and pixels a metre there; NaN if it has none."""

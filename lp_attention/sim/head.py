@@ -30,7 +30,7 @@ class SimulatedHead:
         self.position: Pair = start or (pan, tilt)
         self.velocity: Pair = AT_REST
         self.time = 0.0
-        self.from_measured = True
+        self.from_measured = head.feedback
         self._times, self._states, self._cubic = [0.0], [State(self.position)], False
         self._past = History(), History()
         self._record()

@@ -12,8 +12,9 @@ def test_the_table_plot_and_figures_are_written(tmp_path, capsys):
     )
     assert capsys.readouterr().out == (tmp_path / "gaze.md").read_text()
     runs = json.loads((tmp_path / "gaze.json").read_text())["appear"]
-    assert len(runs["ours"]) == len(runs["baseline"]) == 2
-    assert all(0.2 < run["settling_s"] < 2 for run in runs["baseline"])
+    (baseline,) = runs["baseline_by_gain"].values()
+    assert len(runs["ours"]) == len(baseline) == 2
+    assert all(0.2 < run["settling_s"] < 2 for run in baseline)
     assert (tmp_path / "gaze.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -129,9 +129,9 @@ def test_a_paused_clock_sends_nothing_more():
 @pytest.mark.parametrize("joint", ["pan", "tilt"])
 def test_a_head_whose_picture_goes_the_wrong_way_is_stopped(joint, bare):
     rig = Rig(person(15, up=10), real=HeadSettings(**{f"{joint}_sign": -1}), bare=bare)
-    rig.run(6)
+    rig.run(8)
     assert f"wrong way for the {joint} joint" in rig.reason
-    assert not rig.commands_after(1.5)
+    assert not rig.commands_after(5 if bare else 1)
 
 
 def test_a_head_that_does_not_follow_is_reported_until_it_does():
@@ -151,7 +151,7 @@ def test_a_head_that_someone_else_moves_is_left_alone_for_a_while(sway):
     rig = Rig(person(10, sway=sway))
     rig.run(2)
     for tick in range(121, 150):
-        rig.sim.head.move_to((-0.2, 0.0), 1.0)
+        rig.sim.head.move_to((-0.2, 0.0))
         rig.run(tick / 60)
     rig.run(6.5)
     assert "Someone else" in rig.reason

@@ -13,7 +13,7 @@ from lp_attention.sim.scene import Scene
 from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
 
-WALL = cv2.resize(np.random.default_rng(0).integers(0, 256, (60, 70, 3), np.uint8), (700, 600))
+WALL = cv2.resize(np.random.default_rng(0).integers(0, 256, (30, 35, 3), np.uint8), (700, 600))
 
 
 def calibrate(real=None, *, walls=(WALL,), camera=None, obeys=True, face_score=None, **world):

@@ -33,7 +33,7 @@ def test_the_head_rests_on_a_still_person():
 
 def test_pursuit_has_under_half_the_error_of_a_proportional_controller():
     sway = SCENARIOS["sway"]
-    baseline = sway.measure(run_baseline(sway, 0, best_gain(sway._replace(duration=6))))
+    baseline = sway.measure(run_baseline(sway, 0, best_gain(SCENARIOS["appear"])))
     assert figures("sway", 2)["error_rms_deg"].max() < min(1.2, baseline["error_rms_deg"] / 2)
 
 

@@ -92,7 +92,7 @@ def test_noise_has_the_set_level_and_changes_between_frames():
 def test_the_walls_slide_by_the_angle_that_the_base_turns():
     wall = cv2.resize(np.random.default_rng(0).integers(0, 256, (50, 50, 3), np.uint8), (600, 600))
     scene = Scene(walls=[wall], base=lambda t: (0.0, 0.0, 0.6 * t))
-    sim = Simulator(scene=scene)
+    sim = Simulator(SimSettings(noise=0), scene=scene)
     one, other = (np.float32(sim.render(s)[260:460, 540:740, 1]) for s in sim.advance(0.14))
     (right, down), _ = cv2.phaseCorrelate(
         one, other, cv2.createHanningWindow((200, 200), cv2.CV_32F)

@@ -46,26 +46,28 @@ class Outcome:
 
 @dataclass
 class Comparison:
-    """Both controllers in one scenario. The baseline's gain is None where it was not run."""
+    """Both controllers in one scenario."""
 
     name: str
-    gain: float | None = None
     ours: Outcome = field(default_factory=Outcome)
-    baseline: Outcome = field(default_factory=Outcome)
+    baseline: dict[float, Outcome] = field(default_factory=dict)
+    """By gain."""
 
 
 def table(comparisons: Sequence[Comparison]) -> str:
     """Markdown. Typical is the mean of shares and counts, and the median of all else."""
     rows = [
-        "| Scenario | Figure | Typical | 9 in 10 | Worst | Baseline: typical | Worst | Gain |",
-        "|---" * 8 + "|",
+        "| Scenario | Figure | Typical | 9 in 10 | Worst | Baseline: typical, worst (gain) |",
+        "|---" * 6 + "|",
     ]
     for each in comparisons:
         for index, figure in enumerate(each.ours.figures[0]):
-            theirs = ["", "", ""]
-            if each.gain is not None and figure not in _OURS_ONLY:
-                theirs = [*each.baseline.summary(figure)[::2], f"{each.gain:g}"]
-            cells = ["" if index else each.name, figure, *each.ours.summary(figure), *theirs]
+            theirs = "; ".join(
+                f"{', '.join(outcome.summary(figure)[::2])} ({gain:g})"
+                for gain, outcome in each.baseline.items()
+                if figure not in _OURS_ONLY
+            )
+            cells = ["" if index else each.name, figure, *each.ours.summary(figure), theirs]
             rows.append("| " + " | ".join(cells) + " |")
     return "\n".join(rows)
 
@@ -81,11 +83,11 @@ def plot(comparisons: Sequence[Comparison], path: Path) -> None:
         axes, trace = figure.add_subplot(rows, 2, index + 1), each.ours.first
         assert trace is not None
         axes.plot(trace.times, trace.bearings, color="0.75", linewidth=4, label="person")
-        if theirs := each.baseline.first:
+        if theirs := next((outcome.first for outcome in each.baseline.values()), None):
             axes.plot(theirs.times, theirs.joints[:, 0], color="C1", linewidth=1, label="baseline")
         axes.plot(trace.times, trace.joints[:, 0], color="C0", linewidth=1.3, label="lp_attention")
         axes.set(title=each.name, xlabel="s", ylabel="pan, °")
         legend |= {line.get_label(): line for line in axes.lines}
-    figure.legend(legend.values(), map(str, legend), loc="upper right", fontsize="small")
+    figure.axes[0].legend(list(legend.values()), list(map(str, legend)), fontsize="small")
     with replacing(path) as draft:
         figure.savefig(draft, dpi=80)

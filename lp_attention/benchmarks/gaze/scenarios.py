@@ -31,10 +31,10 @@ class Scenario(NamedTuple):
     stage: Callable[[np.random.Generator, Cast], Scene]
     duration: float
     measure: Callable[[Trace], Figures]
-    tuned_on: str = ""
-    """The scenario that sets the baseline's gain; none where the baseline has nothing to offer."""
-    mode: str = "track"
+    tuned_on: tuple[str, ...] = ()
+    """The baseline runs at its best gain for each of these scenarios."""
     camera_delay: float = 0.1
+    mode: str = "track"
 
 
 def _appear(rng: np.random.Generator, cast: Cast) -> Scene:
@@ -46,9 +46,11 @@ def _appear(rng: np.random.Generator, cast: Cast) -> Scene:
 
 def _measure_step(trace: Trace) -> Figures:
     times, offsets, errors = trace.times, trace.offsets[:, 0], trace.errors[:, 0]
-    outside = times[errors > 2]
-    # The face appears just as a frame is taken. On average it would wait half a frame for one.
-    settled = outside[-1] + TICK - ONSET + 0.5 / 30 if errors[-1] <= 2 else math.inf
+    last, settled = np.flatnonzero(errors > 2)[-1], math.inf
+    if last + 1 < len(times):
+        crossing = times[last] + TICK * (errors[last] - 2) / (errors[last] - errors[last + 1])
+        # The face appears just as a frame is taken. On average it would wait half a frame for one.
+        settled = float(crossing) - ONSET + 0.5 / 30
     way = offsets[0] / errors[0]
     return {
         "settling_s": settled,
@@ -177,16 +179,14 @@ def _changes(ids: Indices) -> int:
 
 
 SCENARIOS = {
-    "appear": Scenario(_appear, ONSET + 2.5, _measure_step, "appear"),
-    "appear_prompt": Scenario(
-        _appear, ONSET + 2.5, _measure_step, "appear_prompt", camera_delay=1 / 30
-    ),
-    "appear_late": Scenario(_appear, ONSET + 3.5, _measure_step, "appear_late", camera_delay=0.25),
-    "still": Scenario(_near_the_middle, 32.0, _measure_rest, "appear"),
-    "sway": Scenario(_sway, ONSET + 12.0, _measure_pursuit, "sway"),
-    "walk": Scenario(_walk, ONSET + _WALK_TIME + 0.5, _measure_hold, "appear"),
+    "appear": Scenario(_appear, ONSET + 2.5, _measure_step, ("appear",)),
+    "appear_prompt": Scenario(_appear, ONSET + 2.5, _measure_step, ("appear_prompt",), 1 / 30),
+    "appear_late": Scenario(_appear, ONSET + 3.5, _measure_step, ("appear_late",), 0.25),
+    "still": Scenario(_near_the_middle, 32.0, _measure_rest, ("appear",)),
+    "sway": Scenario(_sway, ONSET + 12.0, _measure_pursuit, ("appear", "sway")),
+    "walk": Scenario(_walk, ONSET + _WALK_TIME + 0.5, _measure_hold, ("appear",)),
     "three": Scenario(_three, 60.0, _measure_turns, mode="social"),
-    "turning_base": Scenario(_turning_base, 5.5, _measure_turning, "turning_base"),
+    "turning_base": Scenario(_turning_base, 5.5, _measure_turning, ("appear", "turning_base")),
     "hidden": Scenario(_hide, 4.5, _measure_return),
     "empty": Scenario(lambda rng, cast: Scene(), 60.0, _measure_search, mode="social"),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from lp_attention.sim.simulator import Simulator
 from lp_attention.training.faces.labels import is_held_out_room, read_labels
 from lp_attention.training.faces.teacher import SURE_SCORE, Teacher
 
-GAINS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)
+GAINS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5)
 _SMALLEST_PORTRAIT = 80
 _CAST = 3
 
@@ -93,6 +94,7 @@ def run_baseline(
     return run(simulator, Proportional(simulator, find, gain), scenario.duration)
 
 
+@cache
 def best_gain(scenario: Scenario) -> float:
     """The gain that makes a scenario's first figure least, behind the oracle."""
 
