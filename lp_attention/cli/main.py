@@ -113,7 +113,7 @@ def _missing(error: ModuleNotFoundError) -> str:
     package = (error.name or "").partition(".")[0]
     if package == "rosbags":
         return "bags need the rosbags package. Run pip install rosbags."
-    extra = "ros" if package.endswith(("_msgs", "_srvs")) else _EXTRAS.get(package)
+    extra = "ros" if package.endswith(("_msgs", "_srvs", "_interfaces")) else _EXTRAS.get(package)
     if extra is None:
         raise error
     ros = "Source your ROS 2 setup file, or without ROS, run" if extra == "ros" else "Run"

@@ -7,6 +7,8 @@ from lp_attention.cli.main import COMMANDS, main
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_explains_itself(capsys, name):
+    if COMMANDS[name].takes_ros_args:
+        pytest.importorskip("rclpy")
     with pytest.raises(SystemExit) as stop:
         main([name, "--help"])
     assert stop.value.code == 0
