@@ -47,7 +47,8 @@ class Declaration:
             if kind is float or (kind is int and value == int(value)):
                 value = kind(value)
         if type(value) is not kind:
-            raise InputError(f"{name} must be {self.allowed or _KINDS[kind]}, not {value!r}.")
+            wanted = self.allowed if self.choices else f"{_KINDS[kind]}, {self.allowed}".strip(", ")
+            raise InputError(f"{name} must be {wanted}, not {value!r}.")
         if (
             (self.choices and value not in self.choices)
             or (self.above is not None and value <= self.above)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import ClassVar
 
 import cv2
-import numpy as np
 
 from lp_attention.arrays import Pixels
 from lp_attention.declare import Group, setting
@@ -93,13 +92,12 @@ class Detector:
         )
 
     def _propose(self, cortex: Cortex, most: int) -> list[Row]:
-        look, camera = cortex.look, cortex.camera
-        boxes = self.models.propose(cortex)
-        if not len(boxes):
-            return []
-        u, v = boxes[:, 0], boxes[:, 1] = cortex.to_frame(boxes[:, 0], boxes[:, 1])
-        boxes[:, 2:] *= look.pitch, look.pitch, MAX_PROPOSAL_SCORE
-        return strongest(boxes[(u > 0) & (u < camera.width) & (v > 0) & (v < camera.height)], most)
+        rows, pitch, camera = [], cortex.look.pitch, cortex.camera
+        for x, y, width, height, score in strongest(self.models.propose(cortex), most):
+            u, v = cortex.to_frame(x, y)
+            if 0 < u < camera.width and 0 < v < camera.height:
+                rows.append([u, v, width * pitch, height * pitch, score * MAX_PROPOSAL_SCORE])
+        return rows
 
     def _search_and_verify(self, cortex: Cortex) -> list[Row]:
         """Verify each proposal, and each plausible one again where the verifier has put it."""
@@ -141,8 +139,8 @@ class Detector:
         """Add each row's position in space, and the eyes of the face under the fovea."""
         if not found:
             return []
-        squares = np.array([(r[0], r[1], math.sqrt(r[2] * r[3])) for r, _, _ in found])
-        positions = cortex.camera.locate(squares, self.models.object_size).tolist()
+        squares = [(r[0], r[1], math.sqrt(r[2] * r[3])) for r, _, _ in found]
+        positions = cortex.camera.locate(squares, self.models.object_size)
         candidates = [
             Candidate(u, v, width, height, score, kind, tag, x, y, z)
             for ((u, v, width, height, score), kind, tag), (x, y, z) in zip(found, positions)

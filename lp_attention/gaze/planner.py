@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from lp_attention.arrays import Floats
 from lp_attention.detection.candidates import Findings, Kind
 from lp_attention.detection.detector import SMALLEST_FACE_WITH_EYES
@@ -21,19 +19,21 @@ if TYPE_CHECKING:
     from lp_attention.gaze.memory import Expected
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _SAVINGS = 6.5, 20.0
-_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 11.0, 6.0
+_BUDGET, _SAVINGS = 5.0, 20.0
+_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 13.0, 6.0
 _SCAN_CELLS = 320
 """Foveal cells across the side of the square with the frame's area, while scanning."""
 _MARGIN = 4
 """Cells at the fovea's edge in which a face is cut off."""
-_WORTH_SEARCHING = 0.45 * UNSEEN
+_WORTH_SEARCHING, _MUCH_IS_NEW = 0.35 * UNSEEN, 0.8 * UNSEEN
 _STRONG, _WEAK = 0.4, 0.15
 """Proposals that are checked at once, and those that are checked when work can be spared."""
-_PERIPHERY_FRAMES = 10, 30
+_PERIPHERY_FRAMES = 15, 40
 """Frames between searches of the rings, when much of the frame is new and when little is."""
-_EYES_EVERY, _EYES_FACE_CELLS = 0.4, 64
-_RECHECK, _SURE_LOOKS = 0.3, 3
+_EYES_EVERY = 0.4, 0.65
+"""Seconds between looks at the eyes, when little of the frame is new and when much is."""
+_EYES_FACE_CELLS = 64
+_RECHECK, _SURE_LOOKS = 0.4, 3
 _SACCADE = 0.04
 """Radians between frames, above which the picture is too blurred to search."""
 
@@ -72,59 +72,62 @@ class Planner:
         grid = self._grid
         attended = next((track for track in expected if track.tag == attended_tag), None)
         if self._pinned or not grid.fovea or not grid.spots:
-            return self._glance(camera, attended)
+            return self._glance(camera, attended, stamp)
         self._frames += 1
         self._credit = min(self._credit + _BUDGET, _SAVINGS)
-        u, v, need = self._coverage.neediest()
-        spots = self._spots(expected, attended, stamp, searching=need > _WORTH_SEARCHING)
+        spots = self._spots(expected, attended, stamp)
         self._credit -= len(spots)
-        idle = Look(u, v, self._pitch, spots, False, False, False, False)
         if attended:
-            idle = idle._replace(u=attended.u, v=attended.v)
+            self._centre = attended.u, attended.v
         if self._credit < 0 or turned > _SACCADE:
-            return idle
-        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[need < 0.7 * UNSEEN]:
-            self._periphery_at = self._frames
+            return self._look(spots)
+        u, v, need = self._coverage.neediest(stamp)
+        self._searching = need > _WORTH_SEARCHING
+        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[need < _MUCH_IS_NEW]:
+            self._periphery_at, self._centre = self._frames, (u, v)
             self._credit -= _PERIPHERY_COST
-            return idle._replace(u=u, v=v, search_periphery=True)
-        if attended and self._eyes_due(attended, stamp):
+            return self._look(spots)._replace(search_periphery=True)
+        if attended and self._eyes_due(attended, stamp, hurried=need > _MUCH_IS_NEW):
             self._eyes_at = stamp
             self._credit -= _EYES_COST
             size = math.sqrt(attended.width * attended.height)
-            return idle._replace(pitch=size / _EYES_FACE_CELLS, find_eyes=True)
-        if need > _WORTH_SEARCHING:
-            self._coverage.search(u, v)
+            return self._look(spots)._replace(pitch=size / _EYES_FACE_CELLS, find_eyes=True)
+        if self._searching:
+            self._coverage.search(u, v, stamp)
             self._credit -= _FOVEA_COST
-            return idle._replace(u=u, v=v, search_fovea=True)
-        return idle
+            self._centre = u, v
+        return self._look(spots, search=self._searching)
 
-    def _glance(self, camera: Camera, attended: Expected | None) -> Look:
+    def _look(self, spots: tuple[Spot, ...], *, search: bool = False) -> Look:
+        return Look(*self._centre, self._pitch, spots, search, False, False, False)
+
+    def _glance(self, camera: Camera, attended: Expected | None, stamp: float) -> Look:
         """Without spots every look stands alone, and a free fovea takes turns at its two jobs."""
         self._frames += 1
         if self._pinned:
             return glance(camera, self._grid)
         if attended and self._frames % 2:
             return glance(camera, self._grid, (attended.u, attended.v))
-        u, v, _ = self._coverage.neediest()
-        self._coverage.search(u, v)
+        u, v, _ = self._coverage.neediest(stamp)
+        self._coverage.search(u, v, stamp)
         return glance(camera, self._grid, (u, v))
 
     def _spots(
-        self, expected: Sequence[Expected], attended: Expected | None, stamp: float, searching: bool
+        self, expected: Sequence[Expected], attended: Expected | None, stamp: float
     ) -> tuple[Spot, ...]:
         """The attended face, then the tracks that are due, then the best proposals."""
-        # A crowd gets as much as the budget allows, and never all of it while there is searching.
-        most = min(self._grid.spots, max(2, int(self._credit + _BUDGET / 2)))
+        # However large the crowd, some of the budget is left for proposals and for searching.
+        spare = self._credit - self._searching * _FOVEA_COST
+        most = min(self._grid.spots, max(2, int(self._credit + 1)))
         urgency = [(math.inf if t is attended else self._urgency(t, stamp), t) for t in expected]
         due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
         spots = [
             Spot(t.u, t.v, max(1.0, math.sqrt(t.width * t.height)), t.tag)
-            for _, t in due[: max(1, most - 2 if searching else most - 1)]
+            for _, t in due[: min(most, max(2 + self._frames % 2, int(spare)))]
         ]
-        known = [(t.u, t.v, t.width, t.height) for t in expected]
-        spare = self._credit - searching * _FOVEA_COST
+        known = [track[2:6] for track in expected if track.seen >= track.checked]
         while len(spots) < most:
-            lead = self._leads.take(_WEAK if len(spots) < spare else _STRONG, known, stamp)
+            lead = self._leads.take(_WEAK if len(spots) + 1 < spare else _STRONG, known, stamp)
             if lead is None:
                 break
             spots.append(lead)
@@ -146,20 +149,17 @@ class Planner:
         )
         return urgency + waited * (15 * moving + 10 * track.speed / track.width)
 
-    def _eyes_due(self, face: Expected, stamp: float) -> bool:
+    def _eyes_due(self, face: Expected, stamp: float, *, hurried: bool) -> bool:
         return (
             face.width * face.height >= SMALLEST_FACE_WITH_EYES**2
             and face.seen >= face.checked
-            and not 0 <= stamp - self._eyes_at < _EYES_EVERY
+            and not 0 <= stamp - self._eyes_at < _EYES_EVERY[hurried]
         )
 
     def _follow(self, camera: Camera, rotation: Floats, stamp: float) -> float:
         """Bring what is kept in pixels to this frame, and return the angle turned on the way."""
         if camera is not self._camera and camera != self._camera:
             self._start(camera, rotation, stamp)
-        if stamp != self._stamp:
-            self._coverage.age(min(max(stamp - self._stamp, 0), 1))
-            self._stamp = stamp
         if rotation is self._rotation:
             return 0.0
         turn = self._rotation.T @ rotation
@@ -167,14 +167,15 @@ class Planner:
             return 0.0
         self._rotation = rotation
         self._leads.move(lambda pixels: camera.pixels(camera.rays(pixels) @ turn))
-        self._coverage.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy)
+        self._coverage.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
         return angle
 
     def _start(self, camera: Camera, rotation: Floats, stamp: float) -> None:
-        self._camera, self._rotation, self._stamp = camera, np.asarray(rotation), stamp
+        self._camera, self._rotation = camera, rotation
+        self._centre, self._searching = (camera.width / 2, camera.height / 2), True
         self._pitch = max(FINEST_PITCH, math.sqrt(camera.width * camera.height) / _SCAN_CELLS)
         span = (max(self._grid.fovea, 64) - 2 * _MARGIN) * self._pitch
-        self._coverage, self._leads = Coverage(camera, span), Leads()
+        self._coverage, self._leads = Coverage(camera, span, stamp), Leads()
         self._changes: list[tuple[float, float, float, float]] = []
         self._frames, self._periphery_at, self._eyes_at = 0, -math.inf, -math.inf
         self._credit = _SAVINGS / 2

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,9 +17,10 @@ from lp_attention.errors import InputError
 LENS_MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 """Distortion models, with the numbers of coefficients that each takes."""
 MAX_PIXELS = 64_000_000
-_STILL = np.zeros(3)
+_TILES = 64
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
 
+Point = tuple[float, float, float]
 Axes = tuple[float, float, float, float]
 """A 2×2 matrix, row by row."""
 
@@ -52,6 +55,10 @@ class Camera:
                 f"Distortion model {self.lens!r} with {len(self.distortion)} coefficients is not "
                 f"supported. Use one of {', '.join(LENS_MODELS)}."
             )
+        if any(self.distortion[12:]):
+            raise InputError(
+                "A tilted sensor (distortion coefficients 13 and 14) is not supported."
+            )
 
     @classmethod
     def from_hfov(cls, width: int, height: int, hfov_deg: float, *, roll: float = 0.0) -> Camera:
@@ -69,7 +76,7 @@ class Camera:
         plane = (np.asarray(pixels, float).reshape(-1, 2) - self._centre) / self._focal
         if self.lens == "equidistant":
             radius = np.maximum(np.hypot(plane[:, 0], plane[:, 1]), 1e-12)
-            angle = np.interp(radius, *self._fisheye_curve[::-1])
+            angle = np.interp(radius, *self._curve[::-1])
             return np.column_stack([plane * (np.sin(angle) / radius)[:, None], np.cos(angle)])
         if self.distorted and len(plane):
             plane = self._undistort(plane)
@@ -80,50 +87,98 @@ class Camera:
 
     def pixels(self, directions: Floats) -> Floats:
         """Pixels (N, 2) of directions (N, 3) of any length; NaN where the lens shows nothing."""
-        points = np.asarray(directions, float).reshape(-1, 3)
-        if self.lens == "equidistant":
-            radius = np.maximum(np.hypot(points[:, 0], points[:, 1]), 1e-12)
-            bent = np.interp(np.arctan2(radius, points[:, 2]), *self._fisheye_curve, right=np.nan)
-            plane = points[:, :2] * (bent / radius)[:, None]
+        x, y, z = np.asarray(directions, float).reshape(-1, 3).T
+        aside = np.hypot(x, y) + 1e-12
+        angle = np.arctan2(aside, z)
+        unseen = np.where(angle < self._widest, 0, np.nan)
+        return np.column_stack(self._image(x, y, z + unseen, (angle + unseen) / aside))
+
+    def project(self, x: float, y: float, z: float) -> tuple[float, float, float]:
+        """One point's pixel, and how many pixels a metre across it covers; NaN if it has none."""
+        aside = math.hypot(x, y) + 1e-12
+        angle = math.atan2(aside, z)
+        if not angle < self._widest:
+            return math.nan, math.nan, math.nan
+        u, v = self._image(x, y, z, angle / aside)
+        return u, v, self._magnification(u, v) / math.hypot(aside, z)
+
+    def locate(self, squares: Sequence[Sequence[float]], metres: float) -> list[Point]:
+        """The positions of objects `metres` across that are seen as u, v, size."""
+        if self.distorted:
+            rays = self.rays(np.array([square[:2] for square in squares])).tolist()
         else:
-            depth = points[:, 2:]
-            plane = points[:, :2] / np.where(depth > 1e-9, depth, np.nan)
-            if self.distorted and len(plane):
-                # Far outside the calibrated field the polynomial folds back into the frame.
-                plane[np.hypot(plane[:, 0], plane[:, 1]) > self._unfolded_radius] = np.nan
-                plane = self._distort(plane)
-        return plane * self._focal + self._centre
+            # For a frame's few candidates this takes a fifth of numpy's time.
+            rays = [((u - self.cx) / self.fx, (v - self.cy) / self.fy, 1.0) for u, v, _ in squares]
+        positions = []
+        for (u, v, size), (x, y, z) in zip(squares, rays):
+            gain = metres * self._magnification(u, v) / size / math.hypot(x, y, z)
+            positions.append((x * gain, y * gain, z * gain))
+        return positions
 
     def upright(self, u: float, v: float) -> Axes:
         """The map from an upright, undistorted patch at a pixel to offsets in the frame.
 
         It keeps areas, so that a size in pixels means the same on both sides.
         """
-        cos, sin = math.cos(self.roll), math.sin(self.roll)
         if self.distorted:
-            x, y, z = ray = self.rays(np.array([u, v]))[0]
-            right = np.array([cos * z, sin * z, -cos * x - sin * y])
-            right /= max(float(np.linalg.norm(right)), 1e-9)
-            down = np.cross(ray, right)
-            here, beside, below = self.pixels(ray + 1e-3 * np.array([_STILL, right, down]))
-            (a, c), (b, d) = beside - here, below - here
-            if a * d - b * c > 0:
-                scale = (a * d - b * c) ** -0.5
-                return float(a * scale), float(b * scale), float(c * scale), float(d * scale)
+            a, b, c, d, _ = self._local(u, v)
+            return a, b, c, d
+        cos, sin = math.cos(self.roll), math.sin(self.roll)
         return cos, -sin, sin, cos
 
-    def locate(self, squares: Floats, metres: float) -> Floats:
-        """Positions (N, 3) of objects `metres` across that are seen as rows of u, v, size."""
-        centre, half = squares[:, :2], squares[:, 2:] / 2
-        if not self.distorted:
-            # An object that faces the camera is stretched by 1/cos² one way and 1/cos the other.
-            rays = self.rays(centre)
-            return rays * (metres * math.sqrt(self.fx * self.fy) / 2 / half / rays[:, 2:] ** 1.5)
-        across, down = half * (1, 0), half * (0, 1)
-        edges = [centre, centre - across, centre + across, centre - down, centre + down]
-        ray, left, right, top, bottom = self.rays(np.concatenate(edges)).reshape(5, -1, 3)
-        area = np.linalg.norm(np.cross(right - left, bottom - top), axis=1, keepdims=True)
-        return ray * metres / np.sqrt(np.maximum(area, 1e-12))
+    def _magnification(self, u: float, v: float) -> float:
+        """Pixels a radian, as the geometric mean over directions."""
+        if self.distorted:
+            return self._local(u, v)[4]
+        # A pinhole stretches by 1/cos² away from the axis, and by 1/cos around it.
+        secant_squared = 1 + ((u - self.cx) / self.fx) ** 2 + ((v - self.cy) / self.fy) ** 2
+        return math.sqrt(self.fx * self.fy) * secant_squared**0.75
+
+    def _local(self, u: float, v: float) -> list[float]:
+        row = min(max(int(v * _TILES / self.height), 0), _TILES - 1)
+        column = min(max(int(u * _TILES / self.width), 0), _TILES - 1)
+        return self._tiles[row, column].tolist()
+
+    @cached_property
+    def _tiles(self) -> Floats:
+        """The upright axes and the magnification in the middle of each tile of the frame."""
+        middles = (np.indices((_TILES, _TILES))[::-1].reshape(2, -1).T + 0.5) / _TILES
+        rays = self.rays(middles * (self.width, self.height))
+        cos, sin = math.cos(self.roll), math.sin(self.roll)
+        right = np.cross((-sin, cos, 0), rays)
+        right /= np.linalg.norm(right, axis=1, keepdims=True)
+        (a, c), (b, d) = (
+            (self.pixels(rays + 1e-3 * step) - self.pixels(rays - 1e-3 * step)).T / 2e-3
+            for step in (right, np.cross(rays, right))
+        )
+        area = a * d - b * c
+        scale = np.sqrt(np.where(area > 1, area, np.nan))
+        tiles = np.column_stack([a / scale, b / scale, c / scale, d / scale, scale])
+        # Beyond the calibrated field, such as outside a fisheye's circle, nothing is corrected.
+        tiles[np.isnan(scale)] = cos, -sin, sin, cos, self.fx
+        return tiles.reshape(_TILES, _TILES, 5)
+
+    def _image(self, x: Any, y: Any, z: Any, angle_per_aside: Any) -> tuple[Any, Any]:
+        """The lens equations, for numbers or for arrays."""
+        if self.lens == "equidistant":
+            x, y = x * angle_per_aside, y * angle_per_aside
+            k1, k2, k3, k4 = self._coefficients[:4]
+            r2 = x * x + y * y
+            gain = 1 + r2 * (k1 + r2 * (k2 + r2 * (k3 + r2 * k4)))
+            x, y = x * gain, y * gain
+        else:
+            x, y = x / z, y / z
+            if self.distorted:
+                k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = self._coefficients
+                r2 = x * x + y * y
+                gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+                gain = gain / (1 + r2 * (k4 + r2 * (k5 + r2 * k6))) + 2 * (p1 * y + p2 * x)
+                x, y = x * gain + r2 * (p2 + s1 + s2 * r2), y * gain + r2 * (p1 + s3 + s4 * r2)
+        return self.cx + self.fx * x, self.cy + self.fy * y
+
+    @cached_property
+    def _coefficients(self) -> tuple[float, ...]:
+        return (*self.distortion, *[0.0] * 12)[:12]
 
     @cached_property
     def _centre(self) -> Floats:
@@ -134,23 +189,19 @@ class Camera:
         return np.array([self.fx, self.fy])
 
     @cached_property
-    def _fisheye_curve(self) -> tuple[Floats, Floats]:
-        """Angles from the axis and their radii in the image plane, as far as both rise."""
-        angle = np.linspace(0, math.pi, 4096)
-        radius = angle * np.polyval([*self.distortion[::-1], 1], angle**2)
-        count = _rising(radius)
-        return angle[:count], radius[:count]
+    def _curve(self) -> tuple[Floats, Floats]:
+        """Angles from the axis and their radii in the image plane, as far as both rise.
+
+        Further out a distortion polynomial folds back into the frame.
+        """
+        angle = np.linspace(1e-9, math.pi if self.lens == "equidistant" else 1.55, 4096)
+        u, _ = self._image(np.sin(angle), 0.0, np.cos(angle), angle / np.sin(angle))
+        count = int(np.argmin(np.append(np.diff(u) > 0, False))) + 1
+        return angle[:count], (u[:count] - self.cx) / self.fx
 
     @cached_property
-    def _unfolded_radius(self) -> float:
-        radius = np.linspace(0, 5, 1024)
-        bent = self._distort(np.column_stack([radius, np.zeros_like(radius)]))[:, 0]
-        return float(radius[_rising(bent) - 1])
-
-    def _distort(self, plane: Floats) -> Floats:
-        points = np.column_stack([plane, np.ones(len(plane))])
-        bent = cv2.projectPoints(points, _STILL, _STILL, np.eye(3), np.array(self.distortion))[0]
-        return bent.reshape(-1, 2)
+    def _widest(self) -> float:
+        return float(self._curve[0][-1]) if self.distorted else 1.57
 
     def _undistort(self, plane: Floats) -> Floats:
         # OpenCV's default of five iterations is degrees off in the corners of a wide lens.
@@ -170,8 +221,3 @@ def check_frame_size(width: int, height: int) -> None:
             f"A frame of {width}×{height} is above the limit of "
             f"{MAX_PIXELS // 10**6} megapixels and 32,000 pixels a side."
         )
-
-
-def _rising(values: Floats) -> int:
-    """How many of the first values rise."""
-    return int(np.argmin(np.append(np.diff(values) > 0, False))) + 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from lp_attention.retina.look import Look
 OUTSIDE = 128
 """The value of a cell outside the frame. `Cortex.inside` says which cells those are."""
 
+Numbers = TypeVar("Numbers", float, Floats)
 Window = tuple[slice, slice]
 
 
@@ -94,7 +95,7 @@ class Cortex(ABC):
         pitch = self.look.pitch
         return a * pitch, b * pitch, c * pitch, d * pitch
 
-    def to_frame(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def to_frame(self, x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
         """Camera pixels of offsets from the centre in foveal cells."""
         a, b, c, d = self.axes
         return self.look.u + a * x + b * y, self.look.v + c * x + d * y

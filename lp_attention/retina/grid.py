@@ -86,5 +86,6 @@ class Grid(Group):
 
     def from_plane(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """The inverse of `to_plane`. The ring is negative in the blind spot."""
-        ring = np.log(np.maximum(np.hypot(x, y), 1e-6) / self.inner) / self.step
-        return ring, np.arctan2(y, x) % (2 * math.pi) / self.step
+        ring = np.log(np.maximum(x * x + y * y, 1e-12) / self.inner**2) / (2 * self.step)
+        sector = np.arctan2(y, x) / self.step
+        return ring, sector + (sector < 0) * np.float32(self.sectors)

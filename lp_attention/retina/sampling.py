@@ -23,8 +23,8 @@ _TO_BGR = {
     (4, False): cv2.COLOR_BGRA2BGR,
 }
 # A bilinear sample stands for about two pixels each way. Cells up to this many pixels wide get
-# this many samples each way.
-_SAMPLES_BY_CELL = ((8.0, 2), (math.inf, 4))
+# this many samples each way: more where the verifier reads the rings than where only the bank does.
+_DENSE, _SPARSE = ((8.0, 2), (math.inf, 4)), ((math.inf, 2),)
 
 
 class SampledCortex(Cortex):
@@ -38,6 +38,8 @@ class SampledCortex(Cortex):
         self, frame: Pixels, grid: Grid, camera: Camera, look: Look, *, rgb: bool = False
     ) -> None:
         super().__init__(grid, camera, look)
+        if frame.shape[:2] == (1, 1):
+            frame = frame.reshape(-1)[:1, None]  # OpenCV 4.5 rejects a single colour pixel.
         self._frame = frame
         self._conversion = _TO_BGR.get((frame.shape[2], rgb)) if frame.ndim == 3 else None
 
@@ -50,7 +52,7 @@ class SampledCortex(Cortex):
         a, b, c, d = self.axes
         placing = np.array([[a, b, look.u - 0.5], [c, d, look.v - 0.5]])
         first, last = 0, self.rings_in_frame
-        for widest, count in _SAMPLES_BY_CELL:
+        for widest, count in _DENSE if look.verify_proposals else _SPARSE:
             stop = math.ceil(min(last, math.log(widest / look.pitch) / grid.step))
             if stop > first:
                 offsets = _ring_samples(grid, count)[first * count : stop * count]
@@ -69,12 +71,17 @@ class SampledCortex(Cortex):
     @cached_property
     def fovea(self) -> Pixels:
         look = self.look
-        return self._as_bgr(sample_patch(self._frame, look.u, look.v, self.axes, self.grid.fovea))
+        side, sparse = self.grid.fovea, not self.grid.exact
+        return self._as_bgr(
+            sample_patch(self._frame, look.u, look.v, self.axes, side, sparse=sparse)
+        )
 
     @cached_property
     def surround(self) -> Pixels:
         rows, columns = SURROUND_SHAPE
-        coarse = self._as_bgr(halve(cv2.resize(self._frame, (2 * columns, 2 * rows))))
+        # Reading memory is the cost here, and interpolating would read twice as many rows.
+        samples = cv2.resize(self._frame, (2 * columns, 2 * rows), interpolation=cv2.INTER_NEAREST)
+        coarse = self._as_bgr(halve(samples))
         return cv2.cvtColor(coarse, cv2.COLOR_BGR2GRAY) if coarse.ndim == 3 else coarse
 
     @cached_property
@@ -105,10 +112,15 @@ def check_frame(frame: Pixels) -> Pixels:
     return frame if frame[:1].flags.c_contiguous and frame.strides[0] > 0 else frame.copy()
 
 
-def sample_patch(frame: Pixels, u: float, v: float, axes: Axes, side: int) -> Pixels:
-    """`side` × `side` cells around (u, v), where `axes` maps cells to pixels."""
+def sample_patch(
+    frame: Pixels, u: float, v: float, axes: Axes, side: int, *, sparse: bool = False
+) -> Pixels:
+    """`side` × `side` cells around (u, v), where `axes` maps cells to pixels.
+
+    Cells wider than 2 pixels, or with `sparse` 3.2, get four samples and not one.
+    """
     a, b, c, d = axes
-    count = 1 if a * d - b * c < 2.3 else 2
+    count = 1 if a * d - b * c <= (3.2 if sparse else 2) ** 2 else 2
     a, b, c, d = a / count, b / count, c / count, d / count
     half = (side * count - 1) / 2
     placing = np.array([[a, b, u - 0.5 - (a + b) * half], [c, d, v - 0.5 - (c + d) * half]])

@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import correlate
 
 from lp_attention.detection.learned import bank, verifier
-from lp_attention.detection.learned.network import Layer, Network, as_matrix
+from lp_attention.detection.learned.network import Layer, Network, Scratch, as_matrix
 from lp_attention.detection.learned.steering import steering
 
 
@@ -40,7 +40,7 @@ def test_gathers_and_matrix_products_equal_plain_convolution(shapes, sizes, wedg
     rng = np.random.default_rng(0)
     layers = random_layers(rng, shapes, [3] + [5] * len(shapes) + [4])
     matrices = [*map(as_matrix, layers[:-1]), as_matrix(layers[-1], last=True)]
-    network = Network(sizes, shapes, matrices, wedges=wedges)
+    network = Network(sizes, shapes, matrices, Scratch(), wedges=wedges)
     pictures = [rng.integers(0, 256, (*size, 3), np.uint8) for size in sizes]
     for index, picture in enumerate(pictures):
         network.load(index, picture, 100, 50)

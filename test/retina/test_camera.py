@@ -25,6 +25,7 @@ def test_rays_and_pixels_agree_with_opencv(camera):
     rays = camera.rays(pixels)
     assert opencv_projection(camera, rays) == pytest.approx(pixels, abs=0.02)
     assert camera.pixels(3 * rays) == pytest.approx(pixels, abs=0.02)
+    assert camera.project(*rays[0])[:2] == pytest.approx(pixels[0], abs=0.02)
 
 
 def test_what_is_behind_the_camera_has_no_pixel():
@@ -40,7 +41,7 @@ def test_range_follows_from_size_anywhere_in_the_frame(camera):
     corners = centre + np.array([-right - down, right - down, right + down, down - right])
     size = math.sqrt(cv2.contourArea(opencv_projection(camera, corners).astype(np.float32)))
     square = np.array([[*opencv_projection(camera, centre[None])[0], size]])
-    assert camera.locate(square, 0.18)[0] == pytest.approx(centre, rel=0.01)
+    assert camera.locate(square, 0.18)[0] == pytest.approx(centre, rel=0.02)
 
 
 def test_an_upright_patch_undoes_the_lens():

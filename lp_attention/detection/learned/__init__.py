@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lp_attention.arrays import Floats, Pixels
 from lp_attention.detection.learned.bank import Bank
+from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier
 from lp_attention.detection.model_file import ModelFile
 from lp_attention.retina.cortex import Cortex
@@ -20,7 +21,9 @@ class LearnedModels:
     object_size = FACE_SIZE
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:
-        self._bank, self._verifier = Bank(model.arrays, grid), Verifier(model.arrays)
+        scratch = Scratch()
+        self._bank = Bank(model.arrays, grid, scratch)
+        self._verifier = Verifier(model.arrays, scratch)
 
     def propose(self, cortex: Cortex) -> Floats:
         """See `Models.propose`."""

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from lp_attention.arrays import Floats, Pixels
-from lp_attention.detection.learned.network import Layer, Network, as_matrix, read_layers
+from lp_attention.detection.learned.network import Layer, Network, Scratch, as_matrix, read_layers
 from lp_attention.detection.learned.steering import steering
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid
@@ -55,8 +55,10 @@ class Sheet:
 class Bank:
     """All the models of one grid."""
 
-    def __init__(self, arrays: dict[str, Floats], grid: Grid) -> None:
-        self.grid = grid
+    def __init__(
+        self, arrays: dict[str, Floats], grid: Grid, scratch: Scratch | None = None
+    ) -> None:
+        self.grid, self._scratch = grid, scratch or Scratch()
         knots = [steering(side, 0.0).shape[1] for side, _ in SHAPES]
         *self._layers, head = read_layers(arrays, "bank", knots, 4)
         self._head = as_matrix(head, last=True)
@@ -95,14 +97,15 @@ class Bank:
         sizes = [(side, side) for side, _ in squares]
         lattices = [(_lattice(side, STRIDE, pitch), pitch) for side, pitch in squares]
         places = [np.dstack([x, y, np.full_like(x, pitch)]) for (x, y), pitch in lattices]
-        return Sheet(Network(sizes, SHAPES, [*self._fold(0.0), self._head]), places)
+        return Sheet(Network(sizes, SHAPES, [*self._fold(0.0), self._head], self._scratch), places)
 
     def _wedges(self) -> Sheet:
         grid, count = self.grid, self.grid.sectors // (2 * STRIDE)
         angles = (np.arange(count) + 0.5) * math.tau / count
         folded = [self._fold(angle + math.pi / 2, mirrored=True) for angle in angles]
         sizes = [(grid.rings // 8 * 8 // pooled, grid.sectors // pooled) for pooled in (1, 2)]
-        network = Network(sizes, SHAPES, [*map(np.stack, zip(*folded)), self._head], wedges=count)
+        matrices = [*map(np.stack, zip(*folded)), self._head]
+        network = Network(sizes, SHAPES, matrices, self._scratch, wedges=count)
         places = []
         for rows, pooled in zip(network.locations, (1, 2)):
             x, y = grid.to_plane(*(np.indices(rows.shape) + 0.5) * STRIDE * pooled)

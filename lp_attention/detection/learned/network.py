@@ -6,6 +6,7 @@ of its outputs reads. The last channel of a row is always 1, and carries the nex
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,7 +18,6 @@ from lp_attention.errors import InputError
 
 Shape = tuple[int, int]
 """A layer's kernel side and stride."""
-_ZERO = np.float32(0)
 
 
 class Layer(NamedTuple):
@@ -53,6 +53,20 @@ def as_matrix(layer: Layer, *, last: bool = False) -> Floats:
     return matrix.reshape(-1, matrix.shape[2])
 
 
+class Scratch:
+    """Working memory that networks share, so that it stays in the processor's cache."""
+
+    def __init__(self) -> None:
+        self._memory = np.empty(2**19, np.float32)
+
+    def take(self, shape: tuple[int, ...]) -> Floats:
+        """An array that is overwritten by whatever uses another one from here."""
+        size = math.prod(shape)
+        if size > len(self._memory):
+            self._memory = np.empty(size, np.float32)
+        return self._memory[:size].reshape(shape)
+
+
 class Network:
     """A network wired, once, for pictures of fixed sizes.
 
@@ -65,6 +79,7 @@ class Network:
         sizes: Sequence[tuple[int, int]],
         shapes: Sequence[Shape],
         matrices: Sequence[Floats],
+        scratch: Scratch,
         *,
         wedges: int = 0,
     ) -> None:
@@ -82,12 +97,13 @@ class Network:
             wiring = np.empty((count, reads[0].shape[2]), np.intp)
             for numbers, read in zip(maps, reads):
                 wiring[numbers] = read
-            gathered = np.empty((*wiring.shape, table.shape[1]), np.float32)
+            gathered = scratch.take((*wiring.shape, table.shape[1]))
             following = np.zeros((count + 1, matrix.shape[-1]), np.float32)
             inputs, outputs = (
                 a.reshape(groups, count // groups, -1) for a in (gathered, following[:-1])
             )
-            self._steps.append((table, wiring, gathered, inputs, matrix, outputs))
+            flat = following.reshape(1, -1)
+            self._steps.append((table, wiring, gathered, inputs, matrix, outputs, flat))
             table = following
         self._features, self._head = table[:-1], matrices[-1]
         self.locations = maps
@@ -102,11 +118,12 @@ class Network:
 
     def run(self) -> Floats:
         """A row of outputs for each location."""
-        for table, wiring, gathered, inputs, matrix, outputs in self._steps:
+        for table, wiring, gathered, inputs, matrix, outputs, flat in self._steps:
             # The default mode checks every index, and writes through a buffer.
             table.take(wiring, axis=0, out=gathered, mode="clip")
             np.matmul(inputs, matrix, out=outputs)
-            np.maximum(outputs, _ZERO, out=outputs)
+            # Ten times as fast as numpy's maximum with a scalar.
+            cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, flat)
         return self._features @ self._head
 
 

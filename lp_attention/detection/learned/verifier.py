@@ -8,23 +8,29 @@ import cv2
 import numpy as np
 
 from lp_attention.arrays import Floats, Pixels
-from lp_attention.detection.learned.network import Network, as_matrix, read_layers
+from lp_attention.detection.learned.network import Network, Scratch, as_matrix, read_layers
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 
 SHAPES = ((4, 2), (3, 2), (3, 1), (3, 2), (3, 1), (4, 4))
 MIDDLE = slice(6, SPOT_SIDE - 6)
 """Contrast is normalised by this part of a patch, so that a bright window behind does not count."""
 CONTRAST_FLOOR = 6.0
-_BATCH = 8
+_BATCH = 4
 
 
 class Verifier:
     """Scores patches, and corrects their boxes."""
 
-    def __init__(self, arrays: dict[str, Floats]) -> None:
+    def __init__(self, arrays: dict[str, Floats], scratch: Scratch | None = None) -> None:
         *hidden, head = read_layers(arrays, "verifier", [side**2 for side, _ in SHAPES], 5)
-        self._matrices = [*map(as_matrix, hidden), as_matrix(head, last=True)]
-        self._networks: dict[int, Network] = {}
+        scratch, matrices = (
+            scratch or Scratch(),
+            [*map(as_matrix, hidden), as_matrix(head, last=True)],
+        )
+        self._networks = [
+            Network([(SPOT_SIDE, SPOT_SIDE)] * count, SHAPES, matrices, scratch)
+            for count in range(1, _BATCH + 1)
+        ]
 
     def verify(self, patches: list[Pixels]) -> Floats:
         """See `Models.verify`."""
@@ -39,10 +45,7 @@ class Verifier:
         return np.array(rows).reshape(-1, 5)
 
     def _run(self, patches: list[Pixels]) -> Floats:
-        count = len(patches)
-        if count not in self._networks:
-            self._networks[count] = Network([(SPOT_SIDE,) * 2] * count, SHAPES, self._matrices)
-        network = self._networks[count]
+        network = self._networks[len(patches) - 1]
         for index, patch in enumerate(patches):
             middle = patch[MIDDLE, MIDDLE]
             mean, deviation = cv2.meanStdDev(middle.reshape(len(middle), -1))

@@ -31,20 +31,29 @@ class Cutter:
         """Indices into the corpus's boxes."""
         return np.searchsorted(self._cumulative, self.rng.random(count) * self._cumulative[-1])
 
-    def pose(self, pitch: float, turn: float = 0.0) -> Axes:
-        """A patch's axes on a lattice turned by `turn`, with random roll, stretch and mirroring."""
+    def pose(self, pitch: float, *, turn: float = 0.0, lying: float = 0.0) -> Axes:
+        """A patch's axes, with random roll, stretch and mirroring.
+
+        `turn` is the lattice's against the upright picture, and `lying` that picture's in the photo.
+        """
         rand = self.random
         roll = rand.uniform(-0.62, 0.62) if rand.random() < 0.25 else rand.gauss(0, 0.1)
         stretch = math.exp(rand.gauss(0, 0.05))
-        across, down = pitch * stretch * rand.choice((-1, 1)), pitch / stretch
-        cos, sin = math.cos(roll + turn), math.sin(roll + turn)
+        mirror = rand.choice((-1, 1))
+        across, down, angle = (
+            pitch * stretch * mirror,
+            pitch / stretch,
+            roll + turn + mirror * lying,
+        )
+        cos, sin = math.cos(angle), math.sin(angle)
         return across * cos, -across * sin, down * sin, down * cos
 
     def cut(self, photo: int, u: float, v: float, axes: Axes, side: int, blur: float) -> Pixels:
         """A BGR patch, whose detail is `blur` cells wide."""
         coarse = round(side / blur)
         a, b, c, d = (axis * side / coarse for axis in axes)
-        patch = sample_patch(self.corpus.photos[photo], u, v, (a, b, c, d), coarse)
+        sparse = self.random.random() < 0.4
+        patch = sample_patch(self.corpus.photos[photo], u, v, (a, b, c, d), coarse, sparse=sparse)
         if coarse != side:
             patch = cv2.resize(patch, (side, side))
         if self.random.random() < 0.08:

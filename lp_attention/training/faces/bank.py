@@ -95,7 +95,7 @@ def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]
             photo = rand.choice(places)
             height, width = corpus.photos[photo].shape[:2]
             u, v, pitch = rand.random() * width, rand.random() * height, 2 ** rand.uniform(0, 3.3)
-        a, b, c, d = axes = cutter.pose(pitch, turn)
+        a, b, c, d = axes = cutter.pose(pitch, turn=turn)
         blur = 1 if rand.random() < 0.8 else rand.uniform(1, 1.5)
         patches[row] = cutter.cut(photo, u, v, axes, _SIDE, blur)
         if len(corpus.squares[photo]):

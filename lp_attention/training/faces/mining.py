@@ -50,7 +50,7 @@ class Negatives:
             with replacing(cache) as draft:
                 np.save(draft, _mine(corpus, bank, np.random.default_rng(seed)))
         rows = np.load(cache)
-        self.photos, self.squares = rows[:, 0].astype(int), rows[:, 1:4]
+        self.photos, self.squares, self.turns = rows[:, 0].astype(int), rows[:, 1:4], rows[:, 5]
         self._hardness = 0.05 + rows[:, 4]
         self._queue = np.empty(0, int)
 
@@ -69,18 +69,37 @@ class Negatives:
 
 
 def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
+    """Rows of photo, x, y, size, the bank's score, and the turn at which the bank saw it."""
     rows = []
     for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=10):
         photo, faces = corpus.photos[index], corpus.squares[index]
         most = _PER_PHOTO.get(corpus.source[index], _PER_PORTRAIT)
-        found = scan(bank, photo, rng.uniform(1.5, 2.3), most)
-        places = np.column_stack([squares(found), found[:, 4]])
-        # Parts of faces, and boxes much too large for them, which the bank seldom ranks first.
-        around = faces[faces[:, 2] > 24][:3]
-        scale = rng.choice([0.3, 0.38, 0.7, 1.0, 2.7], (len(around), 1))
-        moved = around[:, :2] + rng.normal(0, 0.4, (len(around), 2)) * around[:, 2:]
-        around = np.column_stack([moved, around[:, 2:] * scale, np.zeros(len(around))])
-        places = np.concatenate([places, around])
+        # Photos of people are scarce, and turned over they show the bank new hands and folds.
+        quarters = (0, 1, 2) if corpus.source[index] == SCENES else (0,)
+        places = np.concatenate(
+            [_turned_proposals(bank, photo, q, most // (1 + bool(q)), rng) for q in quarters]
+            + [_near_misses(faces, rng)]
+        )
         places = places[overlaps(places[:, :3], faces).max(axis=1, initial=0) < _NOT_A_FACE_IOU]
         rows.append(np.column_stack([np.full(len(places), index), places]))
     return np.concatenate(rows)
+
+
+def _turned_proposals(
+    bank: Bank, photo: Pixels, quarters: int, most: int, rng: np.random.Generator
+) -> Floats:
+    turned = np.ascontiguousarray(np.rot90(photo, quarters))
+    found = scan(bank, turned, rng.uniform(1.5, 2.3), most)
+    turn = quarters * np.pi / 2
+    back = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+    before, after = (np.array(picture.shape[1::-1]) / 2 for picture in (photo, turned))
+    found[:, :2] = (found[:, :2] - after) @ back + before
+    return np.column_stack([squares(found), found[:, 4], np.full(len(found), turn)])
+
+
+def _near_misses(faces: Floats, rng: np.random.Generator) -> Floats:
+    """Parts of faces, and boxes much too large for them, which the bank seldom ranks first."""
+    faces = np.repeat(faces[faces[:, 2] > 24][:3], 2, axis=0)
+    scale = rng.choice([0.3, 0.38, 0.7, 1.0, 2.7], (len(faces), 1))
+    moved = faces[:, :2] + rng.normal(0, 0.4, (len(faces), 2)) * faces[:, 2:]
+    return np.column_stack([moved, faces[:, 2:] * scale, np.zeros((len(faces), 2))])

@@ -77,7 +77,8 @@ def train_verifier(
         boxes = np.concatenate(
             [corpus.all_boxes[faces, :4], negatives.squares[drawn][:, [0, 1, 2, 2]]]
         )
-        patches, targets = _batch(cutter, photos, boxes)
+        turns = np.concatenate([np.zeros(_FACES), negatives.turns[drawn]])
+        patches, targets = _batch(cutter, photos, np.column_stack([boxes, turns]))
         outputs = network(lighting(patches))
         negatives.rate(drawn, outputs[_FACES:, 0].detach().sigmoid().numpy())
         found = functional.binary_cross_entropy_with_logits(outputs[:, 0], truth)
@@ -93,11 +94,13 @@ def _batch(cutter: Cutter, photos: Floats, boxes: Floats) -> tuple[Floats, Float
     rand = cutter.random
     patches = np.empty((len(boxes), SPOT_SIDE, SPOT_SIDE, 3), np.uint8)
     targets = np.empty((len(boxes), 4), np.float32)
-    for row, (photo, (u, v, width, height)) in enumerate(zip(photos.tolist(), boxes.tolist())):
+    for row, (photo, (u, v, width, height, turn)) in enumerate(
+        zip(photos.tolist(), boxes.tolist())
+    ):
         spread = 0.06 if row >= _FACES or row % 2 else 0.13
         aimed = math.sqrt(width * height) * math.exp(rand.gauss(0, 1.5 * spread))
         x, y = rand.gauss(0, spread), rand.gauss(0, spread)
-        a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT)
+        a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT, lying=turn)
         u, v = u - (a * x + b * y) * SPOT_OBJECT, v - (c * x + d * y) * SPOT_OBJECT
         # A patch read back from the rings has as few as seven cells across the face.
         blur = 1 if rand.random() < 0.65 else rand.uniform(1, 2.5)
