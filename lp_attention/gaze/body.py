@@ -72,6 +72,8 @@ class Joint(History):
         super().__init__()
         self.heard = -math.inf
         """When the last good reading arrived."""
+        self.jumped = -math.inf
+        """When a jump was last believed, as after its driver was restarted."""
         self._range = limits[0] - math.pi / 2, limits[1] + math.pi / 2
         self._fastest = 2 * max(max_speed, 2.0)
         self._doubted: list[tuple[float, float]] = []
@@ -86,6 +88,7 @@ class Joint(History):
             self._doubted.append((time, value))
             if len(self._doubted) < _READINGS_TO_BELIEVE_A_JUMP:
                 return
+            self.jumped = now
             for reading in self._doubted:
                 self.add(*reading)
         self._doubted.clear()

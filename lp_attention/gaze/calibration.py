@@ -202,8 +202,11 @@ class Calibration:
         if min(np.ptp(body.pan.values), np.ptp(body.tilt.values)) < _LEAST_AMPLITUDE:
             raise InputError("A joint did not move. Check its controller and its name.")
         ends = np.arange(_SPAN, len(frames))
-        shifts = sum(frames[ends - back, 2:] for back in range(_SPAN))
-        good = np.isfinite(shifts).all(axis=1)
+        shifts = frames[ends[:, None] - np.arange(_SPAN), 2:].sum(axis=1)
+        spans = frames[ends, 0] - frames[ends - _SPAN, 0]
+        # One wrong stamp would outweigh many good ones.
+        usual = np.median(spans) if len(spans) else 0.0
+        good = np.isfinite(shifts.sum(axis=1)) & (spans > usual / 2) & (spans < 2 * usual)
         if good.sum() < max(10, 0.4 * len(good)):
             raise InputError(
                 "The picture could not be followed. Point the camera at a still, well-lit scene "

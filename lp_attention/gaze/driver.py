@@ -67,8 +67,11 @@ class Driver:
             joints = path.at(now).position if path else steering.limits.clip(head.forward)
             self._body.assume(joints, now)
         elif now - self._body.heard <= head.joint_timeout:
-            if abs(now - self._watched) > head.joint_timeout:
+            jumped = max(self._body.pan.jumped, self._body.tilt.jumped) >= self._watched
+            if jumped or now - self._watched > head.joint_timeout:
                 self.supervisor.forget()
+                if not steering.moving(now):
+                    steering.release()
             self._watched = now
             if not self.supervisor.check(self._body.joints(now, 0.0), steering.path, now):
                 steering.release()

@@ -13,7 +13,8 @@ from lp_attention.gaze.settings import Pair
 from lp_attention.gaze.trajectory import Limits
 from lp_attention.retina.camera import Camera
 
-_CELL = math.radians(7.5)
+_COLUMNS = 48
+_CELL = math.tau / _COLUMNS
 _STALE = 25.0
 """Seconds after which a direction is worth another look."""
 _NEVER_SEEN = 2.0
@@ -22,7 +23,7 @@ _NEVER_SEEN = 2.0
 @lru_cache(maxsize=1)
 def _cells() -> tuple[Floats, Floats, Floats]:
     """Bearings left and up of the middle of every cell, and their unit directions."""
-    left, up = np.meshgrid(np.arange(-24, 24) * _CELL, np.arange(-11, 12) * _CELL)
+    left, up = np.meshgrid(np.arange(_COLUMNS) * _CELL, np.arange(-11, 12) * _CELL)
     left, up = left.ravel(), up.ravel()
     directions = np.column_stack([np.cos(left) * np.cos(up), np.sin(left) * np.cos(up), np.sin(up)])
     return left, up, directions
@@ -35,6 +36,8 @@ class Exploration:
         self._sharp = sharp
         self._seen = np.full(len(_cells()[0]), -math.inf)
         self._field: tuple[Camera, float, float] | None = None
+        self._views: tuple[tuple[Camera, Limits], list[Pair], Floats] | None = None
+        """The views to choose from, and which cells of an unturned base each shows."""
 
     def mark(self, camera: Camera, pose: Pose, time: float) -> None:
         """Note what a camera that holds still can see."""
@@ -60,16 +63,20 @@ class Exploration:
         staleness = np.where(np.isinf(age), _NEVER_SEEN, np.minimum(age / _STALE, 1.0) ** 2)
         worth = staleness * (0.1 + np.exp(-((_cells()[1] / 0.25) ** 2)))
         worth *= self._reachable(limits, head, yaw)
-        options = []
-        for pan in _spread(limits.ranges[0]):
-            for tilt in _spread(limits.ranges[1]):
-                visible = self._visible(camera, head.pose((pan, tilt), camera.roll, (0, 0, yaw)))
-                gain = float(worth[visible].sum())
-                level = 1 + abs(head.bearing((pan, tilt))[1])
-                time = 1.5 + limits.duration(apart((pan, tilt), at))
-                options.append((gain / time / level, (pan, tilt), gain / max(visible.sum(), 1)))
-        _, joints, value = max(options)
-        return joints, 2 * value
+        if self._views is None or self._views[0] != (camera, limits):
+            views = [(p, t) for p in _spread(limits.ranges[0]) for t in _spread(limits.ranges[1])]
+            shown = np.array([self._visible(camera, head.pose(v, camera.roll)) for v in views])
+            self._views = (camera, limits), views, shown.astype(np.float32)
+        _, views, shown = self._views
+        ahead = np.roll(worth.reshape(-1, _COLUMNS), -round(yaw / _CELL), axis=1)
+        gains = (shown @ ahead.ravel().astype(np.float32)).tolist()
+
+        def merit(index: int) -> float:
+            time = 1.5 + limits.duration(apart(views[index], at))
+            return gains[index] / time / (1 + abs(head.bearing(views[index])[1]))
+
+        best = max(range(len(views)), key=merit)
+        return views[best], 2 * gains[best] / max(float(shown[best].sum()), 1.0)
 
     def _reachable(self, limits: Limits, head: Kinematics, yaw: float) -> Mask:
         (left, up), (pans, tilts) = _cells()[:2], limits.ranges

@@ -75,6 +75,7 @@ class Gaze:
         self._planner = Planner(grid, pinned=settings.pin_fovea)
         self._memory = Memory(settings)
         self._narrowed: tuple[Pair | None, Pair | None, float | None] = None, None, None
+        self._planned: View | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -128,14 +129,16 @@ class Gaze:
         now: float | None = None,
     ) -> None:
         """Take in a joint state message. Other joints and wild readings are ignored."""
-        if self.head.feedback and self._tick("joints", now := stamp if now is None else now):
+        now = stamp if now is None else now
+        if self.head.feedback and self._tick("joints", now):
             self._body.add_joints(names, positions, stamp, now)
 
     def add_odometry(
         self, x: float, y: float, yaw: float, stamp: float, now: float | None = None
     ) -> None:
         """Take in the robot's pose in a frame that stands still."""
-        if self._tick("odometry", now := stamp if now is None else now):
+        now = stamp if now is None else now
+        if self._tick("odometry", now):
             self._body.add_odometry((x, y, yaw), stamp, now)
 
     def plan(self, camera: Camera | None, stamp: float, now: float | None = None) -> Look:
@@ -276,7 +279,7 @@ class Gaze:
         self._memory.clear()
         self._planner.reset()
         self._policy = Policy(self._memory, self._body, self._mode)
-        self._planned: View | None = None
+        self._planned = None
         self._matrix: tuple[Pose, Floats] | None = None
         self._decided, self._named = -math.inf, 0
 
@@ -299,6 +302,7 @@ class Gaze:
         if view.time > self._frames.time + self._frames.synchrony.offset + JUMP and now is not None:
             self._frames.latest = None
             self._forget()
+            view = self._frames.arrive(self.camera, stamp, now)
         return view
 
     def _view(self, camera: Camera | None, stamp: float) -> View:

@@ -210,6 +210,7 @@ class Memory:
         track.checked, track.misses, track.in_view = view.time, 0, True
         if evidence.confirmed:
             track.absent, track.score = 0.0, evidence.score
+            track.best_score = max(track.best_score, track.score)
             if not track.id:
                 self.named += 1
                 track.id = self._recognise(track) or next(self._ids)

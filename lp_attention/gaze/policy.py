@@ -23,6 +23,8 @@ _LEAST_TURN = 0.8
 _PATIENCE = 1.6
 """Seconds that the head waits for a hidden person."""
 _OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
+_SURE, _DOUBTFUL = 0.99, 0.9
+"""A face that never scored above the second gets no turn while there is one above the first."""
 _LONE_TURN = 5.0
 _OVERDUE = 5.0
 _MOST_GLANCES = 2
@@ -162,7 +164,10 @@ class Policy:
                 self._known[attended.id].shunned_until = now + _SHUN
             else:
                 self._strained = min(self._strained, now + limits.duration(0.5))
-        return {key: track for key, track in people.items() if self._may_attend(track, limits, now)}
+        people = {key: t for key, t in people.items() if self._may_attend(t, limits, now)}
+        if any(track.best_score > _SURE for track in people.values()):
+            return {key: track for key, track in people.items() if track.best_score > _DOUBTFUL}
+        return people
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id

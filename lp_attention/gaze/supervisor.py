@@ -8,7 +8,7 @@ from lp_attention.gaze.kinematics import apart, clamp
 from lp_attention.gaze.settings import HeadSettings, Pair
 from lp_attention.gaze.trajectory import Path
 
-_STRAY = 0.08
+_STRAY, _STRAY_AT_REST = 0.08, 0.05
 _OVERSHOOT = 0.2
 _LINGER = 1.0
 _STUCK_ERROR, _STUCK_TIME, _PROGRESS = 0.08, 1.0, 0.02
@@ -28,7 +28,7 @@ class Supervisor:
         self._yield_time = head.yield_time
         self._place: Pair | None = None
         """The latest position inside the corridor."""
-        self._sweeps: list[tuple[float, Pair, Pair]] = []
+        self._sweeps: list[tuple[float, list[Pair]]] = []
         """When each recent path stops counting, and the corners of the box around it."""
         self._anchor: Pair = (math.inf, math.inf)
         self._since = -math.inf
@@ -36,9 +36,9 @@ class Supervisor:
     def note(self, path: Path) -> None:
         """Take note of a path that was sent."""
         pans, tilts = zip(*path.points)
-        self._sweeps = [(min(end, path.start + _LINGER), *box) for end, *box in self._sweeps]  # type: ignore[misc]
+        self._sweeps = [(min(end, path.start + _LINGER), box) for end, box in self._sweeps]
         low, high = (min(pans), min(tilts)), (max(pans), max(tilts))
-        self._sweeps += [(path.end + _LINGER, low, high), (math.inf, *path.points[-1:] * 2)]  # type: ignore[list-item]
+        self._sweeps += [(path.end + _LINGER, [low, high]), (math.inf, path.points[-1:])]
 
     def give_way(self, now: float) -> None:
         """Leave the head to someone else for a while."""
@@ -53,12 +53,13 @@ class Supervisor:
     def check(self, joints: Pair, path: Path | None, now: float) -> bool:
         """Look at the joints. Returns whether the head is on its way along `path`."""
         self._sweeps = [sweep for sweep in self._sweeps if sweep[0] > now]
-        corners = [self._place or joints, *(c for sweep in self._sweeps for c in sweep[1:])]
+        corners = [self._place or joints, *(c for _, box in self._sweeps for c in box)]
         place, strayed = [], False
+        margin = _STRAY if len(self._sweeps) > 1 else _STRAY_AT_REST
         for value, values in zip(joints, zip(*corners)):
             low, high = min(values), max(values)
             place.append(clamp(value, low, high))
-            strayed |= abs(value - place[-1]) > _STRAY + _OVERSHOOT * (high - low)
+            strayed |= abs(value - place[-1]) > margin + _OVERSHOOT * (high - low)
         self._place = place[0], place[1]
         if strayed:
             self.give_way(now)

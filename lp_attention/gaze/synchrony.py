@@ -41,7 +41,7 @@ class Synchrony:
         """
         moments = np.add.outer(times, OFFSETS)
         pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
-        pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type]
+        pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type, assignment]
         if body.yaw.times:
             pan = pan + body.yaw.sample(moments)
         told = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])

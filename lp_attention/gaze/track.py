@@ -53,6 +53,7 @@ class Track:
         self.evidence = Evidence()
         self.score = 0.0
         """The evidence's score when the face was last seen and confirmed."""
+        self.best_score = 0.0
         self.born = self.seen = self.checked = time
         self.appeared = time
         """When it was first seen, or came back after being hidden."""

@@ -100,7 +100,7 @@ class Path(NamedTuple):
         step, last = stem.step, stem.points[-1]
         before, earlier = stem.points[-2], stem.points[max(len(stem.points) - 3, 0)]
         begin = stem.start + step * (len(stem.points) - 1.5)
-        ends = []
+        ends: list[tuple[float, ...]] = []
         for axis in (0, 1):
             acceleration = (last[axis] - 2 * before[axis] + earlier[axis]) / step**2
             rate = (last[axis] - before[axis]) / step + acceleration * step / 2

@@ -5,16 +5,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from lp_attention.detection.candidates import Candidate
+from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.gaze.kinematics import Pose
 from lp_attention.gaze.settings import Vector
 from lp_attention.gaze.track import Sighting
 from lp_attention.retina.camera import Camera
 
-FACE_SIZE = 0.18
-"""Metres across a face whose candidate does not say."""
 EYE_LINE = 0.1
 """How far above the middle of a face's box the eyes usually are, in heights."""
 _BLURRING_RATE = 0.7
@@ -40,10 +37,10 @@ class View(NamedTuple):
         """Where a candidate is. Its x y z are used if it has them."""
         u, v, width, height, _, _, _, x, y, z, _ = candidate
         if not (x or y or z):
-            square = np.array([[u, v, candidate.size]])
-            x, y, z = self.camera.locate(square, FACE_SIZE)[0].tolist()
+            square = [(u, v, candidate.size)]
+            x, y, z = self.camera.locate(square, FACE_SIZE)[0]
         distance = math.sqrt(x * x + y * y + z * z)
-        scale = self._project((x, y, z))[2] * distance
+        scale = self.camera.project(x, y, z)[2] * distance
         if not scale > 0:
             scale = self.camera.fx
         direction = self.pose.turn(x / distance, y / distance, z / distance)
@@ -52,31 +49,11 @@ class View(NamedTuple):
 
     def project(self, point: Vector) -> Vector:
         """The pixel of a point of the still frame, and pixels a metre there; NaN if it has none."""
-        return self._project(self.pose.see(point))
-
-    def _project(self, point: Vector) -> Vector:
-        camera, (x, y, z) = self.camera, point
-        distance = math.sqrt(x * x + y * y + z * z)
-        if camera.distorted:
-            level = max(math.hypot(x, z), 1e-9)
-            right = z / level * distance, 0.0, -x / level * distance
-            down = -x * y / level, level, -z * y / level
-            steps = np.array([(0.0, 0.0, 0.0), right, down]) * 1e-3
-            (u, v), (ru, rv), (du, dv) = camera.pixels(steps + point).tolist()
-            area = abs((ru - u) * (dv - v) - (rv - v) * (du - u))
-            return u, v, math.sqrt(area) * 1e3 / max(distance, 1e-9)
-        if z < 1e-6:
-            return math.nan, math.nan, math.nan
-        fx, fy = camera.fx, camera.fy
-        return (
-            camera.cx + fx * x / z,
-            camera.cy + fy * y / z,
-            math.sqrt(fx * fy * distance / z) / z,
-        )
+        return self.camera.project(*self.pose.see(point))
 
     def restate(self, candidate: Candidate) -> Candidate:
         """A candidate from an unknown camera, as this one would have seen it."""
-        u, v, scale = self._project((candidate.x, candidate.y, candidate.z))
+        u, v, scale = self.camera.project(candidate.x, candidate.y, candidate.z)
         side = FACE_SIZE * scale
         return candidate._replace(u=u, v=v, width=side, height=side, eyes=None)
 

@@ -16,7 +16,7 @@ _MOST_SMEAR = 0.15
 
 
 class Oracle:
-    """True boxes with noise: `jitter` face sizes of it, and a share `misses` of looks that fail."""
+    """True boxes with noise: `jitter` face sizes of it, and a share `misses` of failed looks."""
 
     def __init__(
         self, simulator: Simulator, *, jitter: float = 0.025, misses: float = 0.02
@@ -35,7 +35,7 @@ class Oracle:
         faces, candidates = self._simulator.truth(shot), []
         for u, v, size, tag in look.spots:
             near = [f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size]
-            verdict = self._verdict(near[0], shot) if near else None
+            verdict = self._verdict(near[0], shot, sure=not tag) if near else None
             candidates.append((verdict or Candidate(u, v, size, size, _NO_FACE))._replace(tag=tag))
         for face in faces:
             away, size = math.hypot(face.u - look.u, face.v - look.v), face.width
@@ -56,9 +56,10 @@ class Oracle:
         wobble = self._random.gauss(1, 0.1)
         return Findings(candidates, (x * wobble, y * wobble))
 
-    def _verdict(self, face: Sighting, shot: Shot) -> Candidate | None:
+    def _verdict(self, face: Sighting, shot: Shot, *, sure: bool = False) -> Candidate | None:
         random, size = self._random, math.sqrt(face.width * face.height)
-        if random.random() < self._misses or math.hypot(*shot.smear) > _MOST_SMEAR * size:
+        missed = random.random() < self._misses and not sure
+        if missed or math.hypot(*shot.smear) > _MOST_SMEAR * size:
             return None
         du, dv = (random.gauss(0, self._jitter) * size for _ in range(2))
         grown = math.exp(random.gauss(0, 2 * self._jitter))

@@ -54,7 +54,8 @@ def load_portraits(folder: str, count: int, seed: int) -> list[Portrait]:
             for p in portraits
         ]
         return portraits + mirrored
-    detector, portraits, whole = Detector(DetectorSettings(), Grid()), [], []
+    detector, portraits = Detector(DetectorSettings(), Grid()), []
+    whole: list[Portrait] = []
     for photo in islice(_shuffled(folder, seed), 10 * count + 20):
         height, width = photo.shape[:2]
         camera = Camera.from_hfov(width, height, 60)

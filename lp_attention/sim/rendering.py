@@ -149,7 +149,7 @@ def _refine(mesh: Floats, factor: int) -> Floats:
 def _panorama(walls: Sequence[Pixels], per_radian: float) -> Pixels:
     """The walls side by side, twice round, with a plain floor and ceiling."""
     size = round(math.tau / WALL_COUNT * per_radian), round(_WALL_HEIGHT * per_radian)
-    walls = walls or [np.full((1, 1, 3), _PLAIN, np.uint8)]
+    walls = walls or [np.full((2, 2, 3), _PLAIN, np.uint8)]
     fitted = [
         cv2.resize(
             wall, size, interpolation=cv2.INTER_AREA if len(wall) > size[1] else cv2.INTER_CUBIC

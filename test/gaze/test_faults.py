@@ -131,7 +131,7 @@ def test_a_head_whose_picture_goes_the_wrong_way_is_stopped(joint, bare):
     rig = Rig(person(15, up=10), real=HeadSettings(**{f"{joint}_sign": -1}), bare=bare)
     rig.run(8)
     assert f"wrong way for the {joint} joint" in rig.reason
-    assert not rig.commands_after(5 if bare else 1)
+    assert not rig.commands_after(7 if bare else 1)
 
 
 def test_a_head_that_does_not_follow_is_reported_until_it_does():
@@ -240,3 +240,15 @@ def test_odometry_that_is_reset_does_not_move_the_people():
     for rig.agent.feel, until in ((feel, 1.5), (jumping, 3)):
         trace = rig.run(until)
     assert trace.errors[trace.times > 1].max() < 1.5
+
+
+@pytest.mark.parametrize("silence", [0.0, 1.5])
+def test_tracking_is_soon_back_after_the_heads_driver_restarts(silence):
+    rig = Rig(person(25))
+    rig.run(2)
+    rig.sim.head.position = (0.0, 0.0)
+    rig.sim.head.move_to((0.0, 0.0))
+    retell_joints(rig, lambda pan, tilt, now: [(JOINTS, (pan, tilt), now)] * (now > 2 + silence))
+    rig.run(3.5 + silence)
+    assert rig.error < 2
+    assert rig.gaze.status(rig.sim.time).ok

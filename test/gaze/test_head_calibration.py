@@ -64,12 +64,12 @@ def test_a_distorting_lens_gives_the_focal_length_at_its_middle():
 
 
 def test_a_blank_wall_is_refused():
-    with pytest.raises(InputError, match="some detail|does not follow the joints"):
+    with pytest.raises(InputError, match=r"some detail|does not follow the joints"):
         calibrate(walls=())
 
 
 def test_a_head_that_does_not_move_is_refused():
-    with pytest.raises(InputError, match="does not follow its commands|did not move"):
+    with pytest.raises(InputError, match=r"does not follow its commands|did not move"):
         calibrate(obeys=False)
 
 

@@ -22,7 +22,9 @@ def test_the_pose_agrees_with_a_chain_of_rotations(roll):
         tilted = panned * Rotation.from_euler("y", -(tilt + 0.2))
         pose = Kinematics(HEAD).pose((pan, tilt), roll, (1.0, 2.0, 0.7))
         rotation = tilted.as_matrix() @ OPTICAL_AXES @ Rotation.from_euler("z", -roll).as_matrix()
-        origin = (1, 2, 0) + panned.apply(HEAD.tilt_offset) + tilted.apply(HEAD.camera_offset)
+        origin = (
+            np.array([1, 2, 0]) + panned.apply(HEAD.tilt_offset) + tilted.apply(HEAD.camera_offset)
+        )
         assert pose.matrix == pytest.approx(rotation)
         assert pose.origin == pytest.approx(origin)
 

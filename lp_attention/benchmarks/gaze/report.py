@@ -75,10 +75,11 @@ def table(comparisons: Sequence[Comparison]) -> str:
 def plot(comparisons: Sequence[Comparison], path: Path) -> None:
     """A panel for each scenario's first scene: where the head pointed, and where people were."""
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
     rows = (len(comparisons) + 1) // 2
     figure = Figure(figsize=(11, 2.2 * rows + 0.4), layout="constrained")
-    legend = {}
+    legend: dict[object, Line2D] = {}
     for index, each in enumerate(comparisons):
         axes, trace = figure.add_subplot(rows, 2, index + 1), each.ours.first
         assert trace is not None

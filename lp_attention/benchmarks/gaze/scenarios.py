@@ -51,10 +51,11 @@ def _measure_step(trace: Trace) -> Figures:
         crossing = times[last] + TICK * (errors[last] - 2) / (errors[last] - errors[last + 1])
         # The face appears just as a frame is taken. On average it would wait half a frame for one.
         settled = float(crossing) - ONSET + 0.5 / 30
-    way = offsets[0] / errors[0]
+    way, rest = offsets[0] / errors[0], offsets[times > times[-1] - 0.5].mean(axis=0)
+    beyond = (rest - offsets[times > ONSET]) @ way
     return {
         "settling_s": settled,
-        "overshoot_deg": max(0.0, float(-(offsets @ way).min())),
+        "overshoot_deg": max(0.0, float(beyond.max())),
         "late_swing_deg": float(np.ptp(trace.joints[times > ONSET + 1.5], axis=0).max()),
     }
 

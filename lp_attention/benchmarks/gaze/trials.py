@@ -67,7 +67,7 @@ class Props(NamedTuple):
 def stage(scenario: Scenario, seed: int, props: Props) -> Simulator:
     """The simulator for one seeded scene."""
     rng = np.random.default_rng(seed)
-    cast = np.resize(rng.permutation(len(props.portraits)), _CAST)
+    cast = np.resize(rng.permutation(len(props.portraits)), _CAST).tolist()
     walls = [props.walls[index] for index in rng.permutation(len(props.walls))[:WALL_COUNT]]
     scene = scenario.stage(rng, [props.portraits[index] for index in cast])
     settings = SimSettings(seed=seed, camera_delay=scenario.camera_delay)
