@@ -9,8 +9,8 @@ from launch.actions import OpaqueFunction
 
 from launch import LaunchDescription
 from lp_attention.media.bags import Bag
-from lp_attention.ros.interface import COMPRESSED, CORTICAL
-from lp_attention.ros.launching import OWN_TF, PIPELINE, Launch, argument, common_arguments
+from lp_attention.ros.interface import COMPRESSED, CORTICAL, PIPELINE
+from lp_attention.ros.launching import OWN_TF, Launch, argument, common_arguments
 from lp_attention.ros.playlist import playlist
 from lp_attention.ros.settings import OWN_TOPICS
 from lp_attention.settings import updated

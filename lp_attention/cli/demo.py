@@ -7,7 +7,7 @@ import math
 import os
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from lp_attention.arrays import Pixels
 from lp_attention.errors import InputError
 from lp_attention.media.video import VideoWriter
 from lp_attention.ros import children
+from lp_attention.ros.interface import PIPELINE
 from lp_attention.ros.nodes.spectator import SpectatorNode
 from lp_attention.ros.process import Process, running
 from lp_attention.ros.settings import OWN_TOPICS
@@ -57,11 +58,13 @@ def run(args: argparse.Namespace) -> int:
         nodes: dict[str, subprocess.Popen[Any]] = {}
         stack.callback(children.stop, nodes.values())
         print("Starting the nodes over ROS 2 ...", flush=True)
-        for name in ("view", "gaze_controller", "detector", "logpolar", "sim_head"):
+        for name in ("view", *PIPELINE, *["recorder"] * bool(args.record)):
             nodes[name] = children.start(name, ros_args)
-        if args.record:
-            nodes["recorder"] = children.start("recorder", ros_args)
-        _watch(process, nodes, film, args.seconds)
+        # The head comes last, so that the animation shows its first move.
+        _watch(process, nodes, film, lambda: set(nodes) <= set(spectator.reports))
+        if not process.interrupted:
+            nodes["sim_head"] = children.start("sim_head", ros_args)
+        _watch(process, nodes, film, lambda: film.frames >= args.seconds * _RATE)
         if process.interrupted and not film.frames:
             raise KeyboardInterrupt
     print(*_summary(spectator), f"Wrote {args.output}.", sep="\n")
@@ -94,7 +97,10 @@ def _ros_args(args: argparse.Namespace) -> list[str]:
 
 
 def _watch(
-    process: Process, nodes: dict[str, subprocess.Popen[Any]], film: _Film, seconds: float
+    process: Process,
+    nodes: dict[str, subprocess.Popen[Any]],
+    film: _Film,
+    until: Callable[[], bool],
 ) -> None:
     def ended() -> list[str]:
         return [name for name, child in nodes.items() if child.poll() is not None]
@@ -102,7 +108,7 @@ def _watch(
     def stalled() -> bool:
         return time.monotonic() - film.added_at > _PATIENCE
 
-    process.spin(lambda: film.frames >= seconds * _RATE or bool(ended()) or stalled())
+    process.spin(lambda: until() or bool(ended()) or stalled())
     if process.interrupted:
         return
     if ended():
@@ -121,7 +127,7 @@ def _summary(spectator: SpectatorNode) -> Sequence[str]:
         f"people, to within {_LOOKED_AT_DEG:.0f} degrees.",
         f"First turns: {turns or 'none'}.",
     ]
-    for name in ("logpolar", "detector", "gaze_controller"):
+    for name in PIPELINE:
         report = spectator.reports.get(name)
         values = {pair.key: pair.value for pair in report.values} if report else {}
         if cost := values.get("latency median (ms)"):

@@ -12,11 +12,11 @@ from launch_ros.actions import Node
 
 from lp_attention.errors import InputError
 from lp_attention.profiles import find_profile, share_folder
+from lp_attention.ros.interface import PIPELINE
 from lp_attention.ros.settings import NodeSettings, changed_values
 from lp_attention.settings import with_profile
 
 PACKAGE = "lp_attention"
-PIPELINE = ("logpolar", "detector", "gaze_controller")
 OWN_TF = [("/tf", "tf"), ("/tf_static", "tf_static")]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -35,7 +36,7 @@ class BaseNode(Node):
     pausable: ClassVar[bool] = True
 
     def __init__(self, defaults: NodeSettings | None = None) -> None:
-        with _checking_names():
+        with _checking_names(self.interface.name):
             super().__init__(
                 self.interface.name, automatically_declare_parameters_from_overrides=True
             )
@@ -68,13 +69,13 @@ class BaseNode(Node):
 
     def resolved(self, name: str) -> str:
         """A topic's full name, after remapping."""
-        with _checking_names():
+        with _checking_names(name):
             return self.resolve_topic_name(name)
 
     def advertise(self, topic: Topic, depth: int = 10) -> Any:
         """A reliable publisher."""
         profile = qos(1 if topic.latched else depth, latched=topic.latched)
-        with _checking_names():
+        with _checking_names(topic.name):
             return self.create_publisher(message_type(topic), topic.name, profile)
 
     def listen(
@@ -88,7 +89,7 @@ class BaseNode(Node):
         wanted: bool = True,
     ) -> Input:
         """A subscription that is closed during a pause. By default it keeps the newest message."""
-        with _checking_names():
+        with _checking_names(topic.name):
             source = Input(self, topic, callback, depth=depth, history=history, raw=raw)
         source.wanted = wanted
         source.poll()
@@ -178,9 +179,14 @@ class BaseNode(Node):
         return True
 
 
+def cause_of(error: Exception) -> str:
+    """An error of rcl, on one line and without the places in its source."""
+    return " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
+
+
 @contextmanager
-def _checking_names() -> Iterator[None]:
+def _checking_names(name: str) -> Iterator[None]:
     try:
         yield
     except (NameValidationException, RuntimeError, ValueError) as error:
-        raise InputError(" ".join(str(error).replace("^", "").split())) from error
+        raise InputError(f"{name!r}: {cause_of(error)}") from error

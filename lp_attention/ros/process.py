@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +18,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from lp_attention.errors import InputError
 from lp_attention.ros.arguments import normalised
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.node import BaseNode, cause_of
 from lp_attention.ros.transport import keep_freed_memory, large_frame_profile
 
 try:
@@ -49,7 +48,7 @@ class Process:
                 self._executor.spin_once(_WAKE_EVERY)
             except (UnicodeDecodeError, rclpy._rclpy.RMWError, rclpy._rclpy.RCLError) as error:
                 # rclpy raises these while it takes a message, before any callback of ours runs.
-                self.nodes[0].complain("ROS", f"a message could not be read: {_cause(error)}")
+                self.nodes[0].complain("ROS", f"a message could not be read: {cause_of(error)}")
 
     def _interrupt(self, *_: object) -> None:
         self.interrupted = True
@@ -94,9 +93,4 @@ def _init(ros_args: list[str]) -> None:
     try:
         rclpy.init(args=["lp_attention", *ros_args], signal_handler_options=SignalHandlerOptions.NO)
     except (RuntimeError, ValueError) as error:
-        raise InputError(f"ROS cannot start: {_cause(error)}") from error
-
-
-def _cause(error: Exception) -> str:
-    """An error of rcl, on one line and without the places in its source."""
-    return " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
+        raise InputError(f"ROS cannot start: {cause_of(error)}") from error

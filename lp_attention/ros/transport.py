@@ -58,6 +58,9 @@ def _profile(sends_frames: bool) -> str:
 
     It overruns that itself, and only its own profile can enlarge it. But it uses UDP for a reader
     that offers no shared-memory address, and there the reader chooses the buffer.
+
+    A process that starts later often hears of us only at our next announcement, so those come
+    twice a second and not every three.
     """
     buffer = min(socket_buffer_limit(), _MOST_SOCKET_BUFFER)
     udp, address, locators, shared = "", "", "", ""
@@ -89,6 +92,9 @@ def _profile(sends_frames: bool) -> str:
         <transport_id>shared</transport_id><transport_id>udp</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>{locators}
+      <builtin><discovery_config>
+        <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+      </discovery_config></builtin>
     </rtps>
   </participant>
 </profiles>

@@ -1,0 +1,175 @@
+"""A private corner of a real ROS 2 graph: our nodes as processes, and one node to watch them.
+
+Tests wait for conditions and never for times, so that a loaded machine only makes them slower.
+"""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+
+import cv2
+import numpy as np
+import rclpy
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+
+from lp_attention.ros import children, interface
+from lp_attention.ros.inputs import message_type, qos
+from lp_attention.ros.transport import large_frame_profile
+
+PATIENCE = 40.0
+_numbers = itertools.count()
+
+
+def start_ros():
+    """Confine this process and its children to one machine and a domain of their own."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 70)
+    os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+
+
+def plain_room(folder):
+    """A folder of wallpaper that has detail to follow, and nothing like a face."""
+    rng, wall = np.random.default_rng(0), np.full((600, 800, 3), 150, np.uint8)
+    for x, y, shade in rng.integers(0, (800, 600, 90), (1500, 3)).tolist():
+        cv2.rectangle(wall, (x, y), (x + 9, y + 9), (110 + shade, 120 + shade // 2, 110), -1)
+    folder.mkdir(exist_ok=True)
+    cv2.imwrite(str(folder / "wall.png"), wall)
+    return str(folder)
+
+
+def ros_args(namespace, parameters):
+    words = ["--ros-args", "-r", f"__ns:={namespace}"]
+    for name, value in parameters.items():
+        words += ["-p", f"{name}:={json.dumps(value)}"]
+    return words
+
+
+class Graph:
+    """One namespace. Use it in `with`, which stops what was started."""
+
+    def __init__(self, folder):
+        self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
+        with large_frame_profile(folder, sends_frames=False):
+            self.node = rclpy.create_node(
+                "probe", namespace=self.namespace, start_parameter_services=False
+            )
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.processes = {}
+        self._log = folder / f"{self.namespace[1:]}.log"
+        self._statuses = {}
+        self.subscribe(interface.DIAGNOSTICS, self._on_diagnostics)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        children.stop(self.processes.values())
+        self.executor.shutdown()
+        self.node.destroy_node()
+
+    def start(self, executable, parameters=None, *extra):
+        """One of our executables."""
+        arguments = [*ros_args(self.namespace, parameters or {}), *extra]
+        return self.run(
+            executable, [sys.executable, "-m", "lp_attention.ros", executable, *arguments]
+        )
+
+    def command(self, *words, parameters=None, extra=()):
+        """An `lp_attention` command."""
+        arguments = [*map(str, words), *ros_args(self.namespace, parameters or {}), *extra]
+        return self.run(words[0], [sys.executable, "-m", "lp_attention", *arguments])
+
+    def run(self, name, command):
+        with self._log.open("ab") as log:
+            self.processes[name] = subprocess.Popen(command, stdout=log, stderr=log)
+        return self.processes[name]
+
+    @property
+    def log(self):
+        return self._log.read_text() if self._log.exists() else ""
+
+    def subscribe(self, topic, callback, *, depth=200, **options):
+        profile = qos(depth, latched=topic.latched)
+        return self.node.create_subscription(
+            message_type(topic), topic.name, callback, profile, **options
+        )
+
+    def record(self, topic):
+        """A list that fills with a topic's messages while we wait."""
+        messages = []
+        self.subscribe(topic, messages.append)
+        return messages
+
+    def publisher(self, topic, *, reliable=True, heard=True):
+        """With `heard`, it has a subscriber by the time that it is returned."""
+        profile = qos(1 if topic.latched else 50, reliable=reliable, latched=topic.latched)
+        publisher = self.node.create_publisher(message_type(topic), topic.name, profile)
+        if heard:
+            self.wait(publisher.get_subscription_count)
+        return publisher
+
+    def wait(self, condition, *, lasting=0.0, patience=PATIENCE):
+        """Until a condition has held for `lasting` seconds. Returns its value."""
+        deadline, since = time.monotonic() + patience, None
+        while (now := time.monotonic()) < deadline:
+            if value := condition():
+                since = since or now
+                if now - since >= lasting:
+                    return value
+            else:
+                since = None
+            self.executor.spin_once(0.02)
+        reports = {name: status.message for name, status in self._statuses.items()}
+        raise AssertionError(f"It did not happen in {patience} s.\n{reports}\n{self.log}")
+
+    def spin(self, seconds):
+        self.wait(lambda: True, lasting=seconds, patience=seconds + PATIENCE)
+
+    def exit_status(self, name):
+        self.wait(lambda: self.processes[name].poll() is not None)
+        return self.processes[name].returncode
+
+    def call(self, kind, name, request=None):
+        client = self.node.create_client(kind, name)
+        self.wait(client.service_is_ready)
+        answers = []
+
+        def answered():
+            # A server that has not yet discovered a new client loses its answer.
+            if not answers or time.monotonic() - answers[-1][1] > 2:
+                answers.append((client.call_async(request or kind.Request()), time.monotonic()))
+            return next((future.result() for future, _ in answers if future.done()), None)
+
+        answer = self.wait(answered)
+        self.node.destroy_client(client)
+        return answer
+
+    def set_parameter(self, node, name, value):
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
+
+    def says(self, node):
+        """The message of a node's last diagnostic status."""
+        return self._statuses[node].message if node in self._statuses else ""
+
+    def values(self, node):
+        status = self._statuses.get(node)
+        return {pair.key: pair.value for pair in status.values} if status else {}
+
+    def _on_diagnostics(self, message):
+        for status in message.status:
+            namespace, _, name = status.name.rpartition("/")
+            if "/" + namespace == self.namespace:
+                self._statuses[name] = status

@@ -1,0 +1,104 @@
+"""`live`, and logpolar with the detector, behind cameras that are not ours."""
+
+import math
+
+import cv2
+import pytest
+from camera_messages import EVERY_ENCODING, camera_info, image_message
+from graph import Graph
+from rig import FACE, OPTICAL, Camera, best, image, point, scene, stamp_of, table
+from sensor_msgs.msg import CameraInfo, CompressedImage
+
+from lp_attention.media.companions import Sampling
+from lp_attention.ros import interface
+
+
+@pytest.fixture(scope="module")
+def live(ros, tmp_path_factory):
+    with Graph(tmp_path_factory.mktemp("live")) as graph:
+        graph.command("live")
+        graph.camera = Camera(graph, None, reliable=False)
+        graph.clouds = graph.record(interface.CANDIDATES)
+        graph.commands = graph.record(interface.COMMANDS["trajectory"])
+        yield graph
+
+
+def face_in(graph, message):
+    """The face that is found in a frame which has not been sent before."""
+    graph.camera.message, graph.camera.stamps = message, []
+
+    def found():
+        fresh = graph.clouds and stamp_of(graph.clouds[-1]) in graph.camera.stamps
+        return fresh and (face := best(graph.clouds[-1])) is not None and [face]
+
+    return graph.wait(found)[0]
+
+
+def test_every_encoding_from_a_best_effort_camera_gives_the_same_face(live, portrait):
+    frame = scene(portrait)[120:360, 160:480]
+    reference = face_in(live, image(image_message(frame, "bgr8")))
+    assert (reference["u"], reference["v"]) == pytest.approx((160, 120), abs=12)
+    for encoding in EVERY_ENCODING:
+        face = face_in(live, image(image_message(frame, encoding, padding=8)))
+        assert math.dist((face["u"], face["v"]), (reference["u"], reference["v"])) < 6, encoding
+
+
+def test_the_resolution_may_change_and_camera_info_may_come_late(live, portrait):
+    before = face_in(live, image(image_message(scene(portrait), "rgb8")))
+    assert (before["u"], before["v"]) == pytest.approx(FACE, abs=12)
+    focal = 320 / math.tan(math.radians(35))
+    k = camera_info(k=(2 * focal, 2 * focal, 320, 240)).k.tolist()
+    live.publisher(interface.CAMERA_INFO).publish(CameraInfo(width=640, height=480, k=k))
+    live.wait(lambda: live.values("logpolar").get("camera model") == "camera_info")
+    after = face_in(live, live.camera.message)
+    assert after["z"] == pytest.approx(2 * before["z"], rel=0.2)
+
+
+def test_without_joint_states_the_head_is_not_moved_and_the_reason_is_given(live, portrait):
+    face_in(live, image(image_message(scene(portrait)[120:360, 160:480], "bgr8")))
+    live.wait(lambda: "No joint states" in live.says("gaze_controller"))
+    assert f"Nobody publishes {live.namespace}/joint_states" in live.says("gaze_controller")
+    assert not live.commands
+
+
+def test_every_followed_face_is_in_every_cloud(live, portrait):
+    frame = scene(portrait)[120:360, 80:560].copy()
+    frame[:, :160] = frame[:, 320:] = frame[:, 160:320]
+    live.camera.message = image(image_message(frame, "bgr8"))
+    faces = live.record(interface.FACES)
+    live.wait(lambda: faces and faces[-1].width == 3, lasting=0.5)
+    live.clouds.clear()
+    live.wait(lambda: len(live.clouds) >= 5)
+    for cloud in live.clouds:
+        points = table(cloud)
+        assert {int(u // 160) for u in points["u"][points["score"] > 0.5]} == {0, 1, 2}
+
+
+def test_a_depth_image_is_refused_by_name(live):
+    live.camera.message.encoding = "16UC1"
+    live.wait(lambda: "'16UC1' is a depth image" in live.says("logpolar"))
+
+
+def test_a_remapped_compressed_camera_works(graph, portrait):
+    message = CompressedImage(format="rgb8; mjpeg")
+    message.data.frombytes(cv2.imencode(".jpg", scene(portrait))[1].tobytes())
+    graph.camera = Camera(graph, None, interface.COMPRESSED._replace(name="usb/image/compressed"))
+    graph.clouds = graph.record(interface.CANDIDATES)
+    graph.start("live", {"image_transport": "compressed"}, "-r", "image_raw:=usb/image")
+    face = face_in(graph, message)
+    assert (face["u"], face["v"]) == pytest.approx(FACE, abs=12)
+
+
+def test_without_gaze_the_fovea_is_central_until_it_is_sent_elsewhere(graph, portrait):
+    graph.start("logpolar", {"camera.hfov_deg": 90})
+    graph.start("detector")
+    graph.camera, graph.clouds = Camera(graph, None), graph.record(interface.CANDIDATES)
+    notes = graph.record(interface.SAMPLING)
+    face = face_in(graph, image(image_message(scene(portrait), "bgr8")))
+    assert (face["u"], face["v"]) == pytest.approx(FACE, abs=12)
+    assert Sampling.read(graph.wait(lambda: notes)[-1].data).look[:2] == (320, 240)
+    fovea = graph.publisher(interface.FOVEA)
+    fovea.publish(point(graph, OPTICAL, 1, -0.5, 2))
+    graph.wait(lambda: Sampling.read(notes[-1].data).look[:2] == pytest.approx((480, 160)))
+    fovea.publish(point(graph, "nowhere", 1, 0, 0))
+    graph.wait(lambda: "'nowhere' is refused" in graph.says("logpolar"))

@@ -1,0 +1,175 @@
+"""gaze_controller alone, with another detector and another head."""
+
+import math
+import signal
+
+import pytest
+from geometry_msgs.msg import TransformStamped
+from graph import Graph
+from rig import OPTICAL, Head, assert_safe, cloud, header, point, seconds
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from lp_attention.ros import interface
+from lp_attention.ros.inputs import message_type
+
+BASE, NODE, BEARING = "head_base_link", "gaze_controller", 0.4
+
+
+def watch_a_person(graph, bearing):
+    """A head, and a detector that publishes only the seven fixed fields."""
+    head, candidates = Head(graph), graph.publisher(interface.CANDIDATES, heard=False)
+
+    def detect():
+        pan, tilt = head.position
+        ahead, x = 2 * math.cos(bearing - pan), -2 * math.sin(bearing - pan)
+        y, z = ahead * math.sin(tilt), ahead * math.cos(tilt)
+        rows = (
+            [(x, y, z, 320 + 457 * x / z, 240 + 457 * y / z, 40, 0.99)] if abs(x) < 0.7 * z else []
+        )
+        candidates.publish(cloud(graph, rows))
+
+    graph.node.create_timer(0.05, detect)
+    return head
+
+
+@pytest.fixture(scope="module")
+def alone(ros, tmp_path_factory):
+    with Graph(tmp_path_factory.mktemp("gaze")) as graph:
+        graph.start(NODE, {"mode": "track", "head.yield_time": 2})
+        graph.head = watch_a_person(graph, BEARING)
+        graph.look_at = graph.publisher(interface.LOOK_AT)
+        yield graph
+        assert "unexpected" not in graph.log, graph.log
+
+
+def settle(graph, mode):
+    assert graph.set_parameter(NODE, "mode", mode).successful
+    graph.wait(lambda: graph.says(NODE) == "running")
+
+
+def test_seven_fields_are_enough_to_turn_the_head_and_aim_the_fovea(alone):
+    fovea = alone.record(interface.FOVEA)
+    alone.wait(lambda: fovea and alone.head.near(BEARING, 0), lasting=0.3)
+    assert fovea[-1].header.frame_id == OPTICAL and fovea[-1].point.z > 0
+    assert_safe(alone.head.commands)
+
+
+def test_two_heads_side_by_side_each_follow_their_own_person(alone, graph):
+    graph.start(NODE, {"mode": "track"})
+    head = watch_a_person(graph, -0.3)
+    graph.executor.remove_node(graph.node)
+    alone.executor.add_node(graph.node)
+    alone.wait(lambda: head.near(-0.3, 0) and alone.head.near(BEARING, 0))
+    alone.executor.remove_node(graph.node)
+
+
+def test_look_at_overrides_the_mode_in_either_frame_and_home_returns(alone):
+    settle(alone, "track")
+    alone.look_at.publish(point(alone, BASE, 2, 0, 2 * math.tan(0.2)))
+    alone.wait(lambda: alone.head.near(0, 0.2), lasting=0.3)
+    alone.look_at.publish(point(alone, OPTICAL, 0, 2 * math.tan(0.4), 2))
+    alone.wait(lambda: alone.head.near(0, -0.2))
+    assert alone.call(Trigger, f"{NODE}/home").success
+    alone.wait(lambda: alone.head.near(0, 0))
+
+
+def test_look_at_in_an_unknown_frame_is_refused_with_a_reason(alone):
+    alone.look_at.publish(point(alone, "moon", 1, 0, 0))
+    alone.wait(lambda: "'moon' is refused" in alone.says(NODE) and BASE in alone.says(NODE))
+
+
+def test_look_at_takes_any_frame_that_tf2_knows(alone):
+    pytest.importorskip("tf2_ros")
+    turned = TransformStamped(header=header(alone, BASE), child_frame_id="door")
+    turned.transform.rotation.z, turned.transform.rotation.w = math.sin(-0.1), math.cos(-0.1)
+    static = alone.publisher(interface.TF_STATIC, heard=False)
+    static.publish(message_type(interface.TF)(transforms=[turned]))
+    alone.look_at.publish(point(alone, "door", 3, 0, 0))
+    alone.wait(lambda: alone.head.near(-0.2, 0))
+
+
+def test_a_bad_parameter_is_refused_with_the_choices_and_an_integer_is_taken(alone):
+    refusal = alone.set_parameter(NODE, "mode", "stare")
+    assert not refusal.successful and "social, track, scan, idle" in refusal.reason
+    assert not alone.set_parameter(NODE, "head.max_speed", -1).successful
+    assert not alone.set_parameter(NODE, "head.pan_limits", [1.0, -1.0]).successful
+    assert not alone.set_parameter(NODE, "head.pan_joint", "other").successful
+    assert alone.set_parameter(NODE, "gaze.dwell", 3).successful
+
+
+def test_a_head_that_someone_else_commands_is_left_alone_for_a_while(alone):
+    settle(alone, "track")
+    alone.wait(lambda: alone.head.near(BEARING, 0), lasting=0.5)
+    goal = JointTrajectoryPoint(positions=[0.1, 0.0], velocities=[0.0, 0.0])
+    goal.time_from_start.nanosec = 400_000_000
+    other = alone.publisher(interface.COMMANDS["trajectory"])
+    alone.wait(lambda: other.get_subscription_count() == 2, lasting=0.3)
+    other.publish(JointTrajectory(joint_names=alone.head.commands[0].joint_names, points=[goal]))
+    alone.wait(lambda: alone.head.near(0.1, 0), lasting=1.0)
+    assert "Someone else" in alone.says(NODE)
+    alone.wait(lambda: alone.head.near(BEARING, 0))
+
+
+def begin_a_long_move(graph):
+    settle(graph, "track")
+    assert graph.set_parameter(NODE, "head.max_speed", 0.25).successful
+    graph.spin(0.3)
+    start = graph.head.position[0]
+    graph.look_at.publish(point(graph, BASE, 0, -1 if start > 0 else 1, 0))
+    graph.wait(lambda: abs(graph.head.position[0] - start) > 0.05)
+
+
+def assert_braked(graph):
+    graph.wait(lambda: seconds(graph.head.commands[-1].points[-1].time_from_start) < 0.6)
+    assert abs(graph.head.commands[-1].points[-1].positions[0]) < 1
+    sent = len(graph.head.commands)
+    graph.spin(0.4)
+    assert len(graph.head.commands) == sent
+
+
+def test_idle_brakes(alone):
+    begin_a_long_move(alone)
+    assert alone.set_parameter(NODE, "mode", "idle").successful
+    assert_braked(alone)
+
+
+def test_stale_joint_states_brake(alone):
+    begin_a_long_move(alone)
+    alone.head.reporting = False
+    assert_braked(alone)
+    alone.wait(lambda: "stopped" in alone.says(NODE))
+    alone.head.reporting = True
+
+
+def test_a_pause_brakes_and_drops_every_subscription_until_it_ends(alone):
+    topic = alone.namespace + "/joint_states"
+    begin_a_long_move(alone)
+    assert alone.call(Trigger, f"{NODE}/pause").success
+    assert_braked(alone)
+    alone.wait(lambda: alone.says(NODE) == "paused" and not alone.node.count_subscribers(topic))
+    assert not alone.call(Trigger, f"{NODE}/home").success
+    assert alone.call(Trigger, f"{NODE}/resume").success
+    alone.wait(lambda: alone.says(NODE) == "running")
+
+
+def test_the_robots_own_limits_narrow_ours(alone):
+    assert alone.set_parameter(NODE, "head.max_speed", 1.5).successful
+    settle(alone, "track")
+    alone.wait(lambda: alone.head.near(BEARING, 0), lasting=0.5)
+    limit = '<limit lower="-0.9" upper="0.5" velocity="0.5" effort="1"/>'
+    urdf = f'<robot><joint name="head_pan_joint" type="revolute">{limit}</joint></robot>'
+    alone.publisher(interface.DESCRIPTION).publish(String(data=urdf))
+    alone.spin(0.5)
+    alone.head.commands.clear()
+    alone.look_at.publish(point(alone, BASE, 1, 1, 0))
+    alone.wait(lambda: alone.head.near(0.5, 0), lasting=0.3)
+    assert_safe(alone.head.commands, pan=0.5, speed=0.5)
+
+
+def test_ctrl_c_brakes(alone):
+    begin_a_long_move(alone)
+    alone.processes[NODE].send_signal(signal.SIGINT)
+    assert alone.exit_status(NODE) == 0
+    assert_braked(alone)

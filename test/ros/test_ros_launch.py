@@ -1,0 +1,75 @@
+"""The launch files, under the real `ros2 launch`, where the package is in a workspace."""
+
+import shutil
+import signal
+
+import pytest
+from camera_messages import image_message
+from recordings import write_bag
+from rig import best, scene
+
+from lp_attention.profiles import write_profile
+from lp_attention.ros import interface
+
+pytest.importorskip("launch_ros")
+if not shutil.which("ros2"):
+    pytest.skip("needs ros2 launch", allow_module_level=True)
+
+
+def launch(graph, name, **arguments):
+    words = [
+        f"{key}:={value}" for key, value in {"namespace": graph.namespace, **arguments}.items()
+    ]
+    command = ["ros2", "launch", "--noninteractive", "lp_attention", f"{name}.launch.py", *words]
+    return graph.run("launch", command)
+
+
+def test_sim_launch_turns_the_head_and_stops_cleanly(graph, one_face, tmp_path):
+    write_profile(tmp_path / "one.yaml", one_face)
+    errors, description = graph.record(interface.AIM_ERRORS), graph.record(interface.DESCRIPTION)
+    process = launch(graph, "sim", params_file=tmp_path / "one.yaml", separate="true")
+    graph.wait(lambda: description and errors and errors[-1].data[0] < 3 and graph.says("view"))
+    process.send_signal(signal.SIGINT)
+    assert graph.exit_status("launch") == 0 and "has died" not in graph.log
+
+
+def test_robot_launch_drives_a_head_on_its_own_topics(graph, one_face):
+    names = {
+        "image_raw": "usb/image",
+        "camera_info": "usb/camera_info",
+        "joint_states": "neck/state",
+    }
+    names[interface.COMMANDS["trajectory"].name] = "neck/go"
+    remappings = [word for pair in names.items() for word in ("-r", ":=".join(pair))]
+    graph.start(
+        "sim_head", one_face, "--params-file", "tiago", "-p", "topics.command:=neck/go", *remappings
+    )
+    errors = graph.record(interface.AIM_ERRORS)
+    launch(
+        graph,
+        "robot",
+        head="tiago",
+        image="usb/image",
+        joint_states="neck/state",
+        command_topic="neck/go",
+    )
+    graph.wait(lambda: errors and errors[-1].data[0] < 3)
+    graph.wait(lambda: graph.values("logpolar").get("camera model") == "camera_info")
+    assert graph.node.count_publishers(graph.namespace + "/robot_description") == 1
+
+
+def test_robot_launch_needs_a_profile(graph):
+    launch(graph, "robot")
+    assert graph.exit_status("launch") != 0 and "head" in graph.log
+
+
+def test_bag_launch_finds_the_face_and_ends_with_the_bag(graph, portrait, tmp_path):
+    frame = image_message(scene(portrait), "rgb8")
+    bag = write_bag(tmp_path / "bag", [("/usb/image", index / 10, frame) for index in range(20)])
+    clouds = graph.record(interface.CANDIDATES)
+    launch(graph, "bag", bag=bag)
+    graph.wait(lambda: clouds and best(clouds[-1]) is not None)
+    assert not graph.node.count_publishers(
+        f"{graph.namespace}/{interface.COMMANDS['trajectory'].name}"
+    )
+    assert graph.exit_status("launch") == 0 and "has died" not in graph.log
