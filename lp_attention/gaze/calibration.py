@@ -234,7 +234,9 @@ class Calibration:
         options = (1, roll), (-1, _tidy(roll + math.pi))
         if self._face_score and self._stills:
             scores = [max(self._face_score(s, turn) for s in self._stills) for _, turn in options]
-            if max(scores) > 0.7 and min(scores) < max(scores) - 0.3:
+            worse, better = (p / max(1 - p, 1e-9) for p in sorted(scores))
+            # An inverted face can still score well, so it is the odds that are compared.
+            if better > max(2.5, 8 * worse):
                 return *options[scores[1] > scores[0]], True
         # For a sideways camera both are as near, and the configured signs decide.
         agreement = self.head.pan_sign + handed * self.head.tilt_sign

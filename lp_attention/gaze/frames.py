@@ -31,7 +31,8 @@ class Frames:
         """The latest frame's stamp on the receiver's clock, with no offset."""
         self._body, self._settings, self._clock = body, settings, StreamClock()
         self._period = _USUAL_PERIOD
-        self._since, self._turned = -math.inf, (0.0, 0.0)
+        self._since = self._until = -math.inf
+        self._turned, self._by_face = (0.0, 0.0), False
         self._face: Candidate | None = None
 
     def arrive(self, camera: Camera, stamp: float, now: float | None) -> View:
@@ -55,14 +56,16 @@ class Frames:
         """Set the picture's movement against the joints', a few frames at a time."""
         turn, span = self._turn(findings, camera), self.time - self._since
         if turn is not None and -_SPAN < span < 5 * _SPAN:
-            self._turned = left, up = self._turned[0] + turn[0], self._turned[1] + turn[1]
+            self._turned = self._turned[0] + turn[0], self._turned[1] + turn[1]
+            self._until, self._by_face = self.time, findings.shift is None
             if span < _SPAN:
                 return
-            doubt = 0.0 if findings.shift else _OWN_MOVEMENT * span
-            self.synchrony.add((left, up), doubt, (self._since, self.time), self._body, now)
+        if self._until > self._since:
+            doubt = _OWN_MOVEMENT * (self._until - self._since) * self._by_face
+            self.synchrony.add(self._turned, doubt, (self._since, self._until), self._body, now)
             if not self._settings.estimate_offset:
                 self.synchrony.offset = self._settings.stamp_offset
-        self._since, self._turned = self.time, (0.0, 0.0)
+        self._since, self._until, self._turned = self.time, self.time, (0.0, 0.0)
 
     def _turn(self, findings: Findings, camera: Camera) -> Pair | None:
         """How far left and up the camera turned, going by the picture or else by a lone face."""

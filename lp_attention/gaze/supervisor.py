@@ -69,9 +69,14 @@ class Supervisor:
         if apart(joints, self._anchor) > _PROGRESS:
             self.stuck &= math.isinf(self._anchor[0])
             self._anchor, self._since = joints, now
-        elif path is None or apart(path.at(now).position, joints) < _STUCK_ERROR:
+        elif path is None or _error(joints, path, now) < _STUCK_ERROR:
             self._since = now
         elif now - self._since > _STUCK_TIME:
             self.stuck, self._since = True, now
             return False
         return True
+
+
+def _error(joints: Pair, path: Path, now: float) -> float:
+    # Some drivers go straight to a path's end, and wait there.
+    return min(apart(path.at(now).position, joints), apart(path.points[-1], joints))

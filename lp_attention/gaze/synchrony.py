@@ -11,10 +11,11 @@ from lp_attention.gaze.settings import Pair
 
 OFFSETS = np.arange(-0.6, 1.301, 0.005)
 """The stamp offsets that are tried, in seconds."""
-_LEAST_TURN = 0.08
+_LEAST_TURN = 0.07
 _MEMORY = 1.5
 """Radians of the picture's movement over which old evidence fades."""
-_EXPLAINED = 0.45
+_EXPLAINED, _EXPLAINED_DESPITE_DOUBT = 0.45, 0.15
+"""The share of the picture's movement that may be left as misfit."""
 
 
 class Synchrony:
@@ -58,9 +59,9 @@ class Synchrony:
         self._turned = self._turned * fading + turned - 0.85 * np.minimum(turned, doubt)
         self._frames += 1
         if self._frames >= 3 and self._turned.sum() > _LEAST_TURN:
-            self._conclude()
+            self._conclude(_EXPLAINED_DESPITE_DOUBT if doubt else _EXPLAINED)
 
-    def _conclude(self) -> None:
+    def _conclude(self, explained: float) -> None:
         either = self._misfit.min(axis=0).sum(axis=0)
         best = int(either.argmin())
         if either[best] > _EXPLAINED * self._turned.sum():
@@ -77,5 +78,5 @@ class Synchrony:
         best = int(forward.argmin())
         present = float(np.interp(self.offset, OFFSETS, forward))
         total = self._turned.sum()
-        if forward[best] < _EXPLAINED * total and present > 1.3 * forward[best] + 0.05 * total:
+        if forward[best] < explained * total and present > 1.3 * forward[best] + 0.05 * total:
             self.offset = round(float(OFFSETS[best]), 3)

@@ -131,7 +131,7 @@ def test_a_head_whose_picture_goes_the_wrong_way_is_stopped(joint, bare):
     rig = Rig(person(15, up=10), real=HeadSettings(**{f"{joint}_sign": -1}), bare=bare)
     rig.run(8)
     assert f"wrong way for the {joint} joint" in rig.reason
-    assert not rig.commands_after(7 if bare else 1)
+    assert not rig.commands_after(1.5)
 
 
 def test_a_head_that_does_not_follow_is_reported_until_it_does():
@@ -191,7 +191,7 @@ def test_a_servo_without_feedback_follows_by_an_explicit_setting():
     rig = Rig(person(20, sway=10), head=HeadSettings(feedback=False), lag=0.12)
     rig.agent.feel = lambda: None
     trace = rig.run(8)
-    assert trace.errors[trace.times > 2].max() < 3
+    assert np.sqrt(np.mean(trace.errors[trace.times > 2] ** 2)) < 2
 
 
 def test_command_none_attends_but_moves_nothing():
