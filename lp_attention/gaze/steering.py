@@ -13,7 +13,8 @@ from lp_attention.gaze.trajectory import AT_REST, Command, Limits, Path, State
 _FINE = math.radians(0.3)
 _SETTLING = 0.3
 """Seconds after its path ends in which a head is still arriving."""
-_SLOWEST_PURSUIT = math.radians(1.0)
+_SLOWEST_PURSUIT, _BRISK_PURSUIT = math.radians(1.0), math.radians(3.0)
+_ASTRAY = 0.03
 _SLOPE_SPAN = 0.1
 _LOOK_AHEAD = 0.12
 _LAG_MEMORY = 1.5
@@ -45,7 +46,10 @@ class Steering:
         self.path: Path | None = None
         self._head = head
         self._sent = self._met = self._coasted = self._learned = -math.inf
-        self._streaming = self._untrimmed = False
+        """When the path was sent, meets its target and starts to brake; when lag was measured."""
+        self._streaming = False
+        self._untrimmed = False
+        """Whether the last movement may still get one correction that is inside the dead zone."""
         self._amplitude, self._pursued = 0.0, 0.25
 
     def moving(self, now: float) -> bool:
@@ -55,50 +59,34 @@ class Steering:
     def steer(self, aim: Aim, measured: State, now: float) -> Command | None:
         """A new movement, if the present one will not do."""
         self._learn_lag(measured, now)
-        period = 1 / self._head.command_rate
-        if now - self._sent < period - 1e-6:
+        head, limits, period = self._head, self.limits, 1 / self._head.command_rate
+        if now - self._sent < period - 1e-6 or (goal := self._goal(aim)) is None:
             return None
-        limits, path = (self.limits, self.path or Path.resting(measured.position, -math.inf))
-        here, soon = aim.joints(self.lag), aim.joints(self.lag + _SLOPE_SPAN)
-        here, soon = limits.clip(here), limits.clip(soon)
-        velocity = (soon[0] - here[0]) / _SLOPE_SPAN, (soon[1] - here[1]) / _SLOPE_SPAN
-        if not math.isfinite(sum(here) + sum(velocity)):
-            return None
-        pursuing = apart(velocity, AT_REST) > _SLOWEST_PURSUIT
-        resting = now > path.end + _SETTLING
-        # A controller restarts from the measured state, so a small correction waits for arrival.
-        saccade = self._sent < now < self._met - _LOOK_AHEAD / 2 and self._amplitude > _LARGE
-        brisk = apart(velocity, AT_REST) > 3 * _SLOWEST_PURSUIT
+        path = self.path or Path.resting(measured.position, -math.inf)
+        resting, pursuing = now > path.end + _SETTLING, goal.velocity != AT_REST
+        distance = apart(goal.position, measured.position)
+        self._untrimmed &= now < path.end + 2 * _SETTLING
         trim = resting and not pursuing and self._untrimmed
         tolerance = max(aim.dead_zone, 2 * aim.noise)
-        if trim or (pursuing and not saccade and (brisk or not resting)):
-            tolerance = max(_FINE, aim.noise) * (1.5 if trim else 1)
-        elif saccade:
-            tolerance = max(tolerance, 0.25 * apart(here, measured.position))
-        self._untrimmed &= not resting or now < path.end + 2 * _SETTLING
-        if pursuing:
-            span = max(self._met - now, _LOOK_AHEAD)
-            later = limits.clip((here[0] + velocity[0] * span, here[1] + velocity[1] * span))
-            running_out = not resting and self._coasted - now < period + 0.04
-            if apart(path.at(now + span).position, later) < tolerance and not running_out:
-                return None
-        else:
-            velocity = AT_REST
-            inside = limits.clip(path.points[-1]) == path.points[-1]
-            if apart(path.points[-1], here) < tolerance and inside:
-                return None
+        if self._amplitude > _LARGE and now < self._met - _LOOK_AHEAD / 2:
+            # Controllers restart from the measured state, so correcting a saccade slows it down.
+            tolerance = max(tolerance, distance / 4)
+        elif trim:
+            tolerance = 1.5 * max(_FINE, aim.noise)
+        elif pursuing and (not resting or apart(goal.velocity, AT_REST) > _BRISK_PURSUIT):
+            tolerance = max(_FINE, aim.noise)
+        running_out = pursuing and not resting and self._coasted - now < period + 0.04
+        if self._shortfall(path, goal, now) < tolerance and not running_out:
+            return None
 
-        if resting and apart(path.points[-1], measured.position) > 0.03:
+        if resting and not head.streamed and apart(path.points[-1], measured.position) > _ASTRAY:
             path = Path.resting(measured.position, now)
         coast = period + 0.06 if pursuing else 0.0
-        path, met = path.towards(State(here, velocity), now, limits, coast)
-        if self._head.waypoints or self._head.streamed:
-            command = path.command(now, measured, limits)
-            if command is None and not self._head.streamed and self.moving(now):
-                return None
-        else:
-            command = None
-        self._untrimmed, self._amplitude = not trim, apart(here, measured.position)
+        path, met = path.towards(goal, now, limits, coast)
+        command = path.command(now, measured, limits) if head.waypoints else None
+        if command is None and head.waypoints and not head.streamed and self.moving(now):
+            return None
+        self._untrimmed, self._amplitude = not trim, distance
         self._met, self._coasted = met, met + coast
         self._start(path, now)
         return command or path.goal(now, measured, limits)
@@ -124,6 +112,25 @@ class Steering:
             return None
         self._streaming = now < self.path.end
         return self.path.at(now).position
+
+    def _goal(self, aim: Aim) -> State | None:
+        """Where the path should be now, and how that moves."""
+        here, soon = (self.limits.clip(aim.joints(self.lag + span)) for span in (0, _SLOPE_SPAN))
+        velocity = (soon[0] - here[0]) / _SLOPE_SPAN, (soon[1] - here[1]) / _SLOPE_SPAN
+        if not math.isfinite(sum(here) + sum(velocity)):
+            return None
+        return State(here, velocity if apart(velocity, AT_REST) > _SLOWEST_PURSUIT else AT_REST)
+
+    def _shortfall(self, path: Path, goal: State, now: float) -> float:
+        """By how much the path is going to miss the goal."""
+        (pan, tilt), (pan_rate, tilt_rate), last = *goal, path.points[-1]
+        if self.limits.clip(last) != last:
+            return math.inf
+        if goal.velocity == AT_REST:
+            return apart(last, goal.position)
+        span = max(self._met - now, _LOOK_AHEAD)
+        later = self.limits.clip((pan + pan_rate * span, tilt + tilt_rate * span))
+        return apart(path.at(now + span).position, later)
 
     def _start(self, path: Path, now: float) -> None:
         self.path, self._sent, self._streaming = path, now, True

@@ -12,7 +12,7 @@ from lp_attention.sim.simulator import Shot, Sighting, Simulator
 _SCORE, _NO_FACE, _PROPOSAL = 0.97, 0.01, 0.24
 _SPOT_REACH = 0.5
 _FOVEA_REACH, _SMALLEST = 48, 20
-_MOST_SMEAR = 0.15
+_MOST_SMEAR, _STIR = 0.15, 0.1
 
 
 class Oracle:
@@ -47,9 +47,9 @@ class Oracle:
         last, self._last = self._last, shot
         if last is None:
             return Findings(candidates)
-        known = {face.actor for face in self._simulator.truth(last._replace(pose=shot.pose))}
+        before = self._simulator.truth(last._replace(pose=shot.pose))
         for face in faces:
-            if face.actor not in known:
+            if all(math.dist(face[1:3], old[1:3]) > _STIR * face.width for old in before):
                 change = Candidate(face.u, face.v, 3 * face.width, 3 * face.height, 0, Kind.MOTION)
                 candidates.append(change)
         x, y = self._simulator.shift(last.pose, shot.pose)
