@@ -87,7 +87,7 @@ class Attention:
         cortex = SampledCortex(frame, self.settings.retina, camera, look, rgb=rgb)
         findings = self.detector.search(cortex)
         self.gaze.observe(findings, camera, stamp, now)
-        return Result(list(map(Face.of, self.gaze.faces(camera, stamp, now))), findings, cortex)
+        return Result(list(map(Face.of, self.gaze.faces(camera, stamp))), findings, cortex)
 
     def reset(self) -> None:
         """Forget what was seen; keep the compiled models."""

@@ -40,7 +40,7 @@ class Declaration:
             raise InputError(f"{name} must be a list of {len(self.default)}, not {value!r}.")
         return tuple(self._check_item(name, item, type(self.default[0])) for item in value)
 
-    def _check_item(self, name: str, value: Any, kind: type) -> Any:
+    def _check_item(self, name: str, value: Any, kind: Any) -> Any:
         if isinstance(value, (int, float)) and not isinstance(value, bool):
             if not math.isfinite(value):
                 raise InputError(f"{name} must be finite, not {value!r}.")

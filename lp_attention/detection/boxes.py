@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import cv2
@@ -11,6 +10,7 @@ import numpy as np
 from lp_attention.arrays import Floats
 
 _SAME_PROPOSAL_IOU = 0.3
+_SAME_SHARE = 0.45
 
 
 def strongest(boxes: Floats, most: int) -> list[list[float]]:
@@ -25,10 +25,11 @@ def strongest(boxes: Floats, most: int) -> list[list[float]]:
     return boxes[np.asarray(kept, int).ravel()[:most]].tolist()
 
 
-def same_object(first: Sequence[float], second: Sequence[float]) -> bool:
-    """Whether of two boxes, each starting x, y, width, height, one lies mostly in the other."""
-    shared = 1.0
-    for axis in (0, 1):
-        a, b = first[axis + 2], second[axis + 2]
-        shared *= max(0.0, min(a, b, (a + b) / 2 - math.fabs(first[axis] - second[axis])))
-    return shared > 0.5 * min(first[2] * first[3], second[2] * second[3])
+def lies_in(box: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether much of a box is inside another, so that it shows the same object or part of it.
+
+    Each starts with x, y, width, height.
+    """
+    across = min(box[2], other[2], (box[2] + other[2]) / 2 - abs(box[0] - other[0]))
+    down = min(box[3], other[3], (box[3] + other[3]) / 2 - abs(box[1] - other[1]))
+    return across > 0 and across * down > _SAME_SHARE * box[2] * box[3]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -12,12 +12,12 @@ import cv2
 
 from lp_attention.arrays import Pixels
 from lp_attention.declare import Group, setting
-from lp_attention.detection.boxes import same_object, strongest
+from lp_attention.detection.boxes import lies_in, strongest
 from lp_attention.detection.candidates import MAX_PROPOSAL_SCORE, Candidate, Findings, Kind
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eyes import EyeFinder
 from lp_attention.detection.learned import LearnedModels
-from lp_attention.detection.model_file import SHIPPED, read_model
+from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
 from lp_attention.detection.motion import MotionSensor
 from lp_attention.errors import InputError
@@ -29,7 +29,10 @@ from lp_attention.retina.unwarp import read_patch, retinal_image
 SHIPPED_FACES = ("faces", "faces_eigen")
 SMALLEST_FACE_WITH_EYES = 60.0
 """Pixels."""
-_KINDS = {"learned": LearnedModels, "eigen": EigenModels}
+_KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
+    "learned": LearnedModels,
+    "eigen": EigenModels,
+}
 _MOST_PROPOSED, _MOST_VERIFIED = 12, 32
 _PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""
@@ -58,21 +61,22 @@ class Detector:
         if model.kind not in _KINDS:
             raise InputError(f"{path}: its kind is {model.kind!r}, not {' or '.join(_KINDS)}.")
         try:
-            self.models: Models = _KINDS[model.kind](model, grid)
+            self.models = _KINDS[model.kind](model, grid)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         self.grid = grid
         self._eyes = EyeFinder() if settings.eyes and shipped else None
-        self._motion = MotionSensor()
+        self.reset()
 
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
-        self._motion = MotionSensor()
+        self._motion, self._odd = MotionSensor(), False
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
         look, camera = cortex.look, cortex.camera
-        rows = self._verify(cortex, look.spots, cortex.spots)
+        self._odd = not self._odd
+        rows = self._verify(cortex, look.spots, cortex.spots, mirror=self._odd)
         found = [(row, Kind.VERIFIED, spot.tag) for row, spot in zip(rows, look.spots)]
         if look.search_fovea or look.search_periphery:
             known = [row for row in rows if row[4] > 0.5]
@@ -80,7 +84,7 @@ class Detector:
                 rows, kind = self._search_and_verify(cortex), Kind.VERIFIED
             else:
                 rows, kind = self._propose(cortex, _MOST_PROPOSED), Kind.PROPOSED
-            found += [(r, kind, 0) for r in rows if not any(same_object(r, k) for k in known)]
+            found += [(r, kind, 0) for r in rows if not any(lies_in(r, k) for k in known)]
         shift, regions = self._motion.compare(_surround(cortex))
         width, height = camera.width, camera.height
         found += [
@@ -101,26 +105,31 @@ class Detector:
 
     def _search_and_verify(self, cortex: Cortex) -> list[Row]:
         """Verify each proposal, and each plausible one again where the verifier has put it."""
-        first = self._verify_in_place(cortex, self._propose(cortex, _MOST_VERIFIED))
+        first = self._verify_in_place(cortex, self._propose(cortex, _MOST_VERIFIED), mirror=False)
         plausible = [row for row in first if row[4] >= _PLAUSIBLE]
         rows = [row for row in first if row[4] < _PLAUSIBLE]
-        for before, after in zip(plausible, self._verify_in_place(cortex, plausible)):
+        for before, after in zip(plausible, self._verify_in_place(cortex, plausible, mirror=True)):
             yes, no = math.sqrt(before[4] * after[4]), math.sqrt((1 - before[4]) * (1 - after[4]))
             rows.append([*after[:4], yes / max(yes + no, 1e-12)])
         kept: list[Row] = []
         for row in sorted(rows, key=lambda row: -row[4]):
-            if not any(same_object(row, better) for better in kept):
+            if not any(lies_in(row, better) or lies_in(better, row) for better in kept):
                 kept.append(row)
         return kept
 
-    def _verify_in_place(self, cortex: Cortex, rows: list[Row]) -> list[Row]:
+    def _verify_in_place(self, cortex: Cortex, rows: list[Row], *, mirror: bool) -> list[Row]:
         spots = [Spot(u, v, math.sqrt(width * height)) for u, v, width, height, _ in rows]
         patches = [read_patch(cortex, s.u, s.v, s.size / SPOT_OBJECT, SPOT_SIDE) for s in spots]
-        return self._verify(cortex, spots, patches)
+        return self._verify(cortex, spots, patches, mirror=mirror)
 
-    def _verify(self, cortex: Cortex, spots: Sequence[Spot], patches: list[Pixels]) -> list[Row]:
+    def _verify(
+        self, cortex: Cortex, spots: Sequence[Spot], patches: list[Pixels], *, mirror: bool
+    ) -> list[Row]:
+        """Successive looks mirror the patches by turns, which makes their errors less alike."""
         if not patches:
             return []
+        if mirror := mirror and self.models.symmetric:
+            patches = [cv2.flip(patch, 1) for patch in patches]
         rows = []
         for (u, v, size, _), verdict in zip(spots, self.models.verify(patches).tolist()):
             x, y, width, height, score = verdict
@@ -128,7 +137,7 @@ class Detector:
                 rows.append([u, v, size, size, score])
                 continue
             a, b, c, d = cortex.camera.upright(u, v)
-            pitch = size / SPOT_OBJECT
+            x, pitch = -x if mirror else x, size / SPOT_OBJECT
             if abs(b) > abs(a):
                 width, height = height, width
             u, v = u + (a * x + b * y) * pitch, v + (c * x + d * y) * pitch

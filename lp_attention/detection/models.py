@@ -13,6 +13,8 @@ class Models(Protocol):
 
     object_size: float
     """Metres across a typical object, for range from apparent size."""
+    symmetric: bool
+    """Whether the verifier takes an object's mirror image for the object."""
 
     def propose(self, cortex: Cortex) -> Floats:
         """Search the parts that the look names. Boxes may overlap, and come in any order.

@@ -13,8 +13,8 @@ UNSEEN = 1.0
 """The need of a place that was never searched, or that has changed since."""
 _CELLS = 4
 """Cells along the side of a tile."""
-_STALE = 4.0
-"""Seconds until an unchanged place is in as much need as an unseen one."""
+_MARGIN = 4
+"""Foveal cells at the edge in which a face is cut off."""
 _REFRACTORY = 0.4
 """Seconds after a look until a change counts in full: a fan must not hold the fovea."""
 
@@ -22,8 +22,11 @@ _REFRACTORY = 0.4
 class Coverage:
     """The need for a look, over tiles that are each as large as the fovea searches at once."""
 
-    def __init__(self, camera: Camera, span: float, stamp: float) -> None:
-        """`span` is the side, in pixels, of what one look searches."""
+    def __init__(
+        self, camera: Camera, cells: int, pitch: float, stale: float, stamp: float
+    ) -> None:
+        """For a fovea of `cells` at `pitch`. After `stale` seconds a place is as good as unseen."""
+        self.pitch, self._stale, span = pitch, stale, (cells - 2 * _MARGIN) * pitch
         self._span, self._size = span, (camera.width, camera.height)
         self._tiles = math.ceil(camera.width / span), math.ceil(camera.height / span)
         columns, rows = (_CELLS * count for count in self._tiles)
@@ -59,7 +62,7 @@ class Coverage:
     def neediest(self, stamp: float) -> tuple[float, float, float]:
         """Where to look next, and the mean need there."""
         age = np.abs(stamp - self._searched)
-        need = age / _STALE + self._changed * np.minimum(age / _REFRACTORY, 1)
+        need = age / self._stale + self._changed * np.minimum(age / _REFRACTORY, 1)
         means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA)
         _, most, _, (x, y) = cv2.minMaxLoc(means * self._prior)
         moments = cv2.moments(need[y * _CELLS : (y + 1) * _CELLS, x * _CELLS : (x + 1) * _CELLS])

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from lp_attention.arrays import Floats
-from lp_attention.detection.boxes import same_object
+from lp_attention.detection.boxes import lies_in
 from lp_attention.detection.candidates import MAX_PROPOSAL_SCORE, Candidate
 from lp_attention.retina.look import Spot
 
 _MOST_WAITING, _MOST_CHECKED = 24, 96
 _WAIT, _INHIBIT = 1.0, 3.0
 """Seconds for which a proposal waits, and a checked place is left alone."""
+_INSISTENT, _RETRY = 0.6, 0.1
+"""A proposal this strong gets another verdict after this many seconds."""
 _NEAR = 0.25
 """In object sizes: a proposal this close to a checked one, in place and size, is the same."""
 
@@ -39,14 +41,8 @@ class Leads:
         """The best new proposal with a score of at least `least`, unless it is a known box."""
         while self._waiting and self._waiting[0][4] >= least:
             u, v, width, height, _, made = lead = self._waiting.pop(0)
-            near = _NEAR * width
-            if stamp - made > _WAIT or any(same_object(lead, box) for box in known):
-                continue
-            for old in self._checked:
-                if -near < old[0] - u < near and stamp - old[5] < _INHIBIT:  # noqa: SIM102
-                    if abs(old[1] - v) < near and abs(old[2] - width) < near:
-                        break
-            else:
+            stale = stamp - made > _WAIT or any(lies_in(lead, box) for box in known)
+            if not stale and not self._inhibited(lead, stamp):
                 lead[5] = stamp
                 self._checked.append(lead)
                 return Spot(u, v, (width * height) ** 0.5)
@@ -60,3 +56,12 @@ class Leads:
             for lead, place in zip(leads, np.where(np.isnan(moved), -1e5, moved).tolist()):
                 lead[:2] = place
             self._waiting = [lead for lead in self._waiting if 0 < min(lead[:2]) < 1e5]
+
+    def _inhibited(self, lead: list[float], stamp: float) -> bool:
+        u, v, width, _, score, _ = lead
+        near, since = _NEAR * width, stamp - (_RETRY if score > _INSISTENT else _INHIBIT)
+        return any(
+            old[5] > since and abs(old[1] - v) < near and abs(old[2] - width) < near
+            for old in self._checked
+            if -near < old[0] - u < near
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,20 +14,20 @@ from lp_attention.gaze.coverage import UNSEEN, Coverage
 from lp_attention.gaze.leads import Leads
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import FINEST_PITCH, Look, Spot, glance
+from lp_attention.retina.look import FINEST_PITCH, Look, Spot, glance, overview
 
 if TYPE_CHECKING:
     from lp_attention.gaze.memory import Expected
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
 _BUDGET, _SAVINGS = 5.0, 20.0
-_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 13.0, 6.0
-_SCAN_CELLS = 320
-"""Foveal cells across the side of the square with the frame's area, while scanning."""
-_MARGIN = 4
-"""Cells at the fovea's edge in which a face is cut off."""
+_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 8.0, 6.0
+_SCANS = (197, 3.0), (320, 8.0)
+"""A coarse scan and a fine one: foveal cells across the side of the square with the frame's area,
+and the seconds in which an unchanged place goes stale."""
+_FINE_RESERVE = 2.0
 _WORTH_SEARCHING, _MUCH_IS_NEW = 0.35 * UNSEEN, 0.8 * UNSEEN
-_STRONG, _WEAK = 0.4, 0.15
+_STRONG, _WEAK = 0.5, 0.25
 """Proposals that are checked at once, and those that are checked when work can be spared."""
 _PERIPHERY_FRAMES = 15, 40
 """Frames between searches of the rings, when much of the frame is new and when little is."""
@@ -49,6 +50,20 @@ class Planner:
         """Forget what was seen."""
         self._camera: Camera | None = None
 
+    def _start(self, camera: Camera, rotation: Floats, stamp: float) -> None:
+        """All that is kept depends on the camera, so it is made at the first frame from one."""
+        self._camera, self._rotation = camera, rotation
+        self._centre, self._searching = (camera.width / 2, camera.height / 2), True
+        side, cells = math.sqrt(camera.width * camera.height), max(self._grid.fovea, 64)
+        self._scans = self._coarse, self._fine = [
+            Coverage(camera, cells, max(FINEST_PITCH, side / count), stale, stamp)
+            for count, stale in _SCANS
+        ]
+        self._leads = Leads()
+        self._changes: list[tuple[float, float, float, float]] = []
+        self._frames, self._periphery_at, self._eyes_at = 0, -math.inf, -math.inf
+        self._credit = _SAVINGS / 2
+
     def observe(self, findings: Findings, camera: Camera, rotation: Floats, stamp: float) -> None:
         """Take in a frame's proposals and changes. `rotation` turns its rays into a still frame."""
         self._follow(camera, rotation, stamp)
@@ -56,8 +71,8 @@ class Planner:
         if proposals:
             self._leads.add(proposals, stamp)
         self._changes = [c[:4] for c in findings.candidates if c.kind is Kind.MOTION]
-        for change in self._changes:
-            self._coverage.disturb(*change)
+        for change, scan in itertools.product(self._changes, self._scans):
+            scan.disturb(*change)
 
     def plan(
         self,
@@ -81,25 +96,31 @@ class Planner:
             self._centre = attended.u, attended.v
         if self._credit < 0 or turned > _SACCADE:
             return self._look(spots)
-        u, v, need = self._coverage.neediest(stamp)
-        self._searching = need > _WORTH_SEARCHING
-        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[need < _MUCH_IS_NEW]:
-            self._periphery_at, self._centre = self._frames, (u, v)
+        scan = self._coarse
+        u, v, need = scan.neediest(stamp)
+        hurried = need > _MUCH_IS_NEW
+        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[not hurried]:
+            self._periphery_at = self._frames
             self._credit -= _PERIPHERY_COST
-            return self._look(spots)._replace(search_periphery=True)
-        if attended and self._eyes_due(attended, stamp, hurried=need > _MUCH_IS_NEW):
+            return overview(camera, grid)._replace(spots=spots)
+        if attended and self._eyes_due(attended, stamp, hurried=hurried):
             self._eyes_at = stamp
             self._credit -= _EYES_COST
-            size = math.sqrt(attended.width * attended.height)
-            return self._look(spots)._replace(pitch=size / _EYES_FACE_CELLS, find_eyes=True)
-        if self._searching:
-            self._coverage.search(u, v, stamp)
-            self._credit -= _FOVEA_COST
-            self._centre = u, v
-        return self._look(spots, search=self._searching)
+            pitch = math.sqrt(attended.width * attended.height) / _EYES_FACE_CELLS
+            return self._look(spots)._replace(pitch=pitch, find_eyes=True)
+        self._searching = need > _WORTH_SEARCHING
+        if not self._searching and self._credit > _FINE_RESERVE:
+            scan = self._fine
+            u, v, need = scan.neediest(stamp)
+        if need <= _WORTH_SEARCHING:
+            return self._look(spots)
+        scan.search(u, v, stamp)
+        self._credit -= _FOVEA_COST
+        self._centre = u, v
+        return self._look(spots)._replace(pitch=scan.pitch, search_fovea=True)
 
-    def _look(self, spots: tuple[Spot, ...], *, search: bool = False) -> Look:
-        return Look(*self._centre, self._pitch, spots, search, False, False, False)
+    def _look(self, spots: tuple[Spot, ...]) -> Look:
+        return Look(*self._centre, self._fine.pitch, spots, False, False, False, False)
 
     def _glance(self, camera: Camera, attended: Expected | None, stamp: float) -> Look:
         """Without spots every look stands alone, and a free fovea takes turns at its two jobs."""
@@ -108,8 +129,8 @@ class Planner:
             return glance(camera, self._grid)
         if attended and self._frames % 2:
             return glance(camera, self._grid, (attended.u, attended.v))
-        u, v, _ = self._coverage.neediest(stamp)
-        self._coverage.search(u, v, stamp)
+        u, v, _ = self._coarse.neediest(stamp)
+        self._coarse.search(u, v, stamp)
         return glance(camera, self._grid, (u, v))
 
     def _spots(
@@ -167,15 +188,6 @@ class Planner:
             return 0.0
         self._rotation = rotation
         self._leads.move(lambda pixels: camera.pixels(camera.rays(pixels) @ turn))
-        self._coverage.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
+        for scan in self._scans:
+            scan.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
         return angle
-
-    def _start(self, camera: Camera, rotation: Floats, stamp: float) -> None:
-        self._camera, self._rotation = camera, rotation
-        self._centre, self._searching = (camera.width / 2, camera.height / 2), True
-        self._pitch = max(FINEST_PITCH, math.sqrt(camera.width * camera.height) / _SCAN_CELLS)
-        span = (max(self._grid.fovea, 64) - 2 * _MARGIN) * self._pitch
-        self._coverage, self._leads = Coverage(camera, span, stamp), Leads()
-        self._changes: list[tuple[float, float, float, float]] = []
-        self._frames, self._periphery_at, self._eyes_at = 0, -math.inf, -math.inf
-        self._credit = _SAVINGS / 2

@@ -206,7 +206,7 @@ class Camera:
     def _undistort(self, plane: Floats) -> Floats:
         # OpenCV's default of five iterations is degrees off in the corners of a wide lens.
         # OpenCV 5 folded the variant that takes criteria into undistortPoints.
-        solve = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        solve: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
         lens, identity = np.array(self.distortion), np.eye(3)
         found = solve(plane[:, None], identity, lens, R=identity, P=identity, criteria=_CONVERGED)
         return np.asarray(found).reshape(-1, 2)

@@ -49,3 +49,10 @@ def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None
         # Small frames get a finer fovea, but the rings always reach the corners from the middle.
         pitch = max(pitch, min(GLANCE_PITCH, max(FINEST_PITCH, 1.5 * pitch)))
     return Look(u, v, pitch)
+
+
+def overview(camera: Camera, grid: Grid) -> Look:
+    """A cheap search for large faces, with the whole frame in the inner half of the rings."""
+    reach = grid.inner * math.exp((grid.rings // 16 * 8 - 0.5) * grid.step)
+    pitch = math.hypot(camera.width, camera.height) / 2 / reach
+    return Look(camera.width / 2, camera.height / 2, pitch, (), False, True, False, False)

@@ -53,7 +53,8 @@ def watch_recall(attention: Attention, footage: Footage, data: Path) -> Table:
     watchers |= {f"Haar-{w}": cascade for w in (320, 640) if (cascade := haar(w))}
     teacher = Teacher(data / "peers" / "yunet_n_320_320.onnx", 0.1)
     tallies: dict[str, Tally] = defaultdict(Tally)
-    times, traits = defaultdict(list), []
+    times: dict[str, list[float]] = defaultdict(list)
+    traits = []
     for frames, truth in footage.clips():
         traits.append(_traits(teacher, frames[-1], truth.squares[truth.counted]))
         for name, watcher in watchers.items():

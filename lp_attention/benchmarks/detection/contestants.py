@@ -59,7 +59,7 @@ def glance_at(detector: Detector, photo: Pixels) -> Floats:
 
 
 class YuNet:
-    """YuNet-s at its best: boxes after area resizing, and only the network's time, in onnxruntime."""
+    """YuNet-s at its best: boxes after area resizing, and time in onnxruntime, undecoded."""
 
     def __init__(self, peers: Path, width: int) -> None:
         import onnxruntime
@@ -88,9 +88,10 @@ class YuNet:
 
 def haar(width: int) -> Watcher | None:
     """OpenCV's frontal-face cascade on a frame of that width, if this OpenCV has it."""
-    if not hasattr(cv2, "CascadeClassifier") or not hasattr(cv2, "data"):
+    shipped = getattr(cv2, "data", None)
+    if shipped is None or not hasattr(cv2, "CascadeClassifier"):
         return None
-    cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
+    cascade = cv2.CascadeClassifier(shipped.haarcascades + "haarcascade_frontalface_alt2.xml")
 
     def detect(frame: Pixels) -> Floats:
         scale = width / frame.shape[1]

@@ -19,6 +19,7 @@ class LearnedModels:
     """The `Models` of a model file of kind `learned`."""
 
     object_size = FACE_SIZE
+    symmetric = True
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:
         scratch = Scratch()

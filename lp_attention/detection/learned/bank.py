@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -52,6 +53,19 @@ class Sheet:
         return boxes
 
 
+class Periphery(NamedTuple):
+    """The models of the first so many rings, and of the faces that cover the blind spot.
+
+    Such a face is no upright patch of the rings, so its models read the rings and the fovea
+    pooled into ever coarser squares. `pooling` says where in the rings their cells lie.
+    """
+
+    ring_count: int
+    rings: Sheet
+    centre: Sheet
+    pooling: Floats
+
+
 class Bank:
     """All the models of one grid."""
 
@@ -61,18 +75,17 @@ class Bank:
         self.grid, self._scratch = grid, scratch or Scratch()
         knots = [steering(side, 0.0).shape[1] for side, _ in SHAPES]
         *self._layers, head = read_layers(arrays, "bank", knots, 4)
-        self._head = as_matrix(head, last=True)
+        head_matrix = as_matrix(head, last=True)
+        self._upright = [*self._fold(0.0), head_matrix]
+        self._wedges = grid.sectors // (2 * STRIDE)
+        angles = (np.arange(self._wedges) + 0.5) * math.tau / self._wedges
+        folded = [self._fold(angle + math.pi / 2, mirrored=True) for angle in angles]
+        self._turned = [*map(np.stack, zip(*folded)), head_matrix]
         if grid.fovea:
             self._fovea = self._uniform([(grid.fovea >> level, 2**level) for level in range(3)])
-        self._rings = self._wedges()
-        # A face that covers the blind spot is no upright patch of the rings. Its models pool the
-        # rings and the fovea into ever coarser squares around the centre.
-        pitches = 2 ** np.arange(2, max(3, math.ceil(math.log2(grid.outer / 16)) + 1))
-        self._central = self._uniform([(_CENTRAL_SIDE, pitch) for pitch in pitches])
-        x, y = np.concatenate([_lattice(_CENTRAL_SIDE, 1, pitch) for pitch in pitches], axis=1)
-        ring, sector = grid.from_plane(x, y)
-        ring = np.clip(ring - 0.5, 0, grid.rings - 1)
-        self._central_map = np.dstack([sector - 0.5, ring]).astype(np.float32)
+        # A coarse look has the whole frame within the inner half of the rings.
+        counts = [max(8, grid.rings // share // 8 * 8) for share in (2, 1)]
+        self._peripheries = [self._periphery(count) for count in counts]
 
     def propose(self, cortex: Cortex, least: float) -> Floats:
         """See `Models.propose`; `least` is in log-odds."""
@@ -81,9 +94,11 @@ class Bank:
             half = halve(cortex.fovea)
             found.append(self._fovea.search([cortex.fovea, half, halve(half)], least))
         if cortex.look.search_periphery:
-            rings = cortex.rings[: self.grid.rings // 8 * 8]
-            found.append(self._rings.search([rings, halve(rings)], least))
-            found.append(self._central.search(self._pool_centre(cortex), least))
+            inner, whole = self._peripheries
+            periphery = inner if cortex.rings_in_frame <= inner.ring_count else whole
+            rings = cortex.rings[: periphery.ring_count]
+            found.append(periphery.rings.search([rings, halve(rings)], least))
+            found.append(periphery.centre.search(_pool_centre(cortex, periphery.pooling), least))
         return np.concatenate(found)
 
     def _fold(self, turn: float, *, mirrored: bool = False) -> list[Floats]:
@@ -97,41 +112,37 @@ class Bank:
         sizes = [(side, side) for side, _ in squares]
         lattices = [(_lattice(side, STRIDE, pitch), pitch) for side, pitch in squares]
         places = [np.dstack([x, y, np.full_like(x, pitch)]) for (x, y), pitch in lattices]
-        return Sheet(Network(sizes, SHAPES, [*self._fold(0.0), self._head], self._scratch), places)
+        return Sheet(Network(sizes, SHAPES, self._upright, self._scratch), places)
 
-    def _wedges(self) -> Sheet:
-        grid, count = self.grid, self.grid.sectors // (2 * STRIDE)
-        angles = (np.arange(count) + 0.5) * math.tau / count
-        folded = [self._fold(angle + math.pi / 2, mirrored=True) for angle in angles]
-        sizes = [(grid.rings // 8 * 8 // pooled, grid.sectors // pooled) for pooled in (1, 2)]
-        matrices = [*map(np.stack, zip(*folded)), self._head]
-        network = Network(sizes, SHAPES, matrices, self._scratch, wedges=count)
-        places = []
+    def _periphery(self, count: int) -> Periphery:
+        grid, places = self.grid, []
+        sizes = [(count // pooled, grid.sectors // pooled) for pooled in (1, 2)]
+        network = Network(sizes, SHAPES, self._turned, self._scratch, wedges=self._wedges)
         for rows, pooled in zip(network.locations, (1, 2)):
             x, y = grid.to_plane(*(np.indices(rows.shape) + 0.5) * STRIDE * pooled)
             places.append(np.dstack([x, y, np.hypot(x, y) * grid.step * pooled]))
-        return Sheet(network, places)
+        reach = grid.inner * math.exp(count * grid.step)
+        pitches = [2**level for level in range(2, max(3, math.ceil(math.log2(reach / 8))))]
+        x, y = np.concatenate([_lattice(_CENTRAL_SIDE, 1, pitch) for pitch in pitches], axis=1)
+        ring, sector = grid.from_plane(x, y)
+        pooling = np.dstack([sector - 0.5, np.clip(ring - 0.5, 0, grid.rings - 1)])
+        centre = self._uniform([(_CENTRAL_SIDE, pitch) for pitch in pitches])
+        return Periphery(count, Sheet(network, places), centre, pooling.astype(np.float32))
 
-    def _pool_centre(self, cortex: Cortex) -> list[Pixels]:
-        pooled = cv2.remap(
-            cortex.rings,
-            self._central_map,
-            None,
-            cv2.INTER_LINEAR,
-            borderMode=cv2.BORDER_WRAP,  # type: ignore[call-overload]
-        )
-        squares = np.split(pooled, len(pooled) // _CENTRAL_SIDE)
-        if self.grid.fovea:
-            finer = halve(cortex.fovea)
-            for square in squares:
-                finer = halve(finer)
-                margin = (_CENTRAL_SIDE - len(finer)) // 2
-                if margin > 0:
-                    square[margin:-margin, margin:-margin] = finer
-                else:
-                    square[:] = finer[-margin:, -margin:][:_CENTRAL_SIDE, :_CENTRAL_SIDE]
-                finer = square
-        return squares
+
+def _pool_centre(cortex: Cortex, pooling: Floats) -> list[Pixels]:
+    """Squares around the centre, each twice as coarse as the last, which fills its middle."""
+    pooled = cv2.remap(cortex.rings, pooling, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)  # type: ignore[call-overload]
+    squares = list(pooled.reshape(-1, _CENTRAL_SIDE, *pooled.shape[1:]))
+    if cortex.grid.fovea:
+        for square, finer in zip(squares, [halve(cortex.fovea), *squares]):
+            finer = halve(finer)
+            margin = (_CENTRAL_SIDE - len(finer)) // 2
+            if margin > 0:
+                square[margin:-margin, margin:-margin] = finer
+            else:
+                square[:] = finer[-margin:, -margin:][:_CENTRAL_SIDE, :_CENTRAL_SIDE]
+    return squares
 
 
 def _lattice(side: int, stride: int, pitch: float) -> Floats:

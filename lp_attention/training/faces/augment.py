@@ -34,7 +34,7 @@ class Cutter:
     def pose(self, pitch: float, *, turn: float = 0.0, lying: float = 0.0) -> Axes:
         """A patch's axes, with random roll, stretch and mirroring.
 
-        `turn` is the lattice's against the upright picture, and `lying` that picture's in the photo.
+        `turn` is the lattice's against the upright picture, `lying` that picture's in the photo.
         """
         rand = self.random
         roll = rand.uniform(-0.62, 0.62) if rand.random() < 0.25 else rand.gauss(0, 0.1)
@@ -76,7 +76,7 @@ class Cutter:
             reach = rand.uniform(0.2, 0.45), rand.uniform(0.2, 0.45)
             blobs, level = (
                 [(0.6 * math.cos(angle), 0.6 * math.sin(angle), *reach)],
-                255 * rand.random(),
+                rand.randrange(256),
             )
         colour = [level + rand.uniform(-25, 25) for _ in range(3)]
         for dx, dy, across, down in blobs:

@@ -74,7 +74,7 @@ def train_bank(corpus: Corpus, steps: int, checkpoint: Path, seed: int) -> dict[
         turns = [turn + (turn and rand.uniform(-0.2, 0.2)) for _ in SHAPES]
         return _loss(network(lighting(patches), turns), torch.from_numpy(faces), turn)
 
-    fit(network, loss, steps, checkpoint)
+    fit(network, loss, steps, checkpoint, rate=4e-3)
     return network.export()
 
 
@@ -114,7 +114,7 @@ def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]
 def _loss(outputs: torch.Tensor, faces: torch.Tensor, turn: float) -> torch.Tensor:
     centres = torch.arange(STRIDE / 2, _SIDE, STRIDE) - _SIDE / 2
     x, y, size, score = (column[..., None, None] for column in faces.unbind(2))
-    dx, dy = torch.broadcast_tensors(x - centres, y - centres[:, None])
+    dx, dy = torch.broadcast_tensors(x - centres, y - centres[:, None])  # type: ignore[no-untyped-call]
     distance = torch.maximum(dx.abs(), dy.abs())
     in_range = (size >= _SMALLEST) & (size <= _LARGEST) & (score >= SURE_SCORE)
     owned = in_range & (distance <= (0.22 * size).clamp(min=2.4))

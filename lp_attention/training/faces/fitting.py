@@ -18,11 +18,13 @@ def fit(
     loss_of_next_batch: Callable[[], torch.Tensor],
     steps: int,
     checkpoint: Path,
+    *,
+    rate: float,
 ) -> None:
     """Train with Muon on the hidden matrices and AdamW on the rest; resume from `checkpoint`."""
     named = dict(network.named_parameters())
     hidden = [named.pop(name) for name in list(named) if name.startswith("kernels.")]
-    rates = 4e-3, 3e-3
+    rates = rate, 0.75 * rate
     optimisers: list[torch.optim.Optimizer] = [
         torch.optim.Muon(hidden, rates[0], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(named.values(), rates[1], weight_decay=0, fused=True),
@@ -35,8 +37,8 @@ def fit(
     progress = tqdm(range(done + 1, steps + 1), checkpoint.stem, mininterval=30)
     average = 0.0
     for step in progress:
-        for optimiser, rate in zip(optimisers, rates):
-            optimiser.param_groups[0]["lr"] = rate * min(step / 100, 1.01 - step / steps)
+        for optimiser, peak in zip(optimisers, rates):
+            optimiser.param_groups[0]["lr"] = peak * min(step / 100, 1.01 - step / steps)
         loss = loss_of_next_batch()
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -61,7 +63,7 @@ def kernel(
 def convolve(x: torch.Tensor, taps: torch.Tensor, stride: int) -> torch.Tensor:
     """Apply a (side², inputs, outputs) kernel, padded as `detection.learned.network` pads it."""
     side = round(len(taps) ** 0.5)
-    weights = taps.unflatten(0, (side, side)).permute(3, 2, 0, 1)
+    weights = taps.reshape(side, side, *taps.shape[1:]).permute(3, 2, 0, 1)
     if side == 4:
         x = torch.nn.functional.pad(x, (0, 2, 0, 2))
     weights = weights.to(x.dtype).contiguous(memory_format=torch.channels_last)

@@ -20,6 +20,7 @@ from lp_attention.training.faces.labels import overlaps, squares
 _PER_PHOTO = {SCENES: 300, ROOMS: 200, BACKGROUNDS: 40}
 _PER_PORTRAIT = 8
 _NOT_A_FACE_IOU = 0.17
+_SMALLEST = 14
 
 
 def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
@@ -52,7 +53,7 @@ class Negatives:
         rows = np.load(cache)
         self.photos, self.squares, self.turns = rows[:, 0].astype(int), rows[:, 1:4], rows[:, 5]
         self._hardness = 0.05 + rows[:, 4]
-        self._queue = np.empty(0, int)
+        self._faces, self._queue = corpus.squares, np.empty(0, int)
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Indices of places to train on next."""
@@ -63,9 +64,17 @@ class Negatives:
         drawn, self._queue = np.split(self._queue, [count])
         return drawn
 
-    def rate(self, drawn: Indices, scores: Floats) -> None:
-        """Remember how face-like the verifier found them."""
+    def rate(self, drawn: Indices, scores: Floats, corrected: Floats) -> None:
+        """Remember how face-like the verifier found them, and follow it where it was fooled.
+
+        The running loop aims again at each corrected box, and so climbs to the most face-like
+        view of a place.
+        """
         self._hardness[drawn] = 0.5 * (self._hardness[drawn] + scores)
+        for index, square in zip(drawn[scores > 0.3], corrected[scores > 0.3, None]):
+            faces = self._faces[self.photos[index]]
+            if square[0, 2] > _SMALLEST and not (overlaps(square, faces) >= _NOT_A_FACE_IOU).any():
+                self.squares[index] = square[0]
 
 
 def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:

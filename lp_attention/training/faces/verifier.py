@@ -13,7 +13,7 @@ from lp_attention.arrays import Floats
 from lp_attention.detection.learned.verifier import CONTRAST_FLOOR, MIDDLE, SHAPES
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
-from lp_attention.training.faces.corpus import Corpus
+from lp_attention.training.faces.corpus import SCENES, Corpus
 from lp_attention.training.faces.fitting import convolve, fit, kernel
 from lp_attention.training.faces.mining import Negatives
 
@@ -68,8 +68,11 @@ def train_verifier(
     """Train the verifier, and return its arrays."""
     torch.manual_seed(seed)
     network, lighting = VerifierNetwork(), Lighting(_FACES + _OTHERS, SPOT_SIDE)
-    cutter = Cutter(corpus, seed, smallest_face=15)
-    truth = (torch.arange(_FACES + _OTHERS) < _FACES).float()
+    cutter = Cutter(corpus, seed, smallest_face=19)
+    is_face = torch.arange(_FACES + _OTHERS) < _FACES
+    # Some labelled faces cannot be made out, and a few faces have no label. This floor under the
+    # likelihood lets the network give up on those, and not learn that any blur may be a face.
+    sign, doubt = torch.where(is_face, 1, -1), torch.where(is_face, 0.044, 0.004)
 
     def loss() -> torch.Tensor:
         faces, drawn = cutter.faces(_FACES), negatives.draw(_OTHERS, cutter.rng)
@@ -78,22 +81,32 @@ def train_verifier(
             [corpus.all_boxes[faces, :4], negatives.squares[drawn][:, [0, 1, 2, 2]]]
         )
         turns = np.concatenate([np.zeros(_FACES), negatives.turns[drawn]])
-        patches, targets = _batch(cutter, photos, np.column_stack([boxes, turns]))
+        patches, targets, aims = _batch(cutter, photos, np.column_stack([boxes, turns]))
         outputs = network(lighting(patches))
-        negatives.rate(drawn, outputs[_FACES:, 0].detach().sigmoid().numpy())
-        found = functional.binary_cross_entropy_with_logits(outputs[:, 0], truth)
+        verdicts = outputs[_FACES:].detach()
+        scores, corrected = verdicts[:, 0].sigmoid().numpy(), _corrected(aims[_FACES:], verdicts)
+        negatives.rate(drawn, scores, corrected)
+        found = -(doubt + (outputs[:, 0] * sign).sigmoid()).log().mean()
         target = torch.from_numpy(targets[:_FACES])
-        return found + 1.5 * functional.smooth_l1_loss(outputs[:_FACES, 1:], target, beta=0.05)
+        placed = functional.smooth_l1_loss(
+            outputs[:_FACES, 1:], target, beta=0.05, reduction="none"
+        )
+        # The teacher's boxes slide towards the ear on a profile, so they count for less.
+        trust = torch.from_numpy(np.where(corpus.source[photos[:_FACES]] == SCENES, 2.4, 0.8))
+        return found + (placed.mean(dim=1) * trust.float()).mean()
 
-    fit(network, loss, steps, checkpoint)
+    fit(network, loss, steps, checkpoint, rate=7e-3)
     return network.export()
 
 
-def _batch(cutter: Cutter, photos: Floats, boxes: Floats) -> tuple[Floats, Floats]:
-    """Patches aimed at the boxes as roughly as proposals are, and where the boxes lie."""
+def _batch(cutter: Cutter, photos: Floats, boxes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Patches aimed at the boxes as roughly as proposals are, and where the boxes lie in them.
+
+    Last come the aims themselves, as rows of u, v, size and axes.
+    """
     rand = cutter.random
     patches = np.empty((len(boxes), SPOT_SIDE, SPOT_SIDE, 3), np.uint8)
-    targets = np.empty((len(boxes), 4), np.float32)
+    targets, aims = [], []
     for row, (photo, (u, v, width, height, turn)) in enumerate(
         zip(photos.tolist(), boxes.tolist())
     ):
@@ -103,9 +116,18 @@ def _batch(cutter: Cutter, photos: Floats, boxes: Floats) -> tuple[Floats, Float
         a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT, lying=turn)
         u, v = u - (a * x + b * y) * SPOT_OBJECT, v - (c * x + d * y) * SPOT_OBJECT
         # A patch read back from the rings has as few as seven cells across the face.
-        blur = 1 if rand.random() < 0.65 else rand.uniform(1, 2.5)
+        blur = 1 if rand.random() < 0.75 else rand.uniform(1, 2.5)
         patches[row] = cutter.cut(photo, u, v, axes, SPOT_SIDE, blur)
         centre = SPOT_SIDE / 2 + x * SPOT_OBJECT, SPOT_SIDE / 2 + y * SPOT_OBJECT
         cutter.occlude(patches[row], *centre, SPOT_OBJECT * math.sqrt(width * height) / aimed)
-        targets[row] = x, y, math.log(width / aimed), math.log(height / aimed)
-    return patches, targets
+        targets.append((x, y, math.log(width / aimed), math.log(height / aimed)))
+        aims.append((u, v, aimed, *axes))
+    return patches, np.array(targets, np.float32), np.array(aims)
+
+
+def _corrected(aims: Floats, outputs: torch.Tensor) -> Floats:
+    """The squares of the photos to which the network's outputs move those aims."""
+    u, v, size, a, b, c, d = aims.T
+    x, y, width, height = outputs[:, 1:].clamp(-1, 1).numpy().T
+    u, v = u + (a * x + b * y) * SPOT_OBJECT, v + (c * x + d * y) * SPOT_OBJECT
+    return np.column_stack([u, v, size * np.exp((width + height) / 2)])

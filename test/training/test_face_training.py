@@ -1,0 +1,63 @@
+import cv2
+import numpy as np
+import pytest
+
+from lp_attention.cli.main import main
+from lp_attention.detection.detector import Detector, DetectorSettings
+from lp_attention.detection.learned.verifier import Verifier
+from lp_attention.detection.model_file import read_model
+from lp_attention.errors import InputError
+from lp_attention.retina.grid import SPOT_OBJECT, Grid
+from lp_attention.training.faces.labels import overlaps, read_labels
+
+
+def test_labels_are_read_as_centred_boxes_however_they_were_saved(tmp_path):
+    text = "\ufeffimage,x,y,width,height\r\né.jpg,10,20,4,6\r\n\r\n"
+    (tmp_path / "faces.csv").write_bytes(text.encode())
+    assert read_labels(tmp_path)[tmp_path / "é.jpg"].tolist() == [[12, 23, 4, 6]]
+
+
+def test_a_bad_label_names_its_line(tmp_path):
+    (tmp_path / "faces.csv").write_text("image,x,y,width,height\na.jpg,1,2,3,4\nb.jpg,1,2\n")
+    with pytest.raises(InputError, match="line 3"):
+        read_labels(tmp_path)
+
+
+def test_overlap_is_intersection_over_union():
+    found = overlaps(np.array([[0, 0, 2.0]]), np.array([[0, 0, 2.0], [1, 0, 2], [5, 5, 2]]))
+    assert found[0] == pytest.approx([1, 1 / 3, 0])
+
+
+def test_the_exported_verifier_computes_what_was_trained():
+    torch = pytest.importorskip("torch")
+    from lp_attention.training.faces.verifier import VerifierNetwork
+
+    torch.manual_seed(0)
+    patches = np.random.default_rng(0).integers(0, 256, (6, 32, 32, 3), np.uint8)
+    network, batch = VerifierNetwork(), torch.from_numpy(patches).float()
+    for _ in range(20):
+        network(batch)
+    expected = network.eval()(batch).detach()
+    found = Verifier(network.export()).verify(list(patches))
+    assert found[:, 4] == pytest.approx(expected[:, 0].sigmoid().numpy(), abs=0.01)
+    assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3].numpy(), abs=0.03)
+
+
+def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with):
+    pytest.importorskip("torch")
+    rows = ["image,x,y,width,height"]
+    for folder in ("scenes", "rooms"):
+        (tmp_path / folder).mkdir()
+        for index in range(3):
+            faces = [(100 + 40 * index, 100, 40)] if folder == "scenes" else []
+            cv2.imwrite(str(tmp_path / folder / f"{index}.png"), wall_with(*faces)[:200, :300])
+            rows += [f"{index}.png,{u - 20},{v - 20},40,40" for u, v, _ in faces]
+    (tmp_path / "scenes" / "faces.csv").write_text("\n".join(rows))
+    for run in "ab":
+        words = ["train-faces", "--bank-steps=5", "--verifier-steps=5"]
+        words += [f"--{name}={tmp_path / name}" for name in ("scenes", "rooms")]
+        words += [f"--teacher={shared_data / 'peers' / 'yunet_n_320_320.onnx'}"]
+        assert main([*words, f"--work={tmp_path / run}", f"--output={tmp_path / run}.npz"]) == 0
+    first, second = (read_model(tmp_path / f"{run}.npz").arrays for run in "ab")
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+    assert Detector(DetectorSettings(model=str(tmp_path / "a.npz")), Grid()).models
