@@ -20,7 +20,7 @@ EXPERIMENTS = {
     "eye-finding": ("eyes", "rooms"),
     "any-object": ("rooms",),
     "lenses": ("eyes", "rooms", "camera_info"),
-    "paper-head": ("eyes",),
+    "paper-head": ("orl", "eyes"),
 }
 """Each is a module of `experiments`, here with the folders that it reads."""
 _PAPERS = ["multiple-models", "eigendetection"]

@@ -11,8 +11,9 @@ from lp_attention.arrays import Pixels
 from lp_attention.detection.eigen.models import as_model_file
 from lp_attention.experiments.results import Results, Table
 from lp_attention.training.examples import Examples, read_rooms
-from lp_attention.training.held_out import measure, paste
+from lp_attention.training.held_out import measure
 from lp_attention.training.objects import Recipe, train_object
+from lp_attention.training.pasting import paste
 
 OBJECTS = (
     ("coffee", np.s_[10:390, 80:490]),

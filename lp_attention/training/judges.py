@@ -17,9 +17,16 @@ _BATCH = 512
 
 def fit_ranking(space: Eigenspace, shape: tuple[int, int], right: Floats, wrong: Floats) -> Judge:
     """A judge that can rank windows, from those that show the object and those that do not."""
-    weights = logistic(window_terms(space.fit(right)), window_terms(space.fit(wrong)), ridge=0.03)
+    from scipy.linalg import eigh
+
+    fits, plain = (space.fit(right), space.fit(wrong)), np.eye(len(space.bases) + 1)
+    patterns = [window_terms(fit, plain)[:, 3 : 3 + len(plain)] for fit in fits]
+    # Along these axes both classes are uncorrelated, so squares alone can tell them apart.
+    axes = eigh(*(np.cov(pattern.T) + 1e-5 * plain for pattern in patterns))[1]
+    axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+    weights = logistic(*(window_terms(fit, axes) for fit in fits), ridge=0.02).astype(np.float32)
     m_min = _M_MIN_LEVELS * float(np.sqrt(right.shape[1]))
-    return Judge(shape, space, 0.0, m_min, weights.astype(np.float32), np.zeros(VERDICT_TERMS))
+    return Judge(shape, space, 0.0, m_min, axes, weights, np.zeros(VERDICT_TERMS))
 
 
 def fit_verdict(judge: Judge, right: Floats, wrong: Floats) -> Judge:

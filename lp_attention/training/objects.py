@@ -10,6 +10,7 @@ import numpy as np
 
 from lp_attention.arrays import Floats, Pixels
 from lp_attention.detection.boxes import strongest
+from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eigen.bank import Bank, Exemplars
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.pca_lrim import Moments
@@ -23,6 +24,7 @@ from lp_attention.retina.sampling import SampledCortex
 from lp_attention.retina.unwarp import read_patch
 from lp_attention.training.examples import Examples
 from lp_attention.training.judges import fit_ranking, fit_verdict
+from lp_attention.training.pasting import paste
 from lp_attention.training.stage import Stage, view_of
 
 Progress = Callable[[str], object]
@@ -30,7 +32,7 @@ Progress = Callable[[str], object]
 _PICTURE_SIZE = 20  # Pixels across the pictures that the bank's models are prepared from.
 _OBJECT_RANK, _OTHER_RANK = 96, 200
 _CONTRAST = 22.0  # Exemplars get this deviation. LRIM then accepts objects with half as much.
-_BASES = 32
+_BASES = 64
 _MINING_ROUNDS = 2
 _PROPOSALS = 12
 
@@ -44,7 +46,7 @@ class Recipe(NamedTuple):
 
 
 class Mistakes(NamedTuple):
-    """What a bank proposed in backgrounds: as sharp views, and as the verifier would get it."""
+    """What a bank proposed wrongly: as sharp views, and as the verifier would get it."""
 
     views: list[Floats]
     patches: list[Pixels]
@@ -74,7 +76,7 @@ def train_object(
         exemplars = Exemplars(
             shape, aspect, recipe.variance_share, objects, moments(others, _OTHER_RANK)
         )
-        mistakes = _mine(exemplars, examples.backgrounds, recipe.looks, rng)
+        mistakes = _mine(exemplars, examples, recipe.looks, rng)
         others += mistakes.views
         patches += mistakes.patches
     progress(f"training the verifier against {len(patches)} negatives")
@@ -95,54 +97,56 @@ def _relit(pictures: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _mine(
-    exemplars: Exemplars,
-    backgrounds: list[Pixels],
-    looks: int,
-    rng: np.random.Generator,
+    exemplars: Exemplars, examples: Examples, looks: int, rng: np.random.Generator
 ) -> Mistakes:
+    """Search backgrounds with a crop pasted in: parts of the object are mistaken for it too."""
     grid, mistakes = Grid(), Mistakes([], [])
     bank = Bank(exemplars, grid)
-    for index in np.resize(rng.permutation(len(backgrounds)), looks):
-        scene = backgrounds[index][:, :: rng.choice([-1, 1])].copy()
+    for index in np.resize(rng.permutation(len(examples.backgrounds)), looks):
+        crop = examples.crops[rng.integers(len(examples.crops))]
+        pasted = paste(crop, examples.backgrounds[index][:, :: rng.choice([-1, 1])], rng)
+        scene, box = pasted
         camera = Camera.from_hfov(scene.shape[1], scene.shape[0], 70)
-        u, v = rng.uniform(0.2, 0.8, 2) * scene.shape[::-1]
+        u, v = rng.normal(box[:2], 0.7 * box.size)
         cortex = SampledCortex(scene, grid, camera, Look(u, v, rng.uniform(1, 2)))
-        for x, y, width, height, _ in strongest(bank.search(cortex), _PROPOSALS):
-            u, v = map(float, cortex.to_frame(np.array(x), np.array(y)))
-            size = math.sqrt(width * height) * cortex.look.pitch
+        boxes = bank.search(cortex)
+        boxes[:, 0], boxes[:, 1] = cortex.to_frame(boxes[:, 0], boxes[:, 1])
+        boxes[:, 2:4] *= cortex.look.pitch
+        wrong = [not pasted.is_object(Candidate(*row), slack=1.4) for row in boxes.tolist()]
+        for u, v, width, height, _ in strongest(boxes[wrong], _PROPOSALS):
+            size = math.sqrt(width * height)
             mistakes.views.append(view_of(scene, u, v, size))
             mistakes.patches.append(read_patch(cortex, u, v, size / SPOT_OBJECT, SPOT_SIDE))
     return mistakes
 
 
 def _train_judge(
-    examples: Examples,
-    aspect: float,
-    wrong: list[Pixels],
-    views: int,
-    rng: np.random.Generator,
+    examples: Examples, aspect: float, wrong: list[Pixels], views: int, rng: np.random.Generator
 ) -> Judge:
     windows = Windows(_shape(SPOT_OBJECT, aspect), aspect)
     middle = len(windows.boxes) // 2
-    distance = np.hypot(windows.boxes[:, 0], windows.boxes[:, 1])
-    astray = np.flatnonzero(distance > 0.16 * SPOT_OBJECT)
+    offset = np.abs(windows.boxes[:, :2]).max(axis=1) / SPOT_OBJECT
+    growth = np.abs(np.log(windows.boxes[:, 2] / windows.boxes[middle, 2]))
+    near, astray = np.flatnonzero((offset < 0.07) & (growth < 0.12)), np.flatnonzero(offset > 0.15)
 
     def patches(stage: Stage, count: int, shift: float, growth: float) -> list[Pixels]:
         return [stage.patch(stage.object_view(shift, growth)) for _ in range(count)]
 
-    # An eigenspace explains its own crops too well, so the thresholds come from others.
-    seen, unseen = (Stage(part, aspect, rng) for part in examples.split(0.25, rng))
-    aimed = patches(seen, views * 3 // 4, 0.03, 0.06) + patches(unseen, views // 4, 0.03, 0.06)
+    def ranking(right: Floats, negatives: list[Floats]) -> Judge:
+        space = Eigenspace.train(right, _BASES).compact()
+        return fit_ranking(space, windows.shape, right, np.concatenate(negatives))
+
+    # A model explains its own crops too well, so the thresholds come from others.
+    seen, unseen = (Stage(part, aspect, rng) for part in examples.split(0.2, rng))
+    aimed = patches(seen, views, 0.03, 0.06)
     pairs = np.array([windows.of(patch)[[middle, rng.choice(astray)]] for patch in aimed])
-    right = pairs[:, 0]
-    space = Eigenspace.train(right[: views * 3 // 4], _BASES).compact()
-    negatives = [
-        pairs[::4, 1],
-        np.array([windows.of(patch)[middle].copy() for patch in wrong]),
-    ]
-    for half in (wrong[::2], wrong[1::2]):
-        judge = fit_ranking(space, windows.shape, right, np.concatenate(negatives))
-        negatives.append(windows.best(half, judge)[0])
-    judge = fit_ranking(space, windows.shape, right, np.concatenate(negatives))
+    negatives = [pairs[::4, 1], np.array([windows.of(patch)[middle].copy() for patch in wrong])]
+    judge = ranking(pairs[:, 0], negatives)
+    # Crops are cut loosely, so each is aligned by the first model before the next is learned.
+    choices = (windows.of(patch)[near] for patch in aimed)
+    right = np.array([choice[judge.rank(choice).argmax()].copy() for choice in choices])
+    for third in (wrong[::3], wrong[1::3]):
+        negatives.append(windows.best(third, judge)[0])
+        judge = ranking(right, negatives)
     found = windows.best(patches(unseen, views // 6, 0.12, 0.18), judge)[0]
-    return fit_verdict(judge, found, windows.best(wrong[::2], judge)[0])
+    return fit_verdict(judge, found, windows.best(wrong[2::3], judge)[0])

@@ -40,12 +40,14 @@ class Judge:
     space: Eigenspace
     threshold: float
     m_min: float
+    axes: Floats
+    """Directions (n + 1, n + 1) among m and the coefficients, whose squares the ranking weighs."""
     window_weights: Floats
     verdict_weights: Floats
 
     def rank(self, windows: Floats) -> Floats:
         """Log-odds from the least-squares fit alone, which is quick enough for many windows."""
-        return window_terms(self.space.fit(windows)) @ self.window_weights
+        return window_terms(self.space.fit(windows), self.axes) @ self.window_weights
 
     def verdict(self, windows: Floats, ranks: Floats) -> Verdict:
         """Judge windows, with their `rank`, on the robust fit."""
@@ -55,7 +57,7 @@ class Judge:
 
     def verdict_terms(self, robust: RobustFit, ranks: Floats) -> Floats:
         """What `verdict_weights` multiply: (windows, VERDICT_TERMS)."""
-        terms = window_terms(robust.fit)
+        terms = window_terms(robust.fit, self.axes)
         refit = terms @ self.window_weights
         return np.column_stack([terms[:, :2], ranks, refit, robust.outlier_share])
 
@@ -68,6 +70,7 @@ class Judge:
             "deviations": space.deviations,
             "residual_variance": space.residual_variance,
             "slope_threshold_m_min": np.array([space.contrast.slope, self.threshold, self.m_min]),
+            "axes": self.axes,
             "window_weights": self.window_weights,
             "verdict_weights": self.verdict_weights,
         }
@@ -90,17 +93,18 @@ class Judge:
             space,
             threshold,
             m_min,
+            stored.array("axes", len(bases) + 1, len(bases) + 1),
             stored.array("window_weights", 2 * len(bases) + 5),
             stored.array("verdict_weights", VERDICT_TERMS),
         )
 
 
-def window_terms(fit: Fit) -> Floats:
+def window_terms(fit: Fit, axes: Floats) -> Floats:
     """What `window_weights` multiply: (windows, 2n + 5).
 
-    They are 1, the logarithms of the out-of-subspace spread and of the contrast, and m and the
-    coefficients with their squares. All but the contrast are relative to the window's own size,
-    as the paper's ratio is to m, but stay bounded where m is near 0.
+    They are 1, the logarithms of the out-of-subspace spread and of the contrast, m and the
+    coefficients, and their squares along `axes`. All but the contrast are relative to the window's
+    own norm, as the paper's ratio is to m, and so stay bounded where m is near 0.
     """
     pattern, pixels = fit.expansion[:, 1:], fit.residual.shape[1]
     count = pattern.shape[1]
@@ -111,5 +115,5 @@ def window_terms(fit: Fit) -> Floats:
     terms[:, 1] = np.log((fit.s_oos * fit.scale**2 + SIGMA_MIN**2) / energy)
     terms[:, 2] = np.log(np.minimum(energy / pixels, 24.0**2))
     np.divide(pattern, np.sqrt(energy)[:, None], out=terms[:, 3 : 3 + count])
-    np.square(terms[:, 3 : 3 + count], out=terms[:, 3 + count :])
+    np.square(terms[:, 3 : 3 + count] @ axes, out=terms[:, 3 + count :])
     return terms

@@ -20,7 +20,9 @@ from lp_attention.detection.eigen.sheets import Sheet, Sheets
 
 _STRIDE = 0.17  # Between neighbouring locations, as a share of the object's size.
 _SIZE_STEP = 0.21  # The logarithm of the ratio between neighbouring sizes.
+_CLOSER = 0.65  # Both shrink without a fovea: no spot then follows what a model just misses.
 _FEWEST_CELLS = 7.4  # Across the smallest object of a ring.
+_LEAST_REACH = 1.9  # Eccentricity over size that even a coarse grid searches, with fewer cells.
 _POOL_FROM = 10.0  # An object is searched in pooled cells if this many still lie across it.
 _MOST_HIDDEN = 0.3  # The share of an object that the blind spot may hide.
 _WORTH_A_MODEL = 0.08  # The share that a model may ignore although the retina sees it.
@@ -43,13 +45,14 @@ class Family(NamedTuple):
 def families(sheets: Sheets, aspect: float) -> Iterator[Family]:
     """All families for an object whose width is `aspect` times its height."""
     shape = math.sqrt(aspect), 1 / math.sqrt(aspect)
-    stride = _STRIDE * math.sqrt(min(shape))
+    spacing = 1.0 if sheets.grid.fovea else _CLOSER
+    stride, growth = spacing * _STRIDE * math.sqrt(min(shape)), spacing * _SIZE_STEP
     for level in range(sheets.fovea_levels):
         for size in _POOL_FROM * 2 ** (np.arange(3) / 3):
             yield from _foveal(sheets.grid.fovea >> level, level, size * np.array(shape), stride)
     offset = 0.0
-    while offset * sheets.grid.step * _FEWEST_CELLS < 1:
-        yield from _polar(sheets, offset, shape, stride)
+    while offset < max(_LEAST_REACH, 1 / (sheets.grid.step * _FEWEST_CELLS)):
+        yield from _polar(sheets, offset, shape, stride, growth)
         offset += max(stride, _SIZE_STEP * offset)
 
 
@@ -72,7 +75,7 @@ def _foveal(side: int, level: int, extent: Floats, stride: float) -> Iterator[Fa
 
 
 def _polar(
-    sheets: Sheets, offset: float, shape: tuple[float, float], stride: float
+    sheets: Sheets, offset: float, shape: tuple[float, float], stride: float, growth: float
 ) -> Iterator[Family]:
     """The families of objects whose eccentricity is `offset` times their size."""
     grid = sheets.grid
@@ -86,7 +89,7 @@ def _polar(
     )
     reach = math.hypot(*shape) / 2
 
-    rows_apart = max(1, round(min(_SIZE_STEP, stride / max(offset, stride)) / step))
+    rows_apart = max(1, round(min(growth, stride / max(offset, stride)) / step))
     # Smaller objects fit in the fovea's sheets.
     smallest = max(_POOL_FROM, 0.8 * grid.fovea / 2 / (offset + reach))
     largest = grid.outer / (offset + 0.35)

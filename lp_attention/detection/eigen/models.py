@@ -24,6 +24,8 @@ OBJECT_SIZES = (0.001, 100.0)
 class EigenModels:
     """The first paper's bank proposes, and the second paper's method verifies."""
 
+    symmetric = False
+
     def __init__(self, model: ModelFile, grid: Grid) -> None:
         stored = Stored(model, KIND)
         self.object_size = stored.number("object_size", *OBJECT_SIZES)

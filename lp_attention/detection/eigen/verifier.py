@@ -11,10 +11,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lp_attention.arrays import Floats, Pixels
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.sheets import as_grey
+from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 
 _SCALES = 1.11 ** np.arange(-2, 3)
 _REACH = 3  # Window pixels that the object may lie from the patch's middle, each way.
+_BLOCK = np.ones((3, 3), np.uint8)
 _REJECTED = 0.1  # The probability of what the paper's test rejects is multiplied by this.
 
 
@@ -42,7 +44,7 @@ class Windows:
 
     def of(self, patch: Pixels) -> Floats:
         """The grey levels under each of `boxes`, flattened."""
-        grey = as_grey(patch).astype(np.float32)
+        grey = _fill_unseen(as_grey(patch))
         views = cv2.remap(grey, self._points, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
         views = views.reshape(len(_SCALES), -1, views.shape[1])
         return sliding_window_view(views, self.shape, (1, 2)).reshape(len(self.boxes), -1)  # type: ignore[call-overload]
@@ -75,3 +77,14 @@ class Verifier:
         log_odds = 12 * np.tanh(verdict.log_odds.astype(float) / 12)
         probability = np.where(verdict.accepted, 1, _REJECTED) / (1 + np.exp(-log_odds))
         return np.column_stack([boxes, probability])
+
+
+def _fill_unseen(patch: Pixels) -> Floats:
+    """Continue the picture over the blind spot and beyond the frame, where it is flat `OUTSIDE`."""
+    grey = patch.astype(np.float32)
+    unseen = cv2.morphologyEx((patch == OUTSIDE).view(np.uint8), cv2.MORPH_OPEN, _BLOCK)
+    if not unseen.any():
+        return grey
+    seen = (1 - cv2.dilate(unseen, _BLOCK)).astype(np.float32)
+    near, weight = (cv2.GaussianBlur(image, (0, 0), 1.5) for image in (grey * seen, seen))
+    return np.where(seen, grey, (near + 1e-4 * OUTSIDE) / (weight + 1e-4))
