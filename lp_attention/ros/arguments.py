@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from lp_attention.errors import InputError
-from lp_attention.profiles import find_profile, parse_yaml, read_profile
+from lp_attention.profiles import MAX_BYTES, find_profile, parse_yaml, read_profile
 
 
 def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
@@ -22,9 +22,7 @@ def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
     words = list(arguments)
     for index, (flag, word) in enumerate(pairwise(arguments), 1):
         if flag == "--params-file":
-            copy = folder / f"parameters_{index}.yaml"
-            copy.write_text(_parameter_file(find_profile(word)), encoding="utf-8")
-            words[index] = str(copy)
+            words[index] = str(_clean_copy(find_profile(word), folder / f"{index}.yaml"))
         elif flag in ("-p", "--param"):
             name, _, value = word.partition(":=")
             with suppress(InputError):
@@ -33,12 +31,19 @@ def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
     return words
 
 
-def _parameter_file(path: Path) -> str:
-    with suppress(InputError, OSError):
-        if path.stat().st_size < 2**20 and _has_sections(document := parse_yaml(path.read_bytes())):
-            return _as_yaml(document)
-    # A plain profile is for every node. The reader also says what is wrong with a damaged one.
-    return _as_yaml({"/**": {"ros__parameters": read_profile(path)}})
+def _clean_copy(path: Path, copy: Path) -> Path:
+    document = None
+    with suppress(InputError, OSError), path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+        # launch_ros writes lists with this tag, which only ROS's own parser ignores.
+        if b"!!python/tuple" in data:
+            return path
+        document = parse_yaml(data) if len(data) <= MAX_BYTES else None
+    if not _has_sections(document):
+        # A plain profile is for every node. The reader also says what is wrong with a damaged one.
+        document = {"/**": {"ros__parameters": read_profile(path)}}
+    copy.write_text(_as_yaml(document), encoding="utf-8")
+    return copy
 
 
 def _has_sections(value: Any) -> bool:

@@ -26,10 +26,10 @@ PATIENCE = 40.0
 _numbers = itertools.count()
 
 
-def start_ros():
+def start_ros(discovery_range="LOCALHOST"):
     """Confine this process and its children to one machine and a domain of their own."""
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range
+    if os.environ.get("ROS_DISTRO") == "humble" and discovery_range == "LOCALHOST":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 70)
     os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
@@ -46,8 +46,8 @@ def plain_room(folder):
     return str(folder)
 
 
-def ros_args(namespace, parameters):
-    words = ["--ros-args", "-r", f"__ns:={namespace}"]
+def ros_args(namespace, parameters, extra):
+    words = ["--ros-args", "-r", f"__ns:={namespace}", *extra]
     for name, value in parameters.items():
         words += ["-p", f"{name}:={json.dumps(value)}"]
     return words
@@ -79,14 +79,14 @@ class Graph:
 
     def start(self, executable, parameters=None, *extra):
         """One of our executables."""
-        arguments = [*ros_args(self.namespace, parameters or {}), *extra]
+        arguments = ros_args(self.namespace, parameters or {}, extra)
         return self.run(
             executable, [sys.executable, "-m", "lp_attention.ros", executable, *arguments]
         )
 
     def command(self, *words, parameters=None, extra=()):
         """An `lp_attention` command."""
-        arguments = [*map(str, words), *ros_args(self.namespace, parameters or {}), *extra]
+        arguments = [*map(str, words), *ros_args(self.namespace, parameters or {}, extra)]
         return self.run(words[0], [sys.executable, "-m", "lp_attention", *arguments])
 
     def run(self, name, command):

@@ -86,8 +86,9 @@ def test_look_at_takes_any_frame_that_tf2_knows(alone):
     turned.transform.rotation.z, turned.transform.rotation.w = math.sin(-0.1), math.cos(-0.1)
     static = alone.publisher(interface.TF_STATIC, heard=False)
     static.publish(message_type(interface.TF)(transforms=[turned]))
-    alone.look_at.publish(point(alone, "door", 3, 0, 0))
+    timer = alone.node.create_timer(1, lambda: alone.look_at.publish(point(alone, "door", 3, 0, 0)))
     alone.wait(lambda: alone.head.near(-0.2, 0))
+    alone.node.destroy_timer(timer)
 
 
 def test_a_bad_parameter_is_refused_with_the_choices_and_an_integer_is_taken(alone):

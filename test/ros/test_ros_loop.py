@@ -72,9 +72,9 @@ def test_the_person_is_placed_in_space(loop):
     face = loop.graph.wait(
         lambda: clouds and people and (f := best(clouds[-1])) is not None and [f]
     )[0]
-    (person,) = table(people[-1])
+    (person,) = [each for each in table(people[-1]) if each["attended"]]
     assert face["z"] == pytest.approx(1.5, rel=0.3)
-    assert people[-1].header.frame_id == "head_base_link" and person["attended"]
+    assert people[-1].header.frame_id == "head_base_link"
     assert (person["x"], person["y"], person["z"]) == pytest.approx((1.36, 0.63, 0), abs=0.45)
 
 

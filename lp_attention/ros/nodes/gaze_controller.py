@@ -31,7 +31,7 @@ from lp_attention.ros.settings import NodeSettings
 _ASSUMED_SIZE = 1280, 720
 _NOTES_LAPSE = 0.5
 """After this many seconds with no candidates/info, a cloud does not wait for one."""
-_TF_PATIENCE = 1.0
+_TF_PATIENCE = 2.0
 
 
 class GazeNode(BaseNode):

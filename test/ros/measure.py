@@ -1,0 +1,211 @@
+"""Real-time figures of the nodes. Run it on an idle machine: python test/ros/measure.py --help.
+
+The simulator is given Fast DDS's defaults, as a camera's driver would have.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from graph import Graph, plain_room, ros_args, start_ros
+from malformed import flood
+from rig import assert_safe
+from std_srvs.srv import SetBool, Trigger
+
+from lp_attention.ros import interface
+
+AS_A_DRIVER = ["env", "FASTDDS_BUILTIN_TRANSPORTS=DEFAULT"]
+SIZES = (640, 480), (1280, 720), (1920, 1080)
+
+
+def start(graph, name, parameters, prefix=()):
+    command = [sys.executable, "-m", "lp_attention.ros", name]
+    return graph.run(name, [*prefix, *command, *ros_args(graph.namespace, parameters, ())])
+
+
+def cpu_seconds(process):
+    """Of all its threads, those of DDS included."""
+    tasks = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in tasks) / 1e9
+
+
+def megabytes(process):
+    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def stamps(graph, topic):
+    """The stamps that arrive on a topic, each with its time of arrival."""
+    arrivals = {}
+    graph.subscribe(topic, lambda data: arrivals.setdefault(data[4:12], time.monotonic()), raw=True)
+    return arrivals
+
+
+def watch(graph, seconds, frames, clouds):
+    """Frames sent, those that gave no candidates, and the ms from each frame's sending to them."""
+    frames.clear()
+    graph.spin(seconds)
+    sent = dict(frames)
+    graph.spin(0.3)
+    delays = [1e3 * (clouds[stamp] - sent[stamp]) for stamp in sent if stamp in clouds]
+    for stamp in sent:
+        clouds.pop(stamp, None)
+    return len(sent), len(sent) - len(delays), np.percentile(delays, [50, 95])
+
+
+def soak(graph, scene, seconds):
+    """`live` at 720p and 30 Hz: drops, latency and memory, a line for each tenth of the time."""
+    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
+    costs = []
+
+    def note_cost(report):
+        values = {pair.key: pair.value for pair in report.status[0].values}
+        if report.status[0].name.endswith("/logpolar") and "latency p95 (ms)" in values:
+            costs.append([float(values[f"latency {x} (ms)"]) for x in ("median", "p95")])
+
+    graph.subscribe(interface.DIAGNOSTICS, note_cost)
+    start(graph, "sim_head", {"sim.sway_deg": 8}, AS_A_DRIVER)
+    live = start(graph, "live", {})
+    graph.wait(lambda: len(clouds) > 30)
+    for part in range(1, 11):
+        costs.clear()
+        sent, lost, (_, whole) = watch(graph, seconds / 10, frames, clouds)
+        median, p95 = np.median(costs, axis=0)
+        print(
+            f"{part * seconds / 10:5.0f} s: {lost} of {sent} frames lost; in live {median:.2f} ms, "
+            f"p95 {p95:.2f}; with rendering and DDS p95 {whole:.1f}; {megabytes(live):.1f} MB",
+            flush=True,
+        )
+
+
+def nodes(graph, scene, seconds):
+    """Each node's CPU per frame, from small frames to large, and that of `live` while paused."""
+    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
+    for width, height in SIZES:
+        for names in (["live"], interface.PIPELINE, ["live", "view"]):
+            size = {"sim.width": width, "sim.height": height, "sim.sway_deg": 8}
+            started = {name: start(graph, name, size) for name in names}
+            started["sim_head"] = start(graph, "sim_head", size, AS_A_DRIVER)
+            pictures = graph.subscribe(interface.VIEW, len, raw=True)
+            clouds.clear()
+            graph.wait(lambda: len(clouds) > 60)
+            before = {name: cpu_seconds(process) for name, process in started.items()}
+            sent, lost, _ = watch(graph, seconds, frames, clouds)
+            rate = 1e3 * seconds / (seconds + 0.3) / sent
+            costs = [f"{n} {(cpu_seconds(p) - before[n]) * rate:.2f}" for n, p in started.items()]
+            print(f"{width}x{height}: {', '.join(costs)} ms; {lost} of {sent} lost", flush=True)
+            if names == ["live"] and width == SIZES[-1][0]:
+                graph.call(Trigger, "gaze_controller/pause")
+                graph.spin(1)
+                used = cpu_seconds(started["live"])
+                graph.spin(5)
+                print(f"live, paused: {(cpu_seconds(started['live']) - used) / 5:.2%} of a core")
+            graph.node.destroy_subscription(pictures)
+            for name, process in started.items():
+                process.terminate()
+                graph.exit_status(name)
+
+
+def recovery(graph, scene, seconds):
+    """Seconds from good input to a person being attended again, and to an aim within 3°."""
+    scene = {**scene, "sim.sway_deg": 6}
+    errors, commands = map(graph.record, (interface.AIM_ERRORS, interface.COMMANDS["trajectory"]))
+    clouds, attended = stamps(graph, interface.CANDIDATES), stamps(graph, interface.ATTENDED)
+
+    def report(fault):
+        began, _, _ = time.monotonic(), clouds.clear(), attended.clear()
+        flowing = min(graph.wait(lambda: clouds).values())
+        found = min(graph.wait(lambda: attended).values())
+        graph.wait(lambda: errors[-1].data[0] < 3, lasting=1.0)
+        aimed = time.monotonic() - 1.0
+        print(
+            f"{fault}: candidates after {flowing - began:.2f} s; from then, attended after "
+            f"{max(found - flowing, 0):.2f} s and aimed after {aimed - flowing:.2f} s",
+            flush=True,
+        )
+
+    for name in (*interface.PIPELINE, "view", "sim_head"):
+        start(graph, name, scene)
+    report("start")
+    for name, process in list(graph.processes.items()):
+        process.kill()
+        graph.spin(2)
+        start(graph, name, scene)
+        report(f"{name} killed, and started 2 s later")
+    graph.call(SetBool, "sim_head/camera_on", SetBool.Request(data=False))
+    graph.spin(5)
+    graph.call(SetBool, "sim_head/camera_on", SetBool.Request(data=True))
+    report("camera stopped for 5 s")
+    flood(graph, 1000)
+    report("1,000 malformed messages")
+    assert_safe(commands)
+    print(f"All {len(commands)} commands were within the limits.")
+
+
+def network(graph, scene, seconds):
+    """A 1080p head in this network namespace, and the detector in another, 50 Mbit/s away."""
+    scene = {**scene, "sim.width": 1920, "sim.height": 1080, "sim.sway_deg": 10}
+    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
+    errors = graph.record(interface.AIM_ERRORS)
+    for name in ("sim_head", "logpolar", "gaze_controller"):
+        start(graph, name, scene)
+    start(graph, "detector", scene, ["ip", "netns", "exec", "remote", "sh", "-c", _ALONE, "-"])
+    graph.wait(lambda: len(clouds) > 90)
+
+    def link_bytes():
+        line = next(x for x in Path("/proc/net/dev").read_text().splitlines() if "robot:" in x)
+        return np.array(line.split(":")[1].split(), float)[[8, 0]]
+
+    before, _ = link_bytes(), errors.clear()
+    sent, lost, (median, p95) = watch(graph, seconds, frames, clouds)
+    out, back = (link_bytes() - before) * seconds / (seconds + 0.3) / sent
+    error = np.sqrt(np.mean([message.data[0] ** 2 for message in errors]))
+    print(
+        f"{sent / seconds:.1f} Hz, {lost} of {sent} frames lost; {out:.0f} bytes a frame out and "
+        f"{back:.0f} back; frame to candidates {median:.1f} ms, p95 {p95:.1f}; aim {error:.2f}° RMS"
+    )
+
+
+# Shared memory of its own, or Fast DDS would take the other side for the same computer.
+_ALONE = 'mount -t tmpfs none /dev/shm && exec "$@"'
+_LINK = """set -e
+mount -t tmpfs none /run; ip netns add remote
+ip link add robot type veth peer name remote netns remote
+join() { $1 ip link set lo up; $1 ip address add $3/24 dev $2; $1 ip link set $2 up
+  $1 ip route add 224.0.0.0/4 dev $2
+  $1 tc qdisc add dev $2 root tbf rate 50mbit burst 16kb latency 100ms; }
+join "" robot 10.77.0.1; join "ip netns exec remote" remote 10.77.0.2
+exec "$@" --linked"""
+_MEASURES = {
+    "soak": (soak, 1200),
+    "nodes": (nodes, 8),
+    "recovery": (recovery, 0),
+    "network": (network, 20),
+}
+
+
+def main():
+    listing = "\n".join(f"{name:9}{job.__doc__}" for name, (job, _) in _MEASURES.items())
+    parser = argparse.ArgumentParser(epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=_MEASURES)
+    parser.add_argument("--seconds", type=float, help="how long to watch")
+    parser.add_argument("--linked", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    job, seconds = _MEASURES[args.measure]
+    if job is network and not args.linked:
+        # Needs root. Both namespaces are new, and reach nothing but each other.
+        command = ["unshare", "--net", "--mount", "sh", "-c", _LINK, "-", sys.executable, *sys.argv]
+        sys.exit(subprocess.call(command))
+    start_ros("SUBNET" if args.linked else "LOCALHOST")
+    with tempfile.TemporaryDirectory() as name, Graph(Path(name)) as graph:
+        scene = {"sim.people": 1, "sim.rooms": plain_room(Path(name) / "room"), "mode": "track"}
+        job(graph, scene, args.seconds or seconds)
+
+
+if __name__ == "__main__":
+    main()
