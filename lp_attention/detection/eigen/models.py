@@ -25,6 +25,8 @@ class EigenModels:
     """The first paper's bank proposes, and the second paper's method verifies."""
 
     symmetric = False
+    # A linear model may rank a wrong neighbour above the object, so fewer boxes are suppressed.
+    proposal_overlap = 0.55
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:
         stored = Stored(model, KIND)
