@@ -65,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
         if not process.interrupted:
             nodes["sim_head"] = children.start("sim_head", ros_args)
         _watch(process, nodes, film, lambda: film.frames >= args.seconds * _RATE)
+        if spectator.error:
+            raise spectator.error
         if process.interrupted and not film.frames:
             raise KeyboardInterrupt
     print(*_summary(spectator), f"Wrote {args.output}.", sep="\n")
@@ -115,7 +117,8 @@ def _watch(
         raise InputError(f"the demo stopped, because {ended()[0]} did.")
     if stalled():
         raise InputError(
-            f"no picture came for {_PATIENCE:.0f} s. ROS 2 needs UDP on the loopback interface."
+            f"no picture came for {_PATIENCE:.0f} s. Either the machine is overloaded, "
+            "or a firewall blocks UDP on the loopback interface."
         )
 
 

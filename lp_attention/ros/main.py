@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 
 from lp_attention.errors import InputError
+from lp_attention.ros.children import orphaned
 from lp_attention.threads import use_one_thread
 
 EXECUTABLES = (
@@ -25,14 +26,18 @@ _SEND_FRAMES = ("view", "sim_head", "bag_player")
 
 def main(name: str, ros_args: Sequence[str] | None = None) -> int:
     """Run an executable until it is interrupted or finishes, and return its exit status."""
+    arguments = sys.argv[1:] if ros_args is None else ros_args
+    if arguments and arguments[0] != "--ros-args":
+        print(f"usage: {name} [--ros-args -p NAME:=VALUE -r TOPIC:=TOPIC ...]")
+        print("`lp_attention reference` lists the topics and parameters.")
+        return 0 if arguments[0] in ("-h", "--help") else 2
     try:
         use_one_thread()
         from lp_attention.ros.process import running
 
         make_nodes = import_module(f"lp_attention.ros.nodes.{name}").make_nodes
-        arguments = sys.argv[1:] if ros_args is None else ros_args
         with running(make_nodes, arguments, sends_frames=name in _SEND_FRAMES) as process:
-            process.spin()
+            process.spin(orphaned)
         failure = next((node.failure for node in process.nodes if node.failure), None)
     except (InputError, ModuleNotFoundError) as error:
         failure = str(error)

@@ -46,7 +46,7 @@ class Process:
         while not (self.interrupted or any(node.finished for node in self.nodes) or until()):
             try:
                 self._executor.spin_once(_WAKE_EVERY)
-            except (UnicodeDecodeError, rclpy._rclpy.RMWError, rclpy._rclpy.RCLError) as error:
+            except (UnicodeDecodeError, RuntimeError) as error:
                 # rclpy raises these while it takes a message, before any callback of ours runs.
                 self.nodes[0].complain("ROS", f"a message could not be read: {cause_of(error)}")
 

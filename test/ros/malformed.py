@@ -4,6 +4,7 @@ import json
 import math
 
 import numpy as np
+from rclpy.serialization import serialize_message
 from rig import JOINTS, cloud, header
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String
@@ -42,10 +43,19 @@ def flood(graph, count):
             interface.JOINT_STATES: _joints(graph, rng),
         }
         for topic, message in messages.items():
-            publishers[topic].publish(message)
+            publishers[topic].publish(_not_utf8(message) if rng.random() < 0.05 else message)
         graph.spin(0.01)
     for publisher in publishers.values():
         graph.node.destroy_publisher(publisher)
+
+
+def _not_utf8(message):
+    """The message as bytes, with text in it that Python cannot decode."""
+    if isinstance(message, String):
+        message.data = "@@@@"
+    else:
+        message.header.frame_id = "@@@@"
+    return serialize_message(message).replace(b"@@@@", b"\xff\xfe\xc3(", 1)
 
 
 def _pick(rng, *options):

@@ -74,11 +74,14 @@ def soak(graph, scene, seconds):
     graph.wait(lambda: len(clouds) > 30)
     for part in range(1, 11):
         costs.clear()
+        used = cpu_seconds(live)
         sent, lost, (_, whole) = watch(graph, seconds / 10, frames, clouds)
         median, p95 = np.median(costs, axis=0)
+        cpu = 1e3 * (cpu_seconds(live) - used) / (seconds / 10 + 0.3) / 30
         print(
             f"{part * seconds / 10:5.0f} s: {lost} of {sent} frames lost; in live {median:.2f} ms, "
-            f"p95 {p95:.2f}; with rendering and DDS p95 {whole:.1f}; {megabytes(live):.1f} MB",
+            f"p95 {p95:.2f}; with rendering and DDS p95 {whole:.1f}; "
+            f"CPU {cpu:.2f} ms a frame; {megabytes(live):.1f} MB",
             flush=True,
         )
 

@@ -41,7 +41,7 @@ class LogPolarNode(BaseNode):
     ) -> None:
         super().__init__(defaults)
         self._planner, self._consumer = planner, consumer
-        self._images = self.advertise(interface.CORTICAL, depth=2)
+        self._images = self.advertise(interface.CORTICAL, depth=5)
         self._notes = self.advertise(interface.SAMPLING)
         self._plan: Plan | None = None
         self._plan_at, self._plan_uses = 0.0, 0

@@ -23,6 +23,8 @@ class SpectatorNode(BaseNode):
         super().__init__()
         self._on_panel, self._decoder = on_panel, Decoder()
         self._began: float | None = None
+        self.error: Exception | None = None
+        """What `on_panel` raised. The fault is not the message's, so it ends the demo."""
         self.elapsed = 0.0
         """Seconds from the first panel to the last."""
         self.attended: dict[int, float] = {}
@@ -40,7 +42,10 @@ class SpectatorNode(BaseNode):
         stamp = seconds(message.header.stamp)
         self._began = stamp if self._began is None else self._began
         self.elapsed = stamp - self._began
-        self._on_panel(self._decoder.decode(message).pixels, self.elapsed)
+        try:
+            self._on_panel(self._decoder.decode(message).pixels, self.elapsed)
+        except Exception as error:
+            self.error, self.finished = error, True
 
     def _on_people(self, cloud: Any) -> None:
         for person in read_points(cloud, PERSON.names):
