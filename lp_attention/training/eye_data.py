@@ -19,6 +19,7 @@ from lp_attention.sim import scene
 from lp_attention.training.examples import split
 
 _COLUMNS = ("left_x", "left_y", "right_x", "right_y")
+_FEWEST = 40
 
 
 class Portrait(NamedTuple):
@@ -64,9 +65,10 @@ def read_portraits(folder: Path) -> list[Portrait]:
     """Every face that the folder's `eyes.csv` lists."""
     path = folder / "eyes.csv"
     with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-        reader, rows = csv.DictReader(file), []
+        reader, rows = csv.reader(file, skipinitialspace=True), []
         try:
-            for row in reader:
+            header = [name.strip().lower() for name in next(reader, [])]
+            for row in (dict(zip(header, cells)) for cells in reader if "".join(cells).strip()):
                 eyes = np.array([float(row[column]) for column in _COLUMNS]).reshape(2, 2) + 0.5
                 if not 1 < math.dist(*eyes) < 1e5:
                     raise ValueError(eyes)
@@ -76,6 +78,8 @@ def read_portraits(folder: Path) -> list[Portrait]:
                 f"{path}, line {reader.line_num}: expected the comma-separated columns image, "
                 f"{', '.join(_COLUMNS)}, with the pixels of two eyes in the last four."
             ) from error
+    if len(rows) < _FEWEST:
+        raise InputError(f"{path}: it lists {len(rows)} faces, and at least {_FEWEST} are needed.")
     return [
         Portrait(name.rsplit("_", 1)[0], read_image(folder / name, grey=True), eyes)
         for name, eyes in rows
