@@ -173,15 +173,11 @@ class Gaze:
                     self._policy.suggest(candidate.score, view.sighting(candidate).point, self._now)
         self._decide(view)
 
-    def expect(
-        self, camera: Camera | None, stamp: float, now: float | None = None
-    ) -> list[Expected]:
+    def expect(self, camera: Camera | None, stamp: float) -> list[Expected]:
         """Every track whose centre is in a frame: unconfirmed and hidden ones too."""
         return self._memory.expect(self._view(camera, stamp))
 
-    def faces(
-        self, camera: Camera | None, stamp: float, now: float | None = None
-    ) -> list[Expected]:
+    def faces(self, camera: Camera | None, stamp: float) -> list[Expected]:
         """The confirmed faces that are visible in a frame."""
         return self._memory.faces(self._view(camera, stamp))
 

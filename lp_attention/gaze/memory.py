@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
+from lp_attention.gaze.association import is_part, is_same, overlapping, pair_up
 from lp_attention.gaze.evidence import SEEN, WORTH_TRACKING, Evidence
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.track import Track
@@ -15,9 +16,6 @@ from lp_attention.gaze.view import EYE_LINE, View
 
 MOST_TRACKS = 128
 _MISSES_TO_HIDE = 3
-_SAME_PLACE = 0.55
-"""Centres closer than this many face sizes are those of one face."""
-_SAME_SIZE = 1.8
 _UNCONFIRMED_LIFE = 1.5
 _UNCHECKED_LIFE = 10.0
 _EYES_LIFE = 0.7
@@ -143,55 +141,38 @@ class Memory:
         if verdict.score < SEEN:
             self._miss(track, verdict.score, view)
             return
-        # When one person passes before another, both tracks find the same face.
-        u, reach = verdict.u, _SAME_PLACE * verdict.width
-        for other in self._expected.values():
-            if -reach < other.u - u < reach and other.tag != track.tag:
-                rival = self.tracks[other.tag]
-                senior = (bool(rival.id), rival.seen) > (bool(track.id), track.seen)
-                if senior and not rival.misses and _offset(other, verdict) < _SAME_PLACE:
-                    self._miss(track, 0.0, view)
-                    return
+        for other in overlapping(verdict, self._expected.values()):
+            # When one person passes before another, both tracks find the same face.
+            rival = self.tracks[other.tag]
+            senior = (bool(rival.id), rival.seen) > (bool(track.id), track.seen)
+            taken = senior and not rival.misses and is_same(verdict, other)
+            if taken or (rival is not track and is_part(verdict, other)):
+                self._miss(track, 0.0, view)
+                return
         self._sight(track, verdict, view)
 
     def _associate(self, candidates: list[Candidate], view: View, searched_all: bool) -> None:
-        time, pairs = view.time, []
+        time = view.time
         candidates = sorted(candidates, key=lambda c: -c.score)[:MOST_TRACKS]
         candidates = [candidate for candidate in candidates if not self._is_known(candidate, time)]
-        for face in self._expected.values():
-            gate = _SAME_PLACE + min(view.doubt, 0.1) * view.camera.fx / face.width
-            if searched_all:
-                gate += 6 * min(time - face.seen, 0.15)
-            reach = gate * max(face.width, face.height) * _SAME_SIZE
-            for index, candidate in enumerate(candidates):
-                if abs(face.u - candidate.u) < reach and (gap := _offset(face, candidate)) < gate:
-                    pairs.append(
-                        (
-                            gap + 0.3 * (not face.id) + 3 * min(time - face.seen, 0.2),
-                            index,
-                            face.tag,
-                        )
-                    )
-        used: set[int] = set()
-        for _, index, tag in sorted(pairs):
-            track = self.tracks.get(tag)
-            if track is not None and track.seen != time and index not in used:
-                used.add(index)
-                # A weak verdict on a patch that was not aimed at a track is no evidence against it.
-                if candidates[index].score >= SEEN:
-                    self._sight(track, candidates[index], view)
+        unfound = [face for face in self._expected.values() if face.seen != time]
+        tags = pair_up(candidates, unfound, view, roaming=searched_all)
+        for index, tag in tags.items():
+            # A weak verdict on a patch that was not aimed at a track is no evidence against it.
+            if tag in self.tracks and candidates[index].score >= SEEN:
+                self._sight(self.tracks[tag], candidates[index], view)
         for index, candidate in enumerate(candidates):
             room = len(self.tracks) < MOST_TRACKS
-            if room and index not in used and not self._is_known(candidate, time):
+            if room and index not in tags and not self._is_known(candidate, time):
                 track = Track(next(self._tags), view.sighting(candidate), time)
                 self.tracks[track.tag] = track
                 self._credit(track, candidate, view)
 
     def _is_known(self, candidate: Candidate, time: float) -> bool:
-        """Whether a track was already found in this frame where the candidate is."""
+        """Whether a candidate is a face that was already found in this frame, or a part of one."""
         return any(
-            face.seen == time and _offset(face, candidate) < _SAME_PLACE
-            for face in self._expected.values()
+            (face.seen == time and is_same(candidate, face)) or is_part(candidate, face)
+            for face in overlapping(candidate, self._expected.values())
         )
 
     def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
@@ -276,14 +257,6 @@ class Memory:
     def _drop(self, track: Track) -> None:
         del self.tracks[track.tag]
         self._expected.pop(track.tag, None)
-
-
-def _offset(face: Expected, candidate: Candidate) -> float:
-    """How many face sizes apart two boxes are; infinite if their sizes do not agree."""
-    one, other = math.sqrt(face.width * face.height), candidate.size
-    if one > _SAME_SIZE * other or other > _SAME_SIZE * one:
-        return math.inf
-    return math.hypot(face.u - candidate.u, face.v - candidate.v) / max(one, other)
 
 
 def _note_eyes(track: Track, candidate: Candidate, view: View) -> None:

@@ -66,7 +66,7 @@ class GazeAgent:
         else:
             findings = self.oracle.search(shot, gaze.plan(camera, shot.stamp, now))
             gaze.observe(findings, camera, shot.stamp, now)
-        return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp, now)]
+        return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp)]
 
     def feel(self) -> None:
         simulator, head = self._simulator, self.gaze.head

@@ -96,3 +96,11 @@ def test_the_target_is_between_the_eyes():
         gaze.observe(Findings([face]), CAMERA, frame / 30)
     assert CAMERA.pixels(gaze.pose.see(gaze.target))[0] == pytest.approx((610, 331), abs=0.5)
     assert gaze.faces(CAMERA, 2 / 30)[0].eyes.left == pytest.approx(eyes.left, abs=0.5)
+
+
+def test_an_ear_is_not_taken_for_a_second_face():
+    gaze = Gaze()
+    found = [Candidate(600, 300, 160, 200, 0.999), Candidate(660, 310, 30, 40, 0.98)]
+    for frame in range(5):
+        gaze.observe(Findings(found), CAMERA, frame / 30)
+    assert [round(face.width) for face in gaze.faces(CAMERA, 4 / 30)] == [160]
