@@ -9,19 +9,16 @@ import numpy as np
 
 from lp_attention.arrays import Floats
 
-_SAME_PROPOSAL_IOU = 0.3
 _SAME_SHARE = 0.45
 
 
-def strongest(boxes: Floats, most: int) -> list[list[float]]:
-    """The best of rows of x, y, width, height, score, without those that a better one overlaps."""
+def strongest(boxes: Floats, most: int, overlap: float) -> list[list[float]]:
+    """The best rows of x, y, width, height, score, with no IoU above `overlap` between them."""
     if len(boxes) < 2:
         return boxes.tolist()
     corners = boxes[:, :4].copy()
     corners[:, :2] -= corners[:, 2:] / 2
-    kept = cv2.dnn.NMSBoxes(
-        corners.tolist(), boxes[:, 4].tolist(), 0, _SAME_PROPOSAL_IOU, top_k=8 * most
-    )
+    kept = cv2.dnn.NMSBoxes(corners.tolist(), boxes[:, 4].tolist(), 0, overlap, top_k=8 * most)
     return boxes[np.asarray(kept, int).ravel()[:most]].tolist()
 
 

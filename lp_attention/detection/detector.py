@@ -97,7 +97,8 @@ class Detector:
 
     def _propose(self, cortex: Cortex, most: int) -> list[Row]:
         rows, pitch, camera = [], cortex.look.pitch, cortex.camera
-        for x, y, width, height, score in strongest(self.models.propose(cortex), most):
+        best = strongest(self.models.propose(cortex), most, self.models.proposal_overlap)
+        for x, y, width, height, score in best:
             u, v = cortex.to_frame(x, y)
             if 0 < u < camera.width and 0 < v < camera.height:
                 rows.append([u, v, width * pitch, height * pitch, score * MAX_PROPOSAL_SCORE])

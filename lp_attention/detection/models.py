@@ -13,6 +13,8 @@ class Models(Protocol):
 
     object_size: float
     """Metres across a typical object, for range from apparent size."""
+    proposal_overlap: float
+    """The intersection over union above which the weaker of two proposals is dropped."""
     symmetric: bool
     """Whether the verifier takes an object's mirror image for the object."""
 

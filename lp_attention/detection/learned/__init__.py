@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lp_attention.arrays import Floats, Pixels
-from lp_attention.detection.learned.bank import Bank
+from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier
 from lp_attention.detection.model_file import ModelFile
@@ -19,6 +19,7 @@ class LearnedModels:
     """The `Models` of a model file of kind `learned`."""
 
     object_size = FACE_SIZE
+    proposal_overlap = PROPOSAL_OVERLAP
     symmetric = True
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:

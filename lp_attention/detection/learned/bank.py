@@ -26,6 +26,7 @@ STRIDE = 4
 """Cells between neighbouring locations."""
 OBJECT_CELLS = 11.0
 CONTRAST = 64.0
+PROPOSAL_OVERLAP = 0.3
 _CENTRAL_SIDE = 40
 
 

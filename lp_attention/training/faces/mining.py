@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from lp_attention.arrays import Floats, Indices, Pixels
 from lp_attention.detection.boxes import strongest
-from lp_attention.detection.learned.bank import Bank
+from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.files import replacing
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look, glance
@@ -40,7 +40,7 @@ def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
         + (look.u, look.v, 0, 0, 0)
         for look in looks
     ]
-    return np.array(strongest(np.concatenate(found), most)).reshape(-1, 5)
+    return np.array(strongest(np.concatenate(found), most, PROPOSAL_OVERLAP)).reshape(-1, 5)
 
 
 class Negatives:
