@@ -11,7 +11,6 @@ from typing import Any
 
 from builtin_interfaces.msg import Duration
 from rclpy.duration import Duration as Timeout
-from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -62,8 +61,8 @@ class TopicChannel:
         topic = command_topic(node)
         self._node, self._on_foreign = node, on_foreign
         self._publisher = node.advertise(topic)
-        self._sent: deque[int] = deque(maxlen=256)
-        self._echo = node.listen(topic, self._on_echo, depth=20, raw=True)
+        self._sent: deque[Any] = deque(maxlen=64)
+        self._echo = node.listen(topic, self._on_echo, depth=20)
 
     def problem(self) -> str:
         """Why commands do not reach a controller, or nothing."""
@@ -72,17 +71,16 @@ class TopicChannel:
         return f"No controller subscribes to {self._echo.name}. Check head.command and the topic."
 
     def publish(self, message: Any) -> None:
-        data = serialize_message(message)
-        self._sent.append(_fingerprint(data))
-        self._publisher.publish(data)
+        self._sent.appendleft(message)
+        self._publisher.publish(message)
 
     def flush(self) -> None:
         """Wait a moment for the last command to arrive."""
         with suppress(NotImplementedError):
             self._publisher.wait_for_all_acked(Timeout(seconds=_DELIVERY_TIME))
 
-    def _on_echo(self, data: bytes) -> None:
-        if _fingerprint(data) not in self._sent:
+    def _on_echo(self, message: Any) -> None:
+        if message not in self._sent:
             self._on_foreign()
 
 
@@ -141,8 +139,3 @@ def position_message(kind: str, joints: list[str], position: Pair, speeds: Pair,
     message = JointState(name=joints, position=values, velocity=list(map(float, speeds)))
     message.header.stamp = stamp
     return message
-
-
-def _fingerprint(data: bytes) -> int:
-    # The middleware may pad a message, and note the padding in its first four bytes.
-    return hash(data[4:].rstrip(b"\0"))

@@ -122,9 +122,21 @@ class Input:
         return f"Nobody publishes {self.name}."
 
     def _receive(self, message: Any) -> None:
-        if self._subscription is not None:
+        """Take all that is queued. Humble's executor would take one message between two frames."""
+        for taken in range(1, self._depth + 1):
+            if self._subscription is None:
+                return
             self.received += 1
             self._node.guarded(self.name, self._callback, message)
+            if taken == self._depth or (message := self._take()) is None:
+                return
+
+    def _take(self) -> Any:
+        if (subscription := self._subscription) is None:
+            return None
+        with subscription.handle:
+            pair = subscription.handle.take_message(subscription.msg_type, self._raw)
+        return pair[0] if pair else None
 
 
 class Pairing(Generic[Note]):

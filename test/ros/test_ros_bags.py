@@ -35,7 +35,9 @@ def bags(ros, one_face, tmp_path_factory):
 
 def test_a_recording_replays_with_stable_ids_and_commands_nothing(graph, bags):
     with AnyReader([bags / "camera"]) as reader:
-        assert any(name.endswith(COMMAND.name) and t.msgcount for name, t in reader.topics.items())
+        ours = [each for each in reader.connections if each.topic.endswith(COMMAND.name)]
+        commands = [reader.deserialize(data, COMMAND.type) for *_, data in reader.messages(ours)]
+    assert ours and all(command.points for command in commands)
     people, clock = graph.record(interface.PEOPLE), graph.record(interface.CLOCK)
     graph.start("live", {"head.command": "none", "use_sim_time": True})
     graph.start("bag_player", {"bag.path": str(bags / "camera")})

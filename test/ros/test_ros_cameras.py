@@ -51,7 +51,7 @@ def test_the_resolution_may_change_and_camera_info_may_come_late(live, portrait)
     live.publisher(interface.CAMERA_INFO).publish(CameraInfo(width=640, height=480, k=k))
     live.wait(lambda: live.values("logpolar").get("camera model") == "camera_info")
     after = face_in(live, live.camera.message)
-    assert after["z"] == pytest.approx(2 * before["z"], rel=0.2)
+    assert after["z"] * after["size"] == pytest.approx(2 * before["z"] * before["size"], rel=0.02)
 
 
 def test_without_joint_states_the_head_is_not_moved_and_the_reason_is_given(live, portrait):

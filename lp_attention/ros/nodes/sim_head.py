@@ -35,6 +35,8 @@ class SimHeadNode(BaseNode):
         super().__init__()
         settings = self.settings
         self._sim = Simulator(settings.sim, settings.head)
+        # The first frame takes long to draw, which must not hold up joint states once they flow.
+        self._sim.render(Shot(0.0, 0.0, self._sim.pose(0.0), (0.0, 0.0)))
         self._compressed = settings.image_transport == "compressed"
         self._images = self.advertise(
             interface.COMPRESSED if self._compressed else interface.IMAGE, 2
