@@ -277,7 +277,7 @@ class Gaze:
         self._policy = Policy(self._memory, self._body, self._mode)
         self._planned = None
         self._matrix: tuple[Pose, Floats] | None = None
-        self._decided, self._named = -math.inf, 0
+        self._decided, self._news = -math.inf, 0
 
     def _tick(self, stream: str, now: float) -> bool:
         """Advance the clock, or start again if it went back. False if `now` is no time at all."""
@@ -333,10 +333,10 @@ class Gaze:
 
     def _decide(self, view: View) -> None:
         now, attended = self._now, self._policy.attended
-        news = self._named != self._memory.named or (attended and 0 < attended.misses < 3)
+        news = self._news != self._memory.news or (attended and 0 < attended.misses < 3)
         if now - self._decided < _DECISION_PERIOD and not news:
             return
-        self._decided, self._named = now, self._memory.named
+        self._decided, self._news = now, self._memory.news
         if self._body.known and view.turn_rate < 0.3:
             self._policy.exploration.mark(view.camera, view.pose, view.time)
         movable = self._body.known and self.head.command != "none"

@@ -20,6 +20,9 @@ _UNCONFIRMED_LIFE = 1.5
 _UNCHECKED_LIFE = 10.0
 _EYES_LIFE = 0.7
 _SWEEP_PERIOD = 0.1
+_HINTS_LAPSE = 2.0
+_SIGN_OF_LIFE = 0.5
+"""Face sizes of movement."""
 
 
 class Expected(NamedTuple):
@@ -54,8 +57,8 @@ class Memory:
         self.tracks: dict[int, Track] = {}
         self.can_turn = False
         """Whether the camera can go and look for those who left the frame."""
-        self.named = 0
-        """How many tracks have been confirmed so far."""
+        self.news = 0
+        """Counts the times that a track was confirmed, or became sure."""
         self._tags, self._ids = count(1), count(1)
         self._hinted = self._swept = -math.inf
         self._view: View | None = None
@@ -91,7 +94,7 @@ class Memory:
                 self._judge(track, candidate, view)
             elif candidate.score >= WORTH_TRACKING:
                 loose.append(candidate)
-        searched_all = time - self._hinted > 2.0
+        searched_all = time - self._hinted > _HINTS_LAPSE
         if loose:
             self._associate(loose, view, searched_all)
         if searched_all:
@@ -191,9 +194,14 @@ class Memory:
         track.checked, track.misses, track.in_view = view.time, 0, True
         if evidence.confirmed:
             track.absent, track.score = 0.0, evidence.score
-            track.best_score = max(track.best_score, track.score)
+            # The bar is set for verdicts on spots: other scores mean something else.
+            unhinted = view.time - self._hinted > _HINTS_LAPSE and view.time - track.born > 0.15
+            alive = track.travelled > _SIGN_OF_LIFE
+            if not track.sure and (track.score >= self.settings.sure_score or alive or unhinted):
+                track.sure = True
+                self.news += 1
             if not track.id:
-                self.named += 1
+                self.news += 1
                 track.id = self._recognise(track) or next(self._ids)
         _note_eyes(track, candidate, view)
         self._refresh(track, view)
@@ -212,7 +220,7 @@ class Memory:
     def _recognise(self, new: Track) -> int:
         """The id of the lost person who most likely moved to the new track's place, or 0."""
         best, least = None, 1.0
-        searched_all = new.seen - self._hinted > 2.0
+        searched_all = new.seen - self._hinted > _HINTS_LAPSE
         for old in self.tracks.values():
             lost = old.misses or not old.in_view or searched_all
             if old.id and lost and (old.seen < new.born or not old.evidence.confirmed):
@@ -226,6 +234,7 @@ class Memory:
         if best is None:
             return 0
         self._drop(best)
+        new.sure |= best.sure
         return best.id
 
     def _from_lens(self, track: Track, length: float = 0.0) -> list[float]:

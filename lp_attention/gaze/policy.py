@@ -23,8 +23,7 @@ _LEAST_TURN = 0.8
 _PATIENCE = 1.6
 """Seconds that the head waits for a hidden person."""
 _OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
-_SURE, _DOUBTFUL = 0.99, 0.9
-"""A face that never scored above the second gets no turn while there is one above the first."""
+_BRIEF_LOOK = 0.3
 _LONE_TURN = 5.0
 _OVERDUE = 5.0
 _MOST_GLANCES = 2
@@ -56,7 +55,7 @@ class Policy:
         self._known: dict[int, Acquaintance] = {}
         self._began = self._until = self._glanced = self._surveyed = -math.inf
         self._strained = math.inf
-        self._glances = 0
+        self._glances, self._arrival = 0, 0.0
         self._hunch: tuple[float, Vector, float] | None = None
         """The score, place and time of the best candidate that a turn of the head may check."""
         self._checked: list[tuple[Pair, float]] = []
@@ -143,7 +142,7 @@ class Policy:
                 again = None
                 del people[self.attended.id]
             if again is None:
-                self._turn_to(None, now, now + 0.3)
+                self._turn_to(None, now, now + 0.3 * self.attended.sure)
             self.attended = again
         if self.mode == "social" and people:
             self._share(people, camera, limits, now)
@@ -165,9 +164,14 @@ class Policy:
             else:
                 self._strained = min(self._strained, now + limits.duration(0.5))
         people = {key: t for key, t in people.items() if self._may_attend(t, limits, now)}
-        if any(track.best_score > _SURE for track in people.values()):
-            return {key: track for key, track in people.items() if track.best_score > _DOUBTFUL}
-        return people
+        sure = {key: track for key, track in people.items() if track.sure}
+        if self.mode != "social" or limits is None:
+            return sure or people
+        if attended is not None and attended.id in people and not attended.sure:
+            known = self._known[attended.id]
+            if now - self._began > self._arrival + _BRIEF_LOOK:
+                known.shunned_until = now + _SHUN * known.turns
+        return {k: t for k, t in people.items() if t.sure or now >= self._known[k].shunned_until}
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id
@@ -196,16 +200,18 @@ class Policy:
     ) -> None:
         others = [track for track in people.values() if track is not self.attended]
         new = [track for track in others if not self._known[track.id].turns]
+        if any(track.sure for track in new) or now < self._until:
+            new = [track for track in new if track.sure]
         if new:
-            greeted = self.attended is None or self._known[self.attended.id].turns > 1
-            if now >= self._until or (
-                greeted and now - self._began >= _LEAST_TURN * bool(self.attended)
-            ):
+            held = self.attended is not None and self.attended.sure
+            greeting = self.attended is not None and self._known[self.attended.id].turns == 1
+            if now >= self._until or not held or (not greeting and now - self._began > _LEAST_TURN):
                 self._attend(min(new, key=lambda t: self._cost(t, now)), limits, now)
             return
         if now < self._until:
             return
         waits = {track.id: now - self._known[track.id].left for track in others}
+        waits |= {track.id: 0.0 for track in others if not track.sure}
         overdue = max(waits.values(), default=0.0) > _OVERDUE
         if limits is not None and not overdue and self._glance(camera, limits, not others, now):
             return
@@ -223,7 +229,7 @@ class Policy:
         turn = max(self._memory.settings.dwell * nearness * habit * crowd, _LEAST_TURN)
         travel = self._travel(self.aim(track.position, now), limits, now)
         self._turn_to(track, now, now + max(turn, travel + _LEAST_TURN))
-        self._glances = 0
+        self._glances, self._arrival = 0, travel
 
     def _glance(self, camera: Camera, limits: Limits, alone: bool, now: float) -> bool:
         """Look away from people, if there is space that is worth it."""

@@ -149,6 +149,13 @@ class GazeSettings(Group):
         doc="Time with people between glances at space that was seen before, in `social` mode. "
         "0 never looks away from people.",
     )
+    sure_score: float = setting(
+        0.99,
+        at_least=0,
+        at_most=1,
+        doc="A face that neither reaches this score nor moves gets only brief looks in `social` "
+        "mode, and gives way to a sure one in `track` mode. Lower it for a model of your own.",
+    )
     look_at_time: float = setting(
         3.0,
         unit="s",

@@ -53,7 +53,10 @@ class Track:
         self.evidence = Evidence()
         self.score = 0.0
         """The evidence's score when the face was last seen and confirmed."""
-        self.best_score = 0.0
+        self.sure = False
+        """Whether it has ever scored or moved as no pattern on a wall does."""
+        self.travelled = 0.0
+        """Face sizes that it has moved."""
         self.born = self.seen = self.checked = time
         self.appeared = time
         """When it was first seen, or came back after being hidden."""
@@ -144,6 +147,7 @@ class Track:
             if surprised or pace > _RESTING_SPEED**2 + 1.5 * self._covariance[2]:
                 self._lively = time
             self.moving = time - self._lively < 0.5 and gap <= _MOST_COAST
+            self.travelled += math.sqrt(pace) * span
             self._strayed = 0.0, 0.0, 0.0
         else:
             # A burst of noise can look like speed, but it does not get anywhere.

@@ -90,7 +90,7 @@ class Trace:
     """What happened, tick by tick and frame by frame. Angles are in degrees."""
 
     ticks: list[tuple[float, Pair, list[Pair]]] = field(default_factory=list)
-    frames: list[tuple[float, list[int], int]] = field(default_factory=list)
+    frames: list[tuple[float, list[int], list[float]]] = field(default_factory=list)
     commands: list[tuple[float, Command]] = field(default_factory=list)
 
     @property
@@ -131,9 +131,9 @@ class Trace:
         return np.array([frame[1] for frame in self.frames], int)
 
     @property
-    def false_faces(self) -> Indices:
-        """How many reports of each frame were on no visible face."""
-        return np.array([frame[2] for frame in self.frames], int)
+    def false_faces(self) -> Floats:
+        """The angle from the optical axis to each frame's nearest report of no face, or inf."""
+        return np.degrees([min(frame[2], default=math.inf) for frame in self.frames])
 
 
 def run(simulator: Simulator, agent: Agent, until: float, trace: Trace | None = None) -> Trace:
@@ -156,11 +156,15 @@ def matching_head(simulator: Simulator) -> HeadSettings:
     return HeadSettings(max_speed=settings.max_speed, max_acceleration=settings.max_acceleration)
 
 
-def _score(simulator: Simulator, shot: Shot, reports: list[Report]) -> tuple[float, list[int], int]:
+def _score(
+    simulator: Simulator, shot: Shot, reports: list[Report]
+) -> tuple[float, list[int], list[float]]:
     ids, left = [0] * len(simulator.scene.actors), list(reports)
     for face in simulator.truth(shot) if left else ():
         near = [r for r in left if math.hypot(r[1] - face.u, r[2] - face.v) < 0.5 * face.height]
         if near:
             ids[face.actor] = near[0][0]
             left.remove(near[0])
-    return shot.taken, ids, len(left)
+    camera = simulator.camera
+    false = [math.atan2(math.hypot(u - camera.cx, v - camera.cy), camera.fx) for _, u, v in left]
+    return shot.taken, ids, false

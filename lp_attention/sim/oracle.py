@@ -9,7 +9,7 @@ from lp_attention.detection.candidates import Candidate, Findings, Kind
 from lp_attention.retina.look import Look
 from lp_attention.sim.simulator import Shot, Sighting, Simulator
 
-_SCORE, _NO_FACE, _PROPOSAL = 0.97, 0.01, 0.24
+_SCORE, _NO_FACE, _PROPOSAL = 0.995, 0.01, 0.24
 _SPOT_REACH = 0.5
 _FOVEA_REACH, _SMALLEST = 48, 20
 _MOST_SMEAR, _STIR = 0.15, 0.1

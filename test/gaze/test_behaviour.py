@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gaze_rig import Rig, person
 
-from lp_attention.detection.candidates import Kind
+from lp_attention.detection.candidates import Findings, Kind
 from lp_attention.errors import InputError
 from lp_attention.gaze.settings import GazeSettings, HeadSettings
 from lp_attention.retina.camera import Camera
@@ -94,7 +94,7 @@ def test_someone_who_left_is_forgotten_and_the_search_goes_on(bare):
     rig.run(2)
     assert len(rig.gaze.people) == 1
     trace = rig.run(8)
-    assert not trace.false_faces[trace.frame_times > 2.4].any()
+    assert np.isinf(trace.false_faces[trace.frame_times > 2.4]).all()
     assert not rig.gaze.people
     assert rig.commands_after(3)
 
@@ -180,3 +180,41 @@ def test_what_was_seen_is_marked_as_explored():
     off_axis = np.degrees(np.arccos(directions[:, 0]))
     assert (ages[off_axis < 15] < 0.5).all()
     assert np.isinf(ages[off_axis > 40]).all()
+
+
+def scored(rig, score_of):
+    """Give each verdict on a face the score that `score_of` has for its width."""
+    search = rig.agent.oracle.search
+
+    def rescored(shot, look):
+        found = search(shot, look)
+        candidates = [
+            c._replace(score=score_of(c.width)) if c.score > 0.5 else c for c in found.candidates
+        ]
+        return found._replace(candidates=candidates)
+
+    rig.agent.oracle.search = rescored
+    return rig
+
+
+@pytest.mark.parametrize(("sway", "least", "most"), [(0, 0.005, 0.12), (8, 0.5, 1)])
+def test_a_doubtful_face_gets_only_brief_looks_unless_it_moves(sway, least, most):
+    rig = scored(Rig(person(15, sway=sway), mode="social", bare=False), lambda width: 0.9)
+    assert least < (rig.run(20).errors < 3).mean() < most
+
+
+def test_track_leaves_a_doubtful_face_for_a_sure_one():
+    rig = Rig(person(5, 1), person(-15, 2.5, present=lambda t: t > 2), bare=False)
+    scored(rig, lambda width: 0.9 if width > 100 else 0.999)
+    assert rig.run(2).errors[-1, 0] < 2
+    assert rig.run(5).errors[-1, 1] < 2
+
+
+def test_another_detectors_modest_scores_are_enough():
+    rig = Rig(person(15), mode="social")
+    everything = rig.agent.oracle.everything
+    rig.agent.oracle.everything = lambda shot: Findings(
+        [candidate._replace(score=0.8) for candidate in everything(shot).candidates]
+    )
+    trace = rig.run(4.5)
+    assert trace.errors[trace.times > 1].max() < 2

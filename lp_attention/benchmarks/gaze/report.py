@@ -13,7 +13,7 @@ from lp_attention.benchmarks.gaze.scenarios import SCENARIOS, Figures
 from lp_attention.files import replacing
 from lp_attention.sim.loop import Trace
 
-_HIGHER_IS_BETTER = ("held_share", "same_id", "seen_share", "no_false_dwell")
+_HIGHER_IS_BETTER = ("held_share", "same_id", "seen_share", "no_false_dwell", "no_false_report")
 _AVERAGED = (*_HIGHER_IS_BETTER, "id_changes", "id_changes_a_minute")
 _OURS_ONLY = ("commands", "id_changes")
 """The baseline keeps no ids, and sends a command for every frame."""

@@ -18,6 +18,7 @@ ONSET = 1.0
 """When the action starts, in the scenarios that begin with a still moment."""
 _LOOKED_AT_DEG, _LOOK_TIME = 4.0, 0.25
 _TURN_RATE, _TURN_RAMP = 0.5, 0.5
+_DWELL_FRAMES = 30
 _WALK_TIME = 5.0
 _HIDDEN = 2.0, 3.0
 
@@ -167,8 +168,12 @@ def _measure_search(trace: Trace) -> Figures:
         depth = ahead * math.cos(tilt) + np.sin(up) * math.sin(tilt)
         above = np.sin(up) * math.cos(tilt) - ahead * math.sin(tilt)
         seen |= (np.abs(aside) < across * depth) & (np.abs(above) < across * 9 / 16 * depth)
-    # A confirmed face always draws the head, so any report in an empty room is a dwell.
-    return {"seen_share": float(seen.mean()), "no_false_dwell": float(not trace.false_faces.any())}
+    on_false = np.convolve(trace.false_faces < _LOOKED_AT_DEG, np.ones(_DWELL_FRAMES), "valid")
+    return {
+        "seen_share": float(seen.mean()),
+        "no_false_dwell": float(on_false.max() < _DWELL_FRAMES),
+        "no_false_report": float(np.isinf(trace.false_faces).all()),
+    }
 
 
 def _rms(values: Floats) -> float:
