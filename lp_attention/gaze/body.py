@@ -43,6 +43,11 @@ class History:
             old = bisect_left(times, times[-1] - self.kept)
             del times[:old], self.values[:old]
 
+    def cut(self, time: float) -> None:
+        """Drop the readings from `time` on, but never the oldest."""
+        index = max(bisect_left(self.times, time), 1)
+        del self.times[index:], self.values[index:]
+
     def at(self, time: float, ahead: float = _MOST_AHEAD) -> float:
         """The value at `time`, carried on for at most `ahead` seconds after the last reading."""
         times, values = self.times, self.values
@@ -122,7 +127,11 @@ class Body:
         """Take whichever of the head's joints a message holds."""
         ours = [(self._joints[n], float(q)) for n, q in zip(names, positions) if n in self._joints]
         if ours and len(names) == len(positions):
-            time = self.clock.take(stamp, now)
+            offset, time = self.clock.offset, self.clock.take(stamp, now)
+            if self.clock.offset < offset - _RATE_SPAN:
+                # What was taken for a slow clock was a backlog, so its readings lie too late.
+                self.pan.cut(time)
+                self.tilt.cut(time)
             for joint, value in ours:
                 joint.read(time, value, now)
             self.known = bool(self.pan.times and self.tilt.times)

@@ -8,7 +8,7 @@ JUMP = 0.5
 """Time that goes back by more seconds than this has started again."""
 _MOST_AGE = 2.5
 _MOST_EARLY = 0.05
-_HICCUP = 0.5
+_STEADY, _PROOF = 0.02, 0.6
 _DRIFT = 1e-3
 
 
@@ -23,7 +23,9 @@ class StreamClock:
     def __init__(self, usual_age: float = _MOST_AGE) -> None:
         self.offset = 0.0
         self._usual_age = usual_age
-        self._stamp = self._received = self._punctual = -math.inf
+        self._stamp = self._received = -math.inf
+        self._steady = math.inf, math.inf
+        """An age that messages have kept close to, and since when."""
 
     def take(self, stamp: float, now: float, *, like: float = 0.0) -> float:
         """The time of a message that arrives `now`. `like` is the offset of a related stream."""
@@ -33,17 +35,18 @@ class StreamClock:
             # The halves of a split message share a stamp, and come together.
             return stamp + self.offset if abs(now - self._received) < 0.02 else now
         age = now - stamp
+        if abs(age - self._steady[0]) > _STEADY:
+            self._steady = age, now
         for known in (like, 0.0):
             if -_MOST_EARLY <= age - known <= self._usual_age:
                 self.offset = known
                 break
         else:
             late = age - self.offset
-            if late > _MOST_AGE or (late > self._usual_age and now - self._punctual > _HICCUP):
+            # A queue that has backed up makes messages late too, but never evenly so.
+            if late > _MOST_AGE or (late > self._usual_age and now - self._steady[1] > _PROOF):
                 self.offset = age
             else:
                 self.offset = min(age, self.offset + _DRIFT * min(abs(now - self._received), 1.0))
-        if age - self.offset <= self._usual_age:
-            self._punctual = now
         self._stamp, self._received = stamp, now
         return stamp + self.offset

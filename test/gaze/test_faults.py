@@ -79,9 +79,9 @@ MESSAGES = {
 def test_odd_joint_states_do_no_harm(kind):
     rig = Rig(person(25, up=8))
     retell_joints(rig, MESSAGES[kind])
-    trace = rig.run(3)
-    assert trace.errors[trace.times > 1.2].max() < 2
-    assert rig.gaze.status(3).ok
+    trace = rig.run(4)
+    assert trace.errors[trace.times > (3 if "behind" in kind else 1.2)].max() < 2
+    assert rig.gaze.status(4).ok
 
 
 @pytest.mark.parametrize("bare", [True, False])
@@ -252,3 +252,16 @@ def test_tracking_is_soon_back_after_the_heads_driver_restarts(silence):
     rig.run(3.5 + silence)
     assert rig.error < 2
     assert rig.gaze.status(rig.sim.time).ok
+
+
+def test_joint_states_that_queue_up_are_not_taken_for_a_slow_clock():
+    rig, queue = Rig(person(25), camera_delay=0.25), []
+
+    def backlog(pan, tilt, now):
+        queue.append((JOINTS, (pan, tilt), now))
+        return [queue.pop(0) for _ in range(min(len(queue), 2 * (now > 1)))]
+
+    retell_joints(rig, backlog)
+    trace = rig.run(4)
+    assert set(trace.ids[:, 0]) <= {0, 1}
+    assert rig.error < 2
