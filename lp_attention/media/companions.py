@@ -114,7 +114,10 @@ def _read_camera(note: Any) -> Camera:
 
 def _read_look(note: Any) -> Look:
     fields = note["look"]
-    spots = tuple(Spot(*map(_number, spot[:3]), int(spot[3]) % 2**32) for spot in fields["spots"])
+    spots = tuple(
+        Spot(_number(u), _number(v), _number(size), int(tag) % 2**32)
+        for u, v, size, tag, *_ in fields["spots"]
+    )
     flags = {name: bool(fields[name]) for name in _FLAGS if name in fields}
     u, v, pitch = (_number(fields[name]) for name in ("u", "v", "pitch"))
     return Look(u, v, pitch, spots, **flags)

@@ -62,6 +62,12 @@ def test_a_note_of_the_first_format_stays_readable():
     assert Sampling.read(FIRST_FORMAT) == Sampling.read(expected.text()) == expected
 
 
+def test_a_note_carries_every_field_of_a_look():
+    flags = {name: not usual for name, usual in Look._field_defaults.items() if name != "spots"}
+    note = Sampling.read(FIRST_FORMAT)._replace(look=Look(1, 2, 3, (Spot(4, 5, 6, 7),), **flags))
+    assert Sampling.read(note.text()) == note
+
+
 def test_a_note_of_a_later_format_asks_for_an_upgrade():
     with pytest.raises(InputError, match="Upgrade"):
         Sampling.read(FIRST_FORMAT.replace('"format": 1', '"format": 2'))
