@@ -16,6 +16,7 @@ _MOST_SOCKET_BUFFER = 32 << 20
 _SEGMENT = 32 << 20
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_FAST_DDS_2 = ("humble", "iron", "jazzy")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -45,12 +46,15 @@ def large_frame_profile(folder: Path, *, sends_frames: bool) -> Iterator[None]:
         return
     path = folder / "fastdds.xml"
     path.write_text(_profile(sends_frames))
-    os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(path)))
+    # Fast DDS 3 renamed the variable, and complains of the old one.
+    distro = os.environ.get("ROS_DISTRO")
+    old = distro in _FAST_DDS_2 if distro else Path(sys.prefix, "share", "fastrtps").is_dir()
+    variable = _PROFILE_VARIABLES[0 if old else 1]
+    os.environ[variable] = str(path)
     try:
         yield
     finally:
-        for name in _PROFILE_VARIABLES:
-            del os.environ[name]
+        del os.environ[variable]
 
 
 def _profile(sends_frames: bool) -> str:
