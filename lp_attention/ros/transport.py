@@ -44,12 +44,12 @@ def large_frame_profile(folder: Path, *, sends_frames: bool) -> Iterator[None]:
     ):
         yield
         return
-    path = folder / "fastdds.xml"
-    path.write_text(_profile(sends_frames))
-    # Fast DDS 3 renamed the variable, and complains of the old one.
+    # Fast DDS 3 renamed the variable and some tags, and complains of the old ones.
     distro = os.environ.get("ROS_DISTRO")
     old = distro in _FAST_DDS_2 if distro else Path(sys.prefix, "share", "fastrtps").is_dir()
     variable = _PROFILE_VARIABLES[0 if old else 1]
+    path = folder / "fastdds.xml"
+    path.write_text(_profile(sends_frames, old))
     os.environ[variable] = str(path)
     try:
         yield
@@ -57,14 +57,15 @@ def large_frame_profile(folder: Path, *, sends_frames: bool) -> Iterator[None]:
         del os.environ[variable]
 
 
-def _profile(sends_frames: bool) -> str:
+def _profile(sends_frames: bool, old: bool) -> str:
     """A default Fast DDS camera writes each frame through a shared segment of 512 KB.
 
     It overruns that itself, and only its own profile can enlarge it. But it uses UDP for a reader
     that offers no shared-memory address, and there the reader chooses the buffer.
 
     A process that starts later often hears of us only at our next announcement, so those come
-    twice a second and not every three.
+    twice a second and not every three. Heartbeats are quickened too: until the next, a lost
+    message holds up all that follow it.
     """
     buffer = min(socket_buffer_limit(), _MOST_SOCKET_BUFFER)
     udp, address, locators, shared = "", "", "", ""
@@ -79,6 +80,7 @@ def _profile(sends_frames: bool) -> str:
     with suppress(OSError):
         if sends_frames and shutil.disk_usage("/dev/shm").free > 4 * _SEGMENT:
             shared = f"<segment_size>{_SEGMENT}</segment_size>"
+    writer, beat = ("publisher", "heartbeatPeriod") if old else ("data_writer", "heartbeat_period")
     return f"""<?xml version="1.0" encoding="UTF-8"?>
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
@@ -101,5 +103,8 @@ def _profile(sends_frames: bool) -> str:
       </discovery_config></builtin>
     </rtps>
   </participant>
+  <{writer} profile_name="lp_attention_writer" is_default_profile="true">
+    <times><{beat}><sec>0</sec><nanosec>200000000</nanosec></{beat}></times>
+  </{writer}>
 </profiles>
 """

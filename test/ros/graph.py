@@ -3,12 +3,15 @@
 Tests wait for conditions and never for times, so that a loaded machine only makes them slower.
 """
 
+import fcntl
 import itertools
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -138,6 +141,19 @@ class Graph:
     def exit_status(self, name):
         self.wait(lambda: self.processes[name].poll() is not None)
         return self.processes[name].returncode
+
+    def kill(self, name):
+        """As a crash would, but with no large shared-memory segment left behind."""
+        process = self.processes[name]
+        mapped = Path(f"/proc/{process.pid}/maps").read_text().split()
+        process.kill()
+        process.wait()
+        for path in {Path(word) for word in mapped if word.startswith("/dev/shm/fast")}:
+            # Only its owner holds a segment's lock.
+            with suppress(OSError), path.with_name(f"{path.name}_el").open() as lock:
+                if path.stat().st_size > 2**24:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    path.unlink()
 
     def call(self, kind, name, request=None):
         client = self.node.create_client(kind, name)

@@ -135,8 +135,8 @@ def recovery(graph, scene, seconds):
     for name in (*interface.PIPELINE, "view", "sim_head"):
         start(graph, name, scene)
     report("start")
-    for name, process in list(graph.processes.items()):
-        process.kill()
+    for name in list(graph.processes):
+        graph.kill(name)
         graph.spin(2)
         start(graph, name, scene)
         report(f"{name} killed, and started 2 s later")

@@ -59,8 +59,8 @@ def test_odometry_keeps_the_head_on_a_person_while_the_base_turns(graph, one_fac
 def test_separate_nodes_work_behind_a_camera_whose_stamps_are_all_zero(graph, one_face):
     errors, clouds = graph.record(interface.AIM_ERRORS), graph.record(interface.CANDIDATES)
     for name in ("sim_head", *interface.PIPELINE):
-        graph.start(name, {**one_face, "sim.stamp_offset": 1e10})
-    graph.wait(lambda: clouds and errors and errors[-1].data[0] < 3, lasting=1.0)
+        graph.start(name, {**one_face, "sim.stamp_offset": 1e10, "sim.camera_delay": 0})
+    graph.wait(lambda: clouds and errors and errors[-1].data[0] < 3)
     assert {seconds(cloud.header.stamp) for cloud in clouds} == {0}
 
 

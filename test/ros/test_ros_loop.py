@@ -140,8 +140,7 @@ def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
 
 @pytest.mark.parametrize("name", NODES)
 def test_tracking_returns_after_a_node_is_killed_and_restarted(loop, name):
-    loop.graph.processes[name].kill()
-    loop.graph.exit_status(name)
+    loop.graph.kill(name)
     loop.graph.start(name, loop.parameters)
     if name == "sim_head":
         loop.graph.wait(lambda: loop.errors[-1].data[0] > 10)
