@@ -11,11 +11,11 @@ import yaml
 
 from lp_attention.arrays import Floats
 from lp_attention.attention import Attention
+from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.errors import InputError
 from lp_attention.experiments.results import Results, Table
 from lp_attention.gaze.kinematics import UNMOVED, Kinematics
 from lp_attention.gaze.settings import HeadSettings
-from lp_attention.gaze.view import FACE_SIZE
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.rendering import Card, Renderer
 from lp_attention.sim.scene import WALL_COUNT, Portrait

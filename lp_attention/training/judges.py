@@ -12,6 +12,7 @@ from lp_attention.detection.eigen.robust import Eigenspace
 
 _DETECTION_RATE = 0.98  # The share of objects that the paper's test is set to accept.
 _M_MIN_LEVELS = 2.0  # m_min, as the deviation in grey levels of m·M.
+_LOOSEST = 1.0  # The ratio is infinite where m is not positive.
 _BATCH = 512
 
 
@@ -37,7 +38,7 @@ def fit_verdict(judge: Judge, right: Floats, wrong: Floats) -> Judge:
         fits = [(judge.space.robust_fit(b, coarse_start=True), judge.rank(b)) for b in batches]
         terms.append(np.concatenate([judge.verdict_terms(*fit) for fit in fits]))
         ratios.append(np.concatenate([robust.fit.ratio for robust, _ in fits]))
-    threshold = float(np.quantile(np.minimum(ratios[0], 1e3), _DETECTION_RATE))
+    threshold = float(np.quantile(np.minimum(ratios[0], _LOOSEST), _DETECTION_RATE))
     return replace(judge, threshold=threshold, verdict_weights=logistic(*terms, ridge=3.0))
 
 

@@ -109,7 +109,7 @@ def test_only_the_parts_that_the_look_names_are_searched(banks):
     def found(**flags):
         cortex = cortex_of(frame, DEFAULT, Look(400, 300, 2.0, **flags))
         boxes = banks[DEFAULT].search(cortex)
-        x = boxes[boxes[:, 4] > 0.3, 0]
+        x = boxes[boxes[:, 4] > 0.43, 0]
         return (np.abs(x) < 4).any(), (x > 100).any()
 
     assert found() == (True, True)

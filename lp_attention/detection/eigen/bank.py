@@ -15,6 +15,8 @@ from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid
 
 MAX_PROPOSALS = 256
+# Whatever LRIM accepts scores enough for the planner to have it verified.
+_ACCEPTED, _SCORE_RANGE = 0.25, 0.6
 _LEAST_VISIBLE = 0.6
 _NOISE = 4.0  # Grey levels of contrast that mean nothing.
 
@@ -63,7 +65,7 @@ class Bank:
         boxes = np.concatenate(found)
         if len(boxes) > MAX_PROPOSALS:
             boxes = boxes[np.argpartition(-boxes[:, 4], MAX_PROPOSALS)[:MAX_PROPOSALS]]
-        boxes[:, 4] = np.tanh(boxes[:, 4])
+        boxes[:, 4] = _ACCEPTED + _SCORE_RANGE * np.tanh(boxes[:, 4])
         return boxes
 
 

@@ -16,8 +16,9 @@ from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 
 _SCALES = 1.11 ** np.arange(-2, 3)
 _REACH = 3  # Window pixels that the object may lie from the patch's middle, each way.
+_SHADING = 2.0  # Cells of blur.
 _BLOCK = np.ones((3, 3), np.uint8)
-_REJECTED = 0.1  # The probability of what the paper's test rejects is multiplied by this.
+_REJECTED = 0.1  # The odds of what the paper's test rejects are multiplied by this.
 
 
 class Windows:
@@ -43,8 +44,11 @@ class Windows:
         """Each window's x, y, width and height, in cells from the patch's middle."""
 
     def of(self, patch: Pixels) -> Floats:
-        """The grey levels under each of `boxes`, flattened."""
+        """The grey levels under each of `boxes`, less their broad shading, flattened."""
         grey = _fill_unseen(as_grey(patch))
+        # Otherwise the mean image is mostly "brighter than its surroundings", and m is near 0 for
+        # a dark object before a bright wall.
+        grey -= cv2.GaussianBlur(grey, (0, 0), _SHADING)
         views = cv2.remap(grey, self._points, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
         views = views.reshape(len(_SCALES), -1, views.shape[1])
         return sliding_window_view(views, self.shape, (1, 2)).reshape(len(self.boxes), -1)  # type: ignore[call-overload]
@@ -75,7 +79,7 @@ class Verifier:
         verdict = self._judge.verdict(windows, ranks)
         # Far tails are squeezed, not cut, so that the best of two sure candidates stays the best.
         log_odds = 12 * np.tanh(verdict.log_odds.astype(float) / 12)
-        probability = np.where(verdict.accepted, 1, _REJECTED) / (1 + np.exp(-log_odds))
+        probability = 1 / (1 + np.exp(-log_odds) / np.where(verdict.accepted, 1, _REJECTED))
         return np.column_stack([boxes, probability])
 
 
