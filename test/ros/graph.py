@@ -10,7 +10,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import cv2
@@ -59,9 +59,9 @@ def ros_args(namespace, parameters, extra):
 class Graph:
     """One namespace. Use it in `with`, which stops what was started."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *, tuned=True):
         self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
-        with large_frame_profile(folder, sends_frames=False):
+        with large_frame_profile(folder, sends_frames=False) if tuned else nullcontext():
             self.node = rclpy.create_node(
                 "probe", namespace=self.namespace, start_parameter_services=False
             )

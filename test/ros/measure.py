@@ -4,20 +4,26 @@ The simulator is given Fast DDS's defaults, as a camera's driver would have.
 """
 
 import argparse
+import itertools
 import os
+import struct
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 from graph import Graph, plain_room, ros_args, start_ros
 from malformed import flood
-from rig import assert_safe
+from rig import assert_safe, header, stamp_of
 from std_srvs.srv import SetBool, Trigger
 
 from lp_attention.ros import interface
+from lp_attention.ros.messages import image_message
+from lp_attention.sim.settings import SimSettings
+from lp_attention.sim.simulator import Simulator
 
 AS_A_DRIVER = ["env", "FASTDDS_BUILTIN_TRANSPORTS=DEFAULT"]
 SIZES = (640, 480), (1280, 720), (1920, 1080)
@@ -55,7 +61,7 @@ def watch(graph, seconds, frames, clouds):
     delays = [1e3 * (clouds[stamp] - sent[stamp]) for stamp in sent if stamp in clouds]
     for stamp in sent:
         clouds.pop(stamp, None)
-    return len(sent), len(sent) - len(delays), np.percentile(delays, [50, 95])
+    return len(sent), len(sent) - len(delays), np.percentile(delays or [np.nan], [50, 95])
 
 
 def soak(graph, scene, seconds):
@@ -112,6 +118,36 @@ def nodes(graph, scene, seconds):
             for name, process in started.items():
                 process.terminate()
                 graph.exit_status(name)
+
+
+def cameras(graph, scene, seconds):
+    """`live` behind a plain rclpy camera: from the call of `publish` to its candidates' arrival."""
+    simulator = Simulator(SimSettings())
+    picture = simulator.render(simulator.advance(1.0)[-1])
+    clouds = stamps(graph, interface.CANDIDATES)
+    for tuning, prefix in (("our profile", ()), ("Fast DDS's defaults", AS_A_DRIVER)):
+        live = start(graph, "live", {"head.command": "none"}, prefix)
+        for size, reliable in itertools.product(SIZES[1:], (True, False)):
+            message, frames = image_message(cv2.resize(picture, size), header(graph)), {}
+            publisher = graph.publisher(interface.IMAGE, reliable=reliable)
+
+            def publish(message=message, frames=frames, publisher=publisher):
+                message.header = header(graph)
+                frames[struct.pack("<iI", *stamp_of(message))] = time.monotonic()
+                publisher.publish(message)
+
+            timer = graph.node.create_timer(1 / 30, publish)
+            graph.spin(2.5)
+            sent, lost, (median, p95) = watch(graph, seconds, frames, clouds)
+            print(
+                f"{tuning}, {size[1]}p, {'reliable' if reliable else 'best-effort'}: "
+                f"{lost} of {sent} lost; median {median:.1f} ms, p95 {p95:.1f}",
+                flush=True,
+            )
+            graph.node.destroy_timer(timer)
+            graph.node.destroy_publisher(publisher)
+        live.terminate()
+        graph.exit_status("live")
 
 
 def recovery(graph, scene, seconds):
@@ -186,6 +222,7 @@ join "" robot 10.77.0.1; join "ip netns exec remote" remote 10.77.0.2
 exec "$@" --linked"""
 _MEASURES = {
     "soak": (soak, 1200),
+    "cameras": (cameras, 10),
     "nodes": (nodes, 8),
     "recovery": (recovery, 0),
     "network": (network, 20),
@@ -205,7 +242,10 @@ def main():
         command = ["unshare", "--net", "--mount", "sh", "-c", _LINK, "-", sys.executable, *sys.argv]
         sys.exit(subprocess.call(command))
     start_ros("SUBNET" if args.linked else "LOCALHOST")
-    with tempfile.TemporaryDirectory() as name, Graph(Path(name)) as graph:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Graph(Path(name), tuned=job is not cameras) as graph,
+    ):
         scene = {"sim.people": 1, "sim.rooms": plain_room(Path(name) / "room"), "mode": "track"}
         job(graph, scene, args.seconds or seconds)
 
