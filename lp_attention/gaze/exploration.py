@@ -53,15 +53,26 @@ class Exploration:
         return _cells()[2][reach] @ turn, now - self._seen[reach]
 
     def best_view(
-        self, camera: Camera, limits: Limits, head: Kinematics, at: Pair, yaw: float, now: float
+        self,
+        camera: Camera,
+        limits: Limits,
+        head: Kinematics,
+        at: Pair,
+        yaw: float,
+        now: float,
+        *,
+        thorough: bool,
     ) -> tuple[Pair, float]:
         """The joint values that show most that is stale, and how stale, 1 being worth a look.
 
-        Faces are mostly near the horizon, so that comes first.
+        Faces are mostly near the horizon, so that comes first, unless the choice is `thorough`:
+        then whatever was never seen does.
         """
         age = now - self._seen
         staleness = np.where(np.isinf(age), _NEVER_SEEN, np.minimum(age / _STALE, 1.0) ** 2)
         worth = staleness * (0.1 + np.exp(-((_cells()[1] / 0.25) ** 2)))
+        if thorough:
+            worth *= np.where(np.isinf(age), 1.0, 1e-3)
         worth *= self._reachable(limits, head, yaw)
         if self._views is None or self._views[0] != (camera, limits):
             views = [(p, t) for p in _spread(limits.ranges[0]) for t in _spread(limits.ranges[1])]

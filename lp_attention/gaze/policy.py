@@ -54,7 +54,7 @@ class Policy:
         self._memory, self._body = memory, body
         self._known: dict[int, Acquaintance] = {}
         self._began = self._until = self._glanced = self._surveyed = -math.inf
-        self._strained = math.inf
+        self._strained, self._thorough = math.inf, True
         self._glances, self._arrival = 0, 0.0
         self._hunch: tuple[float, Vector, float] | None = None
         """The score, place and time of the best candidate that a turn of the head may check."""
@@ -256,13 +256,20 @@ class Policy:
             self.point = point
         elif now >= self._until:
             joints, worth = self._best_view(camera, limits, now)
+            self._thorough = not self._thorough
+            if self._thorough:
+                joints = self._best_view(camera, limits, now, thorough=True)[0]
             # With nothing new to see, the head takes its time.
             self._look_around(joints, limits, now, _VIEW_TIME * (1.4 if worth > 0.1 else 4))
 
-    def _best_view(self, camera: Camera, limits: Limits, now: float) -> tuple[Pair, float]:
+    def _best_view(
+        self, camera: Camera, limits: Limits, now: float, *, thorough: bool = False
+    ) -> tuple[Pair, float]:
         body = self._body
         at, yaw = body.joints(now), body.base(now)[2]
-        return self.exploration.best_view(camera, limits, body.kinematics, at, yaw, now)
+        return self.exploration.best_view(
+            camera, limits, body.kinematics, at, yaw, now, thorough=thorough
+        )
 
     def _look_around(self, joints: Pair, limits: Limits, now: float, stay: float) -> None:
         self._turn_to(None, now, now + self._travel(joints, limits, now) + stay)

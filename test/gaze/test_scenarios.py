@@ -7,8 +7,8 @@ from lp_attention.benchmarks.gaze.scenarios import SCENARIOS
 from lp_attention.benchmarks.gaze.trials import Props, best_gain, run_baseline, run_ours
 
 
-def figures(name, scenes=3, props=None):
-    scenario = SCENARIOS[name]
+def figures(name, scenes=3, props=None, **changes):
+    scenario = SCENARIOS[name]._replace(**changes)
     runs = [scenario.measure(run_ours(scenario, seed, props)) for seed in range(scenes)]
     return {key: np.array([run[key] for run in runs]) for key in runs[0]}
 
@@ -44,7 +44,7 @@ def test_a_person_who_walks_away_is_held():
 
 
 def test_three_people_all_get_turns_though_one_starts_out_of_view():
-    run = figures("three", 2)
+    run = figures("three", 2, duration=60)
     assert run["all_looked_at_s"].max() < 10
     assert run["longest_ignored_s"].max() < 10
     assert not run["id_changes_a_minute"].any()

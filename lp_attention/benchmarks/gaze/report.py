@@ -40,7 +40,8 @@ class Outcome:
         typical: Callable[[Floats], float] = np.mean if figure in _AVERAGED else np.median  # type: ignore[assignment]
         most = values[int(np.ceil(0.9 * len(values))) - 1]
         return [
-            f"{x:.3g}" if np.isfinite(x) else "never" for x in (typical(values), most, values[-1])
+            f"{x:.3f}".rstrip("0").rstrip(".") if np.isfinite(x) else "never"
+            for x in (typical(values), most, values[-1])
         ]
 
 

@@ -191,7 +191,7 @@ SCENARIOS = {
     "still": Scenario(_near_the_middle, 32.0, _measure_rest, ("appear",)),
     "sway": Scenario(_sway, ONSET + 12.0, _measure_pursuit, ("appear", "sway")),
     "walk": Scenario(_walk, ONSET + _WALK_TIME + 0.5, _measure_hold, ("appear",)),
-    "three": Scenario(_three, 60.0, _measure_turns, mode="social"),
+    "three": Scenario(_three, 20.0, _measure_turns, mode="social"),
     "turning_base": Scenario(_turning_base, 5.5, _measure_turning, ("appear", "turning_base")),
     "hidden": Scenario(_hide, 4.5, _measure_return),
     "empty": Scenario(lambda rng, cast: Scene(), 60.0, _measure_search, mode="social"),
