@@ -73,9 +73,9 @@ def _regions(difference: Pixels) -> list[Region]:
     changed = cv2.threshold(difference, _CHANGE, 1, cv2.THRESH_BINARY)[1]
     if not cv2.countNonZero(changed):
         return []
-    outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    boxes = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[2] * box[3])
+    outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    boxes = map(cv2.boundingRect, sorted(outlines, key=len, reverse=True)[:_MOST_REGIONS])
     return [
         ((x + width / 2) / _COLUMNS, (y + height / 2) / _ROWS, width / _COLUMNS, height / _ROWS)
-        for x, y, width, height in boxes[:_MOST_REGIONS]
+        for x, y, width, height in boxes
     ]

@@ -8,8 +8,12 @@ WORTH_TRACKING = 0.15
 """A first verdict below this does not start a track."""
 SEEN = 0.3
 """A verdict below this says nothing about where the face is."""
-_CONFIRM, _KEEP, _REJECT = 1.0, -0.5, -1.5
-_SURE_AT_ONCE = 3.0
+# In log-odds.
+_CONFIRM, _KEEP, _REJECT = 0.3, 0.0, -1.5
+_SURE_AT_ONCE = 2.5
+_CLEAR = 2.5
+_FIRST_WEIGHT = 0.3
+"""A first look is aimed by a rough proposal, and later ones by the verifier's own correction."""
 _MEMORY = 5
 
 
@@ -29,15 +33,22 @@ class Evidence:
     def add(self, score: float) -> None:
         """Take in one verdict."""
         score = min(max(score, 1e-3), 1 - 1e-4)
+        weight = min(self.looks + _FIRST_WEIGHT, _MEMORY) if self.looks else 1
+        self.log_odds += (math.log(score / (1 - score)) - self.log_odds) / weight
         self.looks += 1
-        self.log_odds += (math.log(score / (1 - score)) - self.log_odds) / min(self.looks, _MEMORY)
-        needed = _KEEP if self.confirmed else _CONFIRM if self.looks > 1 else _SURE_AT_ONCE
-        self.confirmed = self.log_odds > needed
+        # The less has been seen, the clearer it must be.
+        needed = _CONFIRM + (_SURE_AT_ONCE - _CONFIRM) / self.looks**2
+        self.confirmed = self.log_odds > (_KEEP if self.confirmed else needed)
 
     @property
     def score(self) -> float:
         """The probability that this is a face."""
         return 1 / (1 + math.exp(-self.log_odds))
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether one more look may well change the answer."""
+        return self.looks < 2 or (self.looks < _MEMORY and _REJECT < self.log_odds < _CLEAR)
 
     @property
     def rejected(self) -> bool:

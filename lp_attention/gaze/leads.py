@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from lp_attention.arrays import Floats
 from lp_attention.detection.boxes import lies_in
 from lp_attention.detection.candidates import MAX_PROPOSAL_SCORE, Candidate
+from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Spot
 
 _MOST_WAITING, _MOST_CHECKED = 24, 96
@@ -21,47 +23,58 @@ _NEAR = 0.25
 """In object sizes: a proposal this close to a checked one, in place and size, is the same."""
 
 
+class Lead(NamedTuple):
+    """A unit direction in the still frame, so that the head's turning costs nothing."""
+
+    score: float
+    x: float
+    y: float
+    z: float
+    angle: float
+    """Radians across."""
+    time: float
+
+
 class Leads:
-    """A queue, best first. Places are in the pixels of the current frame."""
+    """A queue of one camera's proposals. A `rotation` turns its rays into the still frame."""
 
-    def __init__(self) -> None:
-        # Rows of u, v, width, height, score, and the time at which the row was made.
-        self._waiting: list[list[float]] = []
-        self._checked: deque[list[float]] = deque(maxlen=_MOST_CHECKED)
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
+        self._waiting: list[Lead] = []
+        self._checked: deque[Lead] = deque(maxlen=_MOST_CHECKED)
 
-    def add(self, proposals: Iterable[Candidate], stamp: float) -> None:
+    def add(self, proposals: Sequence[Candidate], rotation: Floats, stamp: float) -> None:
         """Queue proposals."""
-        self._waiting += [
-            [p.u, p.v, p.width, p.height, p.score / MAX_PROPOSAL_SCORE, stamp] for p in proposals
-        ]
-        self._waiting.sort(key=lambda lead: -lead[4])
-        del self._waiting[_MOST_WAITING:]
+        # At this size an object's range is the reciprocal of its angle.
+        points = np.array(self._camera.locate([(p.u, p.v, p.size) for p in proposals], 1.0))
+        for proposal, (x, y, z) in zip(proposals, (points @ rotation.T).tolist()):
+            score, angle = proposal.score / MAX_PROPOSAL_SCORE, (x * x + y * y + z * z) ** -0.5
+            self._waiting.append(Lead(score, x * angle, y * angle, z * angle, angle, stamp))
+        self._waiting.sort()
+        del self._waiting[:-_MOST_WAITING]
 
-    def take(self, least: float, known: Sequence[Sequence[float]], stamp: float) -> Spot | None:
-        """The best new proposal with a score of at least `least`, unless it is a known box."""
-        while self._waiting and self._waiting[0][4] >= least:
-            u, v, width, height, _, made = lead = self._waiting.pop(0)
-            stale = stamp - made > _WAIT or any(lies_in(lead, box) for box in known)
-            if not stale and not self._inhibited(lead, stamp):
-                lead[5] = stamp
-                self._checked.append(lead)
-                return Spot(u, v, (width * height) ** 0.5)
+    def take(
+        self, least: float, known: Sequence[Sequence[float]], rotation: Floats, stamp: float
+    ) -> Spot | None:
+        """The best new proposal with a score of at least `least`, unless it is in a known box."""
+        camera = self._camera
+        while self._waiting and self._waiting[-1].score >= least:
+            lead = self._waiting.pop()
+            if stamp - lead.time > _WAIT or self._inhibited(lead, stamp):
+                continue
+            u, v, scale = camera.project(*(lead[1:4] @ rotation).tolist())
+            size = max(1.0, lead.angle * scale)
+            in_frame = 0 < u < camera.width and 0 < v < camera.height
+            if in_frame and not any(lies_in((u, v, size, size), box) for box in known):
+                self._checked.append(lead._replace(time=stamp))
+                return Spot(u, v, size)
         return None
 
-    def move(self, follow: Callable[[Floats], Floats]) -> None:
-        """Follow the picture as the head turns; `follow` maps pixels (N, 2) to their new places."""
-        leads = [*self._waiting, *self._checked]
-        if leads:
-            moved = follow(np.array([lead[:2] for lead in leads]))
-            for lead, place in zip(leads, np.where(np.isnan(moved), -1e5, moved).tolist()):
-                lead[:2] = place
-            self._waiting = [lead for lead in self._waiting if 0 < min(lead[:2]) < 1e5]
-
-    def _inhibited(self, lead: list[float], stamp: float) -> bool:
-        u, v, width, _, score, _ = lead
-        near, since = _NEAR * width, stamp - (_RETRY if score > _INSISTENT else _INHIBIT)
+    def _inhibited(self, lead: Lead, stamp: float) -> bool:
+        score, x, y, z, angle, _ = lead
+        near, since = _NEAR * angle, stamp - (_RETRY if score > _INSISTENT else _INHIBIT)
         return any(
-            old[5] > since and abs(old[1] - v) < near and abs(old[2] - width) < near
+            old.time > since and max(abs(old.y - y), abs(old.z - z), abs(old.angle - angle)) < near
             for old in self._checked
-            if -near < old[0] - u < near
+            if -near < old.x - x < near
         )

@@ -20,21 +20,28 @@ if TYPE_CHECKING:
     from lp_attention.gaze.memory import Expected
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _SAVINGS = 5.0, 20.0
+_BUDGET, _PEAK, _SAVINGS = 3.5, 8.0, 20.0
+"""Work for the average frame and for the busiest, and the most that idle frames can put by."""
 _FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 8.0, 6.0
+_TURNING_COST, _TRACK_COST = 1.2, 0.025
+"""What a moving head and each track add to the rest of a frame's work."""
 _SCANS = (197, 3.0), (320, 8.0)
 """A coarse scan and a fine one: foveal cells across the side of the square with the frame's area,
 and the seconds in which an unchanged place goes stale."""
 _FINE_RESERVE = 2.0
 _WORTH_SEARCHING, _MUCH_IS_NEW = 0.35 * UNSEEN, 0.8 * UNSEEN
-_STRONG, _WEAK = 0.5, 0.25
+_STRONG, _WEAK = 0.45, 0.25
 """Proposals that are checked at once, and those that are checked when work can be spared."""
-_PERIPHERY_FRAMES = 15, 40
-"""Frames between searches of the rings, when much of the frame is new and when little is."""
+_PERIPHERY_FRAMES = 12, 45
+"""Frames between searches of the rings, after a large change and without one."""
+_LARGE_CHANGE = 0.1
+"""A share of the frame that could hide a face too large for the fovea."""
 _EYES_EVERY = 0.4, 0.65
 """Seconds between looks at the eyes, when little of the frame is new and when much is."""
 _EYES_FACE_CELLS = 64
-_RECHECK, _SURE_LOOKS = 0.4, 3
+_RECHECK = 0.25
+"""Seconds after which a still face is verified again."""
+_LONGEST_WAIT, _LOOKS_FOR_SPEED = 6, 4
 _SACCADE = 0.04
 """Radians between frames, above which the picture is too blurred to search."""
 
@@ -59,20 +66,24 @@ class Planner:
             Coverage(camera, cells, max(FINEST_PITCH, side / count), stale, stamp)
             for count, stale in _SCANS
         ]
-        self._leads = Leads()
+        self._leads = Leads(camera)
         self._changes: list[tuple[float, float, float, float]] = []
-        self._frames, self._periphery_at, self._eyes_at = 0, -math.inf, -math.inf
-        self._credit = _SAVINGS / 2
+        self._frames, self._searched_at, self._eyes_at = 0, 0, -math.inf
+        # The first frame has enough to do, so the rings wait for the third.
+        self._periphery_at = 3 - _PERIPHERY_FRAMES[1]
+        self._credit, self._spots_used, self._upheaval = _SAVINGS / 2, 0, False
 
     def observe(self, findings: Findings, camera: Camera, rotation: Floats, stamp: float) -> None:
         """Take in a frame's proposals and changes. `rotation` turns its rays into a still frame."""
         self._follow(camera, rotation, stamp)
         proposals = [c for c in findings.candidates if c.kind is Kind.PROPOSED]
         if proposals:
-            self._leads.add(proposals, stamp)
+            self._leads.add(proposals, rotation, stamp)
         self._changes = [c[:4] for c in findings.candidates if c.kind is Kind.MOTION]
         for change, scan in itertools.product(self._changes, self._scans):
             scan.disturb(*change)
+        large = _LARGE_CHANGE * camera.width * camera.height
+        self._upheaval |= any(width * height > large for _, _, width, height in self._changes)
 
     def plan(
         self,
@@ -89,38 +100,44 @@ class Planner:
         if self._pinned or not grid.fovea or not grid.spots:
             return self._glance(camera, attended, stamp)
         self._frames += 1
-        self._credit = min(self._credit + _BUDGET, _SAVINGS)
-        spots = self._spots(expected, attended, stamp)
-        self._credit -= len(spots)
+        upkeep = (turned > 0) * _TURNING_COST + min(len(expected) * _TRACK_COST, 1.0)
+        self._credit = min(max(self._credit + _BUDGET - upkeep, -_PEAK), _SAVINGS)
         if attended:
             self._centre = attended.u, attended.v
-        if self._credit < 0 or turned > _SACCADE:
-            return self._look(spots)
+        # Spots come first: a search waits until there is something left over, or for a few frames.
+        idle = Look(*self._centre, self._fine.pitch, (), False, False, False, False)
+        look, cost = idle, 0.0
+        overdue = self._frames - self._searched_at >= _LONGEST_WAIT
+        if (self._credit >= self._spots_used or overdue) and turned < _SACCADE:
+            self._searched_at = self._frames
+            look, cost = self._search(idle, camera, attended, stamp)
+        spots = self._spots(expected, attended, rotation, stamp, cost)
+        self._spots_used = len(spots)
+        self._credit -= cost + len(spots)
+        return look._replace(spots=spots)
+
+    def _search(
+        self, idle: Look, camera: Camera, attended: Expected | None, stamp: float
+    ) -> tuple[Look, float]:
+        """The search that is worth most, and its cost."""
+        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[not self._upheaval]:
+            self._periphery_at, self._upheaval = self._frames, False
+            return overview(camera, self._grid), _PERIPHERY_COST
         scan = self._coarse
         u, v, need = scan.neediest(stamp)
-        hurried = need > _MUCH_IS_NEW
-        if self._frames - self._periphery_at >= _PERIPHERY_FRAMES[not hurried]:
-            self._periphery_at = self._frames
-            self._credit -= _PERIPHERY_COST
-            return overview(camera, grid)._replace(spots=spots)
-        if attended and self._eyes_due(attended, stamp, hurried=hurried):
-            self._eyes_at = stamp
-            self._credit -= _EYES_COST
-            pitch = math.sqrt(attended.width * attended.height) / _EYES_FACE_CELLS
-            return self._look(spots)._replace(pitch=pitch, find_eyes=True)
         self._searching = need > _WORTH_SEARCHING
-        if not self._searching and self._credit > _FINE_RESERVE:
+        if attended and self._eyes_due(attended, stamp, hurried=need > _MUCH_IS_NEW):
+            self._eyes_at = stamp
+            pitch = math.sqrt(attended.width * attended.height) / _EYES_FACE_CELLS
+            return idle._replace(pitch=pitch, find_eyes=True), _EYES_COST
+        if not self._searching and self._credit > self._spots_used + _FINE_RESERVE:
             scan = self._fine
             u, v, need = scan.neediest(stamp)
         if need <= _WORTH_SEARCHING:
-            return self._look(spots)
+            return idle, 0.0
         scan.search(u, v, stamp)
-        self._credit -= _FOVEA_COST
         self._centre = u, v
-        return self._look(spots)._replace(pitch=scan.pitch, search_fovea=True)
-
-    def _look(self, spots: tuple[Spot, ...]) -> Look:
-        return Look(*self._centre, self._fine.pitch, spots, False, False, False, False)
+        return idle._replace(u=u, v=v, pitch=scan.pitch, search_fovea=True), _FOVEA_COST
 
     def _glance(self, camera: Camera, attended: Expected | None, stamp: float) -> Look:
         """Without spots every look stands alone, and a free fovea takes turns at its two jobs."""
@@ -134,41 +151,53 @@ class Planner:
         return glance(camera, self._grid, (u, v))
 
     def _spots(
-        self, expected: Sequence[Expected], attended: Expected | None, stamp: float
+        self,
+        expected: Sequence[Expected],
+        attended: Expected | None,
+        rotation: Floats,
+        stamp: float,
+        spent: float,
     ) -> tuple[Spot, ...]:
         """The attended face, then the tracks that are due, then the best proposals."""
-        # However large the crowd, some of the budget is left for proposals and for searching.
         spare = self._credit - self._searching * _FOVEA_COST
-        most = min(self._grid.spots, max(2, int(self._credit + 1)))
+        most = min(self._grid.spots, max(2, int(min(self._credit + 1, _PEAK - spent))))
         urgency = [(math.inf if t is attended else self._urgency(t, stamp), t) for t in expected]
         due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
-        spots = [
+        tracks = [
             Spot(t.u, t.v, max(1.0, math.sqrt(t.width * t.height)), t.tag)
-            for _, t in due[: min(most, max(2 + self._frames % 2, int(spare)))]
+            for _, t in due[: min(most, max(2, int(spare)))]
         ]
+        # However large the crowd, a strong proposal gets a spot at every other frame.
+        room = max(most - len(tracks), self._frames % 2 if most > 1 else 0)
         known = [track[2:6] for track in expected if track.seen >= track.checked]
-        while len(spots) < most:
-            lead = self._leads.take(_WEAK if len(spots) + 1 < spare else _STRONG, known, stamp)
-            if lead is None:
+        leads: list[Spot] = []
+        while len(leads) < room:
+            least = _WEAK if len(tracks) + len(leads) + 1 < spare else _STRONG
+            if (lead := self._leads.take(least, known, rotation, stamp)) is None:
                 break
-            spots.append(lead)
-        return tuple(spots)
+            leads.append(lead)
+        return *tracks[: self._grid.spots - len(leads)], *leads
 
     def _urgency(self, track: Expected, stamp: float) -> float:
         """At 1 and above a track is due for the verifier."""
         waited, evidence = stamp - track.checked, track.evidence
         missed = track.checked > track.seen
-        if evidence.looks < _SURE_LOOKS or (missed and evidence.confirmed):
-            return 2 + waited
+        if evidence.doubtful or (missed and evidence.confirmed):
+            return 4 + waited / _RECHECK
         urgency = waited / _RECHECK
         if missed:
             return urgency
-        moving = any(
-            abs(u - track.u) < (width + track.width) / 2
-            and abs(v - track.v) < (height + track.height) / 2
+        urgency += 10 * waited * track.speed / track.width
+        if urgency < 1 and (evidence.looks < _LOOKS_FOR_SPEED or self._stirred(track)):
+            return urgency + 15 * waited
+        return urgency
+
+    def _stirred(self, track: Expected) -> bool:
+        return any(
+            2 * abs(u - track.u) < width + track.width
+            and 2 * abs(v - track.v) < height + track.height
             for u, v, width, height in self._changes
         )
-        return urgency + waited * (15 * moving + 10 * track.speed / track.width)
 
     def _eyes_due(self, face: Expected, stamp: float, *, hurried: bool) -> bool:
         return (
@@ -186,8 +215,7 @@ class Planner:
         turn = self._rotation.T @ rotation
         if (angle := math.hypot(turn[2, 0], turn[2, 1])) < 1e-3:
             return 0.0
-        self._rotation = rotation
-        self._leads.move(lambda pixels: camera.pixels(camera.rays(pixels) @ turn))
+        self._rotation, self._upheaval = rotation, self._upheaval or angle > _SACCADE / 2
         for scan in self._scans:
             scan.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
         return angle
