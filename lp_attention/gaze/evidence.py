@@ -9,7 +9,7 @@ WORTH_TRACKING = 0.15
 SEEN = 0.3
 """A verdict below this says nothing about where the face is."""
 # In log-odds.
-_CONFIRM, _KEEP, _REJECT = 0.3, 0.0, -1.5
+_CONFIRM, _KEEP, _REJECT = 0.1, 0.0, -1.5
 _SURE_AT_ONCE = 2.5
 _CLEAR = 2.5
 _FIRST_WEIGHT = 0.3
