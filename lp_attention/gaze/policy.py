@@ -170,7 +170,8 @@ class Policy:
         if attended is not None and attended.id in people and not attended.sure:
             known = self._known[attended.id]
             if now - self._began > self._arrival + _BRIEF_LOOK:
-                known.shunned_until = now + _SHUN * known.turns
+                # In company it is likely a person, and to ignore one is worse than a wasted look.
+                known.shunned_until = now + (_LEAST_TURN if sure else _SHUN * known.turns)
         return {k: t for k, t in people.items() if t.sure or now >= self._known[k].shunned_until}
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
@@ -211,7 +212,6 @@ class Policy:
         if now < self._until:
             return
         waits = {track.id: now - self._known[track.id].left for track in others}
-        waits |= {track.id: 0.0 for track in others if not track.sure}
         overdue = max(waits.values(), default=0.0) > _OVERDUE
         if limits is not None and not overdue and self._glance(camera, limits, not others, now):
             return
