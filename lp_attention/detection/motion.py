@@ -15,7 +15,7 @@ _ROWS, _COLUMNS = SURROUND_SHAPE
 _STIR, _CHANGE = 5, 16
 """Grey levels: a difference that is more than noise, and one that is worth a look."""
 _STILL_SHARE = 0.03
-_MOST_REGIONS = 6
+_MOST_REGIONS = 4
 _PROBES = np.array(
     [(_COLUMNS * x, _ROWS * y) for x in (0.2, 0.4, 0.6, 0.8) for y in (0.28, 0.72)], np.float32
 )

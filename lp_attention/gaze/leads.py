@@ -65,7 +65,8 @@ class Leads:
             u, v, scale = camera.project(*(lead[1:4] @ rotation).tolist())
             size = max(1.0, lead.angle * scale)
             in_frame = 0 < u < camera.width and 0 < v < camera.height
-            if in_frame and not any(lies_in((u, v, size, size), box) for box in known):
+            near = (box for box in known if abs(box[0] - u) < box[2])
+            if in_frame and not any(lies_in((u, v, size, size), box) for box in near):
                 self._checked.append(lead._replace(time=stamp))
                 return Spot(u, v, size)
         return None

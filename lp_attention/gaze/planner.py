@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from lp_attention.arrays import Floats
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
     from lp_attention.gaze.memory import Expected
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _PEAK, _SAVINGS = 3.5, 8.0, 20.0
+_BUDGET, _PEAK, _SAVINGS = 2.7, 8.0, 24.0
 """Work for the average frame and for the busiest, and the most that idle frames can put by."""
-_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 8.0, 6.0
-_TURNING_COST, _TRACK_COST = 1.2, 0.025
+_FOVEA_COST, _PERIPHERY_COST, _EYES_COST = 4.0, 8.0, 7.0
+_NEW_SCENE_GRANT, _NEW_SCENE_FRAMES = 0.7, 30
+"""Extra work for each of the first frames of a scene: at the start, or after most of it changed."""
+_TURNING_COST, _TRACK_COST = 1.0, 0.025
 """What a moving head and each track add to the rest of a frame's work."""
 _SCANS = (197, 3.0), (320, 8.0)
 """A coarse scan and a fine one: foveal cells across the side of the square with the frame's area,
@@ -34,13 +37,14 @@ _STRONG, _WEAK = 0.45, 0.25
 """Proposals that are checked at once, and those that are checked when work can be spared."""
 _PERIPHERY_FRAMES = 12, 45
 """Frames between searches of the rings, after a large change and without one."""
-_LARGE_CHANGE = 0.1
-"""A share of the frame that could hide a face too large for the fovea."""
-_EYES_EVERY = 0.4, 0.65
+_LARGE_CHANGE, _NEW_SCENE = 0.1, 0.7
+"""Shares of the frame: one that could hide a face too large for the fovea, and most of it."""
+_EYES_EVERY = 0.5, 0.65
 """Seconds between looks at the eyes, when little of the frame is new and when much is."""
 _EYES_FACE_CELLS = 64
 _RECHECK = 0.25
 """Seconds after which a still face is verified again."""
+_SHORTLIST = 4
 _LONGEST_WAIT, _LOOKS_FOR_SPEED = 6, 4
 _SACCADE = 0.04
 """Radians between frames, above which the picture is too blurred to search."""
@@ -68,10 +72,11 @@ class Planner:
         ]
         self._leads = Leads(camera)
         self._changes: list[tuple[float, float, float, float]] = []
-        self._frames, self._searched_at, self._eyes_at = 0, 0, -math.inf
+        self._frames = self._searched_at = self._scene_at = 0
+        self._eyes_at = -math.inf
         # The first frame has enough to do, so the rings wait for the third.
         self._periphery_at = 3 - _PERIPHERY_FRAMES[1]
-        self._credit, self._spots_used, self._upheaval = _SAVINGS / 2, 0, False
+        self._credit, self._spots_used, self._upheaval = _PEAK, 0, False
 
     def observe(self, findings: Findings, camera: Camera, rotation: Floats, stamp: float) -> None:
         """Take in a frame's proposals and changes. `rotation` turns its rays into a still frame."""
@@ -82,8 +87,11 @@ class Planner:
         self._changes = [c[:4] for c in findings.candidates if c.kind is Kind.MOTION]
         for change, scan in itertools.product(self._changes, self._scans):
             scan.disturb(*change)
-        large = _LARGE_CHANGE * camera.width * camera.height
-        self._upheaval |= any(width * height > large for _, _, width, height in self._changes)
+        largest = max((width * height for _, _, width, height in self._changes), default=0)
+        share = largest / (camera.width * camera.height)
+        self._upheaval |= share > _LARGE_CHANGE
+        if share > _NEW_SCENE and findings.shift is None:
+            self._scene_at = self._frames
 
     def plan(
         self,
@@ -101,7 +109,8 @@ class Planner:
             return self._glance(camera, attended, stamp)
         self._frames += 1
         upkeep = (turned > 0) * _TURNING_COST + min(len(expected) * _TRACK_COST, 1.0)
-        self._credit = min(max(self._credit + _BUDGET - upkeep, -_PEAK), _SAVINGS)
+        grant = (self._frames - self._scene_at <= _NEW_SCENE_FRAMES) * _NEW_SCENE_GRANT
+        self._credit = min(max(self._credit + _BUDGET + grant - upkeep, -_PEAK), _SAVINGS)
         if attended:
             self._centre = attended.u, attended.v
         # Spots come first: a search waits until there is something left over, or for a few frames.
@@ -161,7 +170,10 @@ class Planner:
         """The attended face, then the tracks that are due, then the best proposals."""
         spare = self._credit - self._searching * _FOVEA_COST
         most = min(self._grid.spots, max(2, int(min(self._credit + 1, _PEAK - spent))))
-        urgency = [(math.inf if t is attended else self._urgency(t, stamp), t) for t in expected]
+        urgency = [
+            (math.inf if t is attended else self._urgency(t, stamp), t)
+            for t in _shortlist(expected, attended)
+        ]
         due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
         tracks = [
             Spot(t.u, t.v, max(1.0, math.sqrt(t.width * t.height)), t.tag)
@@ -169,14 +181,14 @@ class Planner:
         ]
         # However large the crowd, a strong proposal gets a spot at every other frame.
         room = max(most - len(tracks), self._frames % 2 if most > 1 else 0)
-        known = [track[2:6] for track in expected if track.seen >= track.checked]
+        known = [track[2:6] for track in expected if track.seen >= track.checked] if room else []
         leads: list[Spot] = []
         while len(leads) < room:
             least = _WEAK if len(tracks) + len(leads) + 1 < spare else _STRONG
             if (lead := self._leads.take(least, known, rotation, stamp)) is None:
                 break
             leads.append(lead)
-        return *tracks[: self._grid.spots - len(leads)], *leads
+        return *tracks[: most - len(leads)], *leads
 
     def _urgency(self, track: Expected, stamp: float) -> float:
         """At 1 and above a track is due for the verifier."""
@@ -219,3 +231,12 @@ class Planner:
         for scan in self._scans:
             scan.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
         return angle
+
+
+def _shortlist(expected: Sequence[Expected], attended: Expected | None) -> Iterable[Expected]:
+    """Of a crowd, only the attended track, the newest and the longest waiting can be due."""
+    if len(expected) <= 2 * _SHORTLIST:
+        return expected
+    waiting = sorted(expected, key=attrgetter("checked"))[:_SHORTLIST]
+    newest = sorted(expected, key=attrgetter("tag"))[-_SHORTLIST:]
+    return {track.tag: track for track in (attended, *waiting, *newest) if track}.values()

@@ -56,7 +56,7 @@ def loads(attention: Attention, footage: Footage, data: Path) -> Table:
         add("{}×{}".format(*size), (watch(attention, frames)[1] for frames, _ in clips))
     for path in sorted((data / "video").glob("*.m*")):
         with VideoReader(path) as video:
-            add(path.name, [watch(attention, (frame for _, frame in video))[1]])
+            add(path.name, [watch(attention, _decoded_ahead(video))[1]])
     cutouts = list(itertools.islice(footage.cutouts(), 50))
     for count in (1, 50):
         add(f"crowd of {count}", [watch(attention, _crowd(footage, cutouts, count))[1]])
@@ -68,6 +68,13 @@ def start_up(attention: Attention, footage: Footage, data: Path) -> Table:
     """Seconds from import to the first result in a new process, and its peak memory."""
     seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", _START]).split())
     return {OURS: {"first_result_s": seconds, "peak_mb": kilobytes / 1024}}
+
+
+def _decoded_ahead(video: VideoReader) -> Iterator[Pixels]:
+    """Frames in batches, so that the decoder's own threads are not charged to the loop."""
+    frames = (frame for _, frame in video)
+    while batch := list(itertools.islice(frames, 200)):
+        yield from batch
 
 
 def _crowd(footage: Footage, cutouts: list[Pixels], count: int) -> Iterator[Pixels]:
