@@ -30,6 +30,8 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <!-- Without it, the numpy of apt uses the reference BLAS, which is many times slower. -->
+  <exec_depend>libopenblas-dev</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -16,6 +16,7 @@ from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.sampling import SampledCortex, check_frame
 from lp_attention.settings import Settings
+from lp_attention.threads import OneBlasThread
 
 
 class Face(NamedTuple):
@@ -55,7 +56,9 @@ class Attention:
 
     def __init__(self, settings: Settings | None = None, *, camera: Camera | None = None) -> None:
         self.settings = settings = settings or Settings()
-        self.detector = Detector(settings.detector, settings.retina)
+        self._one_thread = OneBlasThread()
+        with self._one_thread:
+            self.detector = Detector(settings.detector, settings.retina)
         self.gaze = Gaze(settings.retina, settings.head, settings.gaze, mode=settings.mode)
         self._camera, self._calibration = camera, Calibration(settings.camera)
 
@@ -85,7 +88,8 @@ class Attention:
             )
         look = self.gaze.plan(camera, stamp, now)
         cortex = SampledCortex(frame, self.settings.retina, camera, look, rgb=rgb)
-        findings = self.detector.search(cortex)
+        with self._one_thread:
+            findings = self.detector.search(cortex)
         self.gaze.observe(findings, camera, stamp, now)
         return Result(list(map(Face.of, self.gaze.faces(camera, stamp))), findings, cortex)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from typing import Any
 
 
 def use_one_thread() -> None:
@@ -16,3 +18,30 @@ def use_one_thread() -> None:
 
     if "OPENCV_FOR_THREADS_NUM" not in os.environ:
         cv2.setNumThreads(1)
+
+
+class OneBlasThread:
+    """Holds BLAS to one thread within a block, in a program whose start is not ours.
+
+    On a busy machine its workers wait for each other a whole time slice at every small product,
+    which makes a frame a hundred times as slow.
+    """
+
+    def __init__(self) -> None:
+        self._libraries: list[Any] = []
+        self._before: list[int] = []
+        # rosdep has no key for threadpoolctl. There the nodes rely on `use_one_thread`.
+        with suppress(ImportError):
+            from threadpoolctl import ThreadpoolController
+
+            libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+            self._libraries = [library for library in libraries if library.num_threads > 1]
+
+    def __enter__(self) -> None:
+        self._before = [library.num_threads for library in self._libraries]
+        for library in self._libraries:
+            library.set_num_threads(1)
+
+    def __exit__(self, *_: object) -> None:
+        for library, count in zip(self._libraries, self._before):
+            library.set_num_threads(count)

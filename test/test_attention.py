@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from lp_attention import Attention, Camera, InputError
+from lp_attention.threads import OneBlasThread
 
 
 @pytest.fixture
@@ -87,3 +88,17 @@ def test_bad_input_is_named_and_loses_nothing(attention, wall_with):
     with pytest.raises(InputError, match="640×480"):
         attention.step(frame, 1.0, camera=Camera.from_hfov(640, 480, 70))
     assert [face.id for face in play(attention, [frame], 25)[0].faces] == [before.id]
+
+
+def test_blas_is_held_to_one_thread_only_while_a_step_runs():
+    threadpoolctl = pytest.importorskip("threadpoolctl")
+
+    def most_threads():
+        pools = threadpoolctl.threadpool_info()
+        return max((pool["num_threads"] for pool in pools if pool["user_api"] == "blas"), default=1)
+
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = most_threads()
+        with OneBlasThread():
+            assert most_threads() == 1
+        assert most_threads() == before
