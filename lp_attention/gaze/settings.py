@@ -150,7 +150,7 @@ class GazeSettings(Group):
         "0 never looks away from people.",
     )
     sure_score: float = setting(
-        0.99,
+        0.95,
         at_least=0,
         at_most=1,
         doc="A face that neither reaches this score nor moves gets only brief looks in `social` "
