@@ -121,7 +121,7 @@ def smallest_face(attention: Attention, footage: Footage, data: Path) -> Table:
         return hits / len(cutouts)
 
     table: Table = {}
-    for v, u in itertools.product(range(120, HD[1], 120), range(160, HD[0], 120)):
+    for v, u in itertools.product(range(120, HD[1], 120), range(160, HD[0] - 120, 120)):
         eccentricity = float(np.hypot(u - HD[0] / 2, v - HD[1] / 2))
         sizes = (size for size in _SIZES if size > eccentricity / 9)
         least = next((size for size in sizes if share_found(u, v, size) >= 0.5), np.nan)

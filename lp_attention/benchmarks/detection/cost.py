@@ -77,7 +77,7 @@ def _decoded_ahead(video: VideoReader) -> Iterator[Pixels]:
         yield from batch
 
 
-def _crowd(footage: Footage, cutouts: list[Pixels], count: int) -> Iterator[Pixels]:
+def _crowd(footage: Footage, cutouts: list[Pixels], count: int) -> list[Pixels]:
     """Five seconds of faces that each sway in their own time."""
     room, phases = footage.room(0), footage.rng.uniform(0, 2 * np.pi, count)
 
@@ -89,7 +89,8 @@ def _crowd(footage: Footage, cutouts: list[Pixels], count: int) -> Iterator[Pixe
             paste(scene, cutout, u, 72 + 144 * row, 38)
         return scene
 
-    return footage.filmed(view(index / RATE) for index in range(5 * RATE))
+    # Drawn beforehand, as the clips are: drawing fifty faces would empty the caches, and one not.
+    return list(footage.filmed(view(index / RATE) for index in range(5 * RATE)))
 
 
 def _moving_head(seed: int) -> list[float]:
