@@ -11,7 +11,13 @@ MANIFEST = ElementTree.parse(Path(__file__).with_name("package.xml")).getroot()
 UNDER_COLCON = "COLCON" in os.environ
 
 NODES = "logpolar detector gaze_controller view sim_head bag_player recorder live"
-RUN_TIME = ["numpy>=1.21", "opencv-python-headless>=4.5", "scipy>=1.8", "PyYAML", "threadpoolctl>=3"]
+RUN_TIME = [
+    "numpy>=1.21",
+    "opencv-python-headless>=4.5",
+    "scipy>=1.8",
+    "PyYAML",
+    "threadpoolctl>=3",
+]
 COMMANDS = ["rosbags>=0.11", "tqdm"]
 # Third-party builds of ROS 2 for Linux x86-64, for machines that have no ROS.
 ROS_PARTS = "diagnostic-msgs geometry-msgs nav-msgs sensor-msgs std-srvs trajectory-msgs"
