@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from lp_attention.arrays import Pixels
 from lp_attention.detection.candidates import Eyes, Findings
 from lp_attention.detection.detector import Detector
@@ -76,6 +78,9 @@ class Attention:
         `camera` overrides the model for this frame, and `rgb` says that red comes first. `now` is
         its arrival on the clock that head commands use, if the stamps may be on another.
         """
+        if isinstance(frame, np.ndarray) and frame.shape[2:] == (3,) and frame.strides[2] == -1:
+            # The usual `rgb[..., ::-1]` is read in place too.
+            frame, rgb = frame[..., ::-1], not rgb
         frame = check_frame(frame)
         if not math.isfinite(stamp):
             raise InputError(f"A frame's stamp must be a finite number of seconds, not {stamp}.")

@@ -102,3 +102,9 @@ def test_blas_is_held_to_one_thread_only_while_a_step_runs():
         with OneBlasThread():
             assert most_threads() == 1
         assert most_threads() == before
+
+
+def test_a_channel_reversed_view_gives_what_its_copy_gives(attention, portrait):
+    view = portrait[..., ::-1].copy()[..., ::-1]
+    seen = attention.step(view, 0.0).cortex.pack()
+    assert np.array_equal(seen, Attention().step(portrait, 0.0).cortex.pack())
