@@ -160,7 +160,7 @@ def recovery(graph, scene, seconds):
         began, _, _ = time.monotonic(), clouds.clear(), attended.clear()
         flowing = min(graph.wait(lambda: clouds).values())
         found = min(graph.wait(lambda: attended).values())
-        graph.wait(lambda: errors[-1].data[0] < 3, lasting=1.0)
+        graph.wait(lambda: errors and errors[-1].data[0] < 3, lasting=1.0)
         aimed = time.monotonic() - 1.0
         print(
             f"{fault}: candidates after {flowing - began:.2f} s; from then, attended after "
