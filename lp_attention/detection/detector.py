@@ -24,6 +24,7 @@ from lp_attention.errors import InputError
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
 from lp_attention.retina.look import Spot
+from lp_attention.retina.sampling import as_grey
 from lp_attention.retina.unwarp import read_patch, retinal_image
 
 SHIPPED_FACES = ("faces", "faces_eigen")
@@ -167,5 +168,4 @@ class Detector:
 def _surround(cortex: Cortex) -> Pixels:
     if cortex.grid.fovea:
         return cortex.surround
-    seen = retinal_image(cortex, *SURROUND_SHAPE[::-1])
-    return cv2.cvtColor(seen, cv2.COLOR_BGR2GRAY) if seen.ndim == 3 else seen
+    return as_grey(retinal_image(cortex, *SURROUND_SHAPE[::-1]))

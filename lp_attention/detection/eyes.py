@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lp_attention.arrays import Floats
 from lp_attention.detection.candidates import Candidate, Eyes
 from lp_attention.detection.eigen.judge import Judge
-from lp_attention.detection.eigen.sheets import as_grey
 from lp_attention.detection.eigen.stored import Stored
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.sampling import as_grey
 from lp_attention.retina.unwarp import read_plane
 
 KIND = "eyes"

@@ -20,6 +20,7 @@ from lp_attention.gaze.settings import HeadSettings, Pair
 from lp_attention.gaze.steering import Aim
 from lp_attention.gaze.synchrony import OFFSETS
 from lp_attention.gaze.trajectory import Command, Limits
+from lp_attention.retina.sampling import as_grey
 
 _AMPLITUDE, _LEAST_AMPLITUDE = 0.12, 0.04
 _MOVES = ((0, 0), (1, 0), (-1, 0), (0, 0), (0, 1), (0, -1), (0, 0))
@@ -251,7 +252,7 @@ def _tidy(roll: float) -> float:
 
 
 def _small_grey(frame: Pixels) -> Pixels:
-    grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if frame.ndim == 3 else frame
+    grey = as_grey(frame)
     while max(grey.shape) > 1.5 * _WORKING_SIDE:
         grey = cv2.pyrDown(grey)
     return grey

@@ -13,6 +13,7 @@ from lp_attention.gaze.evidence import SEEN, WORTH_TRACKING, Evidence
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.track import Track
 from lp_attention.gaze.view import EYE_LINE, View
+from lp_attention.retina.look import Spot
 
 MOST_TRACKS = 128
 _MISSES_TO_HIDE = 3
@@ -43,6 +44,10 @@ class Expected(NamedTuple):
     speed: float
     """The face's own motion, in pixels a second."""
     eyes: Eyes | None
+
+    def spot(self) -> Spot:
+        """A spot aimed at this track."""
+        return Spot(self.u, self.v, max(1.0, math.sqrt(self.width * self.height)), self.tag)
 
 
 class Memory:

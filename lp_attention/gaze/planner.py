@@ -175,10 +175,7 @@ class Planner:
             for t in _shortlist(expected, attended)
         ]
         due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
-        tracks = [
-            Spot(t.u, t.v, max(1.0, math.sqrt(t.width * t.height)), t.tag)
-            for _, t in due[: min(most, max(2, int(spare)))]
-        ]
+        tracks = [t.spot() for _, t in due[: min(most, max(2, int(spare)))]]
         # However large the crowd, a strong proposal gets a spot at every other frame.
         room = max(most - len(tracks), self._frames % 2 if most > 1 else 0)
         known = [track[2:6] for track in expected if track.seen >= track.checked] if room else []

@@ -81,8 +81,7 @@ class SampledCortex(Cortex):
         rows, columns = SURROUND_SHAPE
         # Reading memory is the cost here, and interpolating would read twice as many rows.
         samples = cv2.resize(self._frame, (2 * columns, 2 * rows), interpolation=cv2.INTER_NEAREST)
-        coarse = self._as_bgr(halve(samples))
-        return cv2.cvtColor(coarse, cv2.COLOR_BGR2GRAY) if coarse.ndim == 3 else coarse
+        return as_grey(self._as_bgr(halve(samples)))
 
     @cached_property
     def spots(self) -> list[Pixels]:
@@ -127,6 +126,11 @@ def sample_patch(
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = (side * count, side * count)
     return _average(cv2.warpAffine(frame, placing, size, flags=flags, borderValue=_FILL), count)
+
+
+def as_grey(image: Pixels) -> Pixels:
+    """A BGR or grey image in grey."""
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
 
 
 def halve(image: Pixels) -> Pixels:

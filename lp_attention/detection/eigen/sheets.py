@@ -16,7 +16,7 @@ import numpy as np
 from lp_attention.arrays import Floats, Mask, Pixels
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.sampling import halve
+from lp_attention.retina.sampling import as_grey, halve
 
 _FEWEST_SECTORS = 48
 _SMALLEST_FOVEA = 24
@@ -68,11 +68,6 @@ class Sheets:
             parts.append(np.zeros((-grid.rings % self._pool, grid.sectors, 2), np.float32))
             sheets |= _pyramid(np.concatenate(parts), True, self.ring_levels)
         return sheets
-
-
-def as_grey(image: Pixels) -> Pixels:
-    """A BGR or grey image in grey."""
-    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
 
 
 def _masked(part: Pixels, seen: Mask) -> Floats:

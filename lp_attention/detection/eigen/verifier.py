@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lp_attention.arrays import Floats, Pixels
 from lp_attention.detection.eigen.judge import Judge
-from lp_attention.detection.eigen.sheets import as_grey
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
+from lp_attention.retina.sampling import as_grey
 
 _SCALES = 1.11 ** np.arange(-2, 3)
 _REACH = 3  # Window pixels that the object may lie from the patch's middle, each way.

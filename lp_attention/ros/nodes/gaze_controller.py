@@ -17,7 +17,7 @@ from lp_attention.media.companions import Context
 from lp_attention.media.replay import yaw_of
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import Look, Spot
+from lp_attention.retina.look import Look
 from lp_attention.ros import interface
 from lp_attention.ros.frames import Transforms
 from lp_attention.ros.gaze_outputs import GazeOutputs
@@ -138,7 +138,7 @@ class GazeNode(BaseNode):
         """Give idle spots to the faces that gaze would skip: `candidates` promises every face."""
         room, checked = self.settings.retina.spots - len(look.spots), {s.tag for s in look.spots}
         extra = [
-            Spot(face.u, face.v, max(1.0, math.sqrt(face.width * face.height)), face.tag)
+            face.spot()
             for face in sorted(self._gaze.faces(camera, stamp), key=lambda face: face.checked)
             if face.tag not in checked and not look.verify_proposals
         ]
