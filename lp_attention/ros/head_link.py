@@ -67,6 +67,9 @@ class HeadLink:
     def steer(self, now: float) -> None:
         """Send the pilot's new command, if it has one."""
         self._send(self._pilot.command(now))
+        if self._head.streamed and self._stream is None:
+            # A stream begins with its path, or a stall before the next tick would make it jump.
+            self._feed(now)
 
     def brake(self) -> None:
         """Stop the head. A streamed one is led to rest first, which blocks for that long."""
@@ -87,7 +90,7 @@ class HeadLink:
     def _tick(self) -> None:
         now = self._node.now()
         self.steer(now)
-        if self._head.streamed:
+        if self._stream is not None:
             self._feed(now)
 
     def _send(self, command: Command | None) -> None:

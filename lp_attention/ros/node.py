@@ -17,7 +17,7 @@ from rclpy.node import Node
 from lp_attention.errors import InputError
 from lp_attention.ros.health import Health
 from lp_attention.ros.inputs import Input, message_type, qos
-from lp_attention.ros.interface import DIAGNOSTICS, PAUSED, NodeInterface, Topic
+from lp_attention.ros.interface import DIAGNOSTICS, PAUSED, TF_STATIC, NodeInterface, Topic
 from lp_attention.ros.parameters import Parameters
 from lp_attention.ros.settings import NodeSettings
 
@@ -25,6 +25,8 @@ _POLL_EVERY = 0.25
 _REPEAT_AFTER = 10.0
 """Seconds between log lines about the same source of trouble."""
 _COMPLAINT_LASTS = 3.0
+_FIXED_FRAMES_KEPT = 100
+"""Messages. A robot has several publishers of them, and the bag player stands for all."""
 _STARTING = 2.5
 """Seconds in which discovery explains any silence, so that none is logged."""
 
@@ -73,8 +75,10 @@ class BaseNode(Node):
             return self.resolve_topic_name(name)
 
     def advertise(self, topic: Topic, depth: int = 10) -> Any:
-        """A reliable publisher."""
-        profile = qos(1 if topic.latched else depth, latched=topic.latched)
+        """A reliable publisher. A latched one keeps its last message, or all the fixed frames."""
+        if topic.latched:
+            depth = _FIXED_FRAMES_KEPT if topic == TF_STATIC else 1
+        profile = qos(depth, latched=topic.latched)
         with _checking_names(topic.name):
             return self.create_publisher(message_type(topic), topic.name, profile)
 
@@ -111,7 +115,8 @@ class BaseNode(Node):
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{place.filename.rpartition('/')[2]}:{place.lineno}"
-            self.complain(source, f"unexpected {type(error).__name__} at {where}: {error}")
+            # A source of its own, so that refusals do not keep a fault of ours out of the log.
+            self.complain(f"{source}: unexpected {type(error).__name__} at {where}", str(error))
 
     def complain(self, source: str, text: str) -> None:
         """Report input that was refused, in the diagnostics and now and then in the log."""

@@ -1,6 +1,7 @@
 """A private corner of a real ROS 2 graph: our nodes as processes, and one node to watch them.
 
-Tests wait for conditions and never for times, so that a loaded machine only makes them slower.
+A loaded machine must only make a test slower. So a test waits for states that last, since one that
+passes may be over before discovery is, and spends a fixed time only to see that nothing happens.
 """
 
 import fcntl
@@ -17,15 +18,19 @@ import cv2
 import numpy as np
 import rclpy
 from rcl_interfaces.srv import SetParameters
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import NodeNameNonExistentError
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from lp_attention.ros import children, interface
 from lp_attention.ros.inputs import message_type, qos
+from lp_attention.ros.messages import nanoseconds
 from lp_attention.ros.transport import large_frame_profile
 
 PATIENCE = 40.0
+_STALL = 0.1
 _numbers = itertools.count()
 
 
@@ -69,7 +74,7 @@ class Graph:
         self.executor.add_node(self.node)
         self.processes = {}
         self._log = folder / f"{self.namespace[1:]}.log"
-        self._statuses = {}
+        self._statuses, self._forgotten = {}, 0
         self.subscribe(interface.DIAGNOSTICS, self._on_diagnostics)
 
     def __enter__(self):
@@ -121,22 +126,26 @@ class Graph:
             self.wait(publisher.get_subscription_count)
         return publisher
 
-    def wait(self, condition, *, lasting=0.0, patience=PATIENCE):
-        """Until a condition has held for `lasting` seconds. Returns its value."""
-        deadline, since = time.monotonic() + patience, None
+    def deliver(self, publisher, message):
+        """Publish, and wait until every subscriber has the message in its queue."""
+        publisher.publish(message)
+        self.wait(lambda: publisher.wait_for_all_acked(Duration()))
+
+    def wait(self, condition, *, lasting=0.0):
+        """Until a condition has been seen to hold for `lasting` seconds. Returns its value."""
+        deadline, held = time.monotonic() + PATIENCE, 0.0
         while (now := time.monotonic()) < deadline:
-            if value := condition():
-                since = since or now
-                if now - since >= lasting:
-                    return value
-            else:
-                since = None
+            if (value := condition()) and held >= lasting:
+                return value
             self.executor.spin_once(0.02)
+            held = held + min(time.monotonic() - now, _STALL) if value else 0.0
         reports = {name: status.message for name, status in self._statuses.items()}
-        raise AssertionError(f"It did not happen in {patience} s.\n{reports}\n{self.log}")
+        raise AssertionError(f"It did not happen in {PATIENCE} s.\n{reports}\n{self.log}")
 
     def spin(self, seconds):
-        self.wait(lambda: True, lasting=seconds, patience=seconds + PATIENCE)
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self.executor.spin_once(0.02)
 
     def exit_status(self, name):
         self.wait(lambda: self.processes[name].poll() is not None)
@@ -148,6 +157,7 @@ class Graph:
         mapped = Path(f"/proc/{process.pid}/maps").read_text().split()
         process.kill()
         process.wait()
+        self._forget_reports()
         for path in {Path(word) for word in mapped if word.startswith("/dev/shm/fast")}:
             # Only its owner holds a segment's lock.
             with suppress(OSError), path.with_name(f"{path.name}_el").open() as lock:
@@ -156,6 +166,7 @@ class Graph:
                     path.unlink()
 
     def call(self, kind, name, request=None):
+        """An answer also shows that the node has discovered all our earlier subscriptions."""
         client = self.node.create_client(kind, name)
         self.wait(client.service_is_ready)
         answers = []
@@ -168,6 +179,7 @@ class Graph:
 
         answer = self.wait(answered)
         self.node.destroy_client(client)
+        self._forget_reports()
         return answer
 
     def set_parameter(self, node, name, value):
@@ -176,15 +188,31 @@ class Graph:
         )
         return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
 
+    def topics(self, node, *, subscribed=False):
+        """The names and types of a node's topics, as far as they have been discovered."""
+        look_up = self.node.get_publisher_names_and_types_by_node
+        if subscribed:
+            look_up = self.node.get_subscriber_names_and_types_by_node
+        try:
+            found = look_up(node, self.namespace)
+        except NodeNameNonExistentError:
+            return {}
+        return {name.removeprefix(self.namespace + "/"): kinds[0] for name, kinds in found}
+
     def says(self, node):
-        """The message of a node's last diagnostic status."""
+        """The message of a node's last diagnostic status, unless a call or a kill came after it."""
         return self._statuses[node].message if node in self._statuses else ""
 
     def values(self, node):
         status = self._statuses.get(node)
         return {pair.key: pair.value for pair in status.values} if status else {}
 
+    def _forget_reports(self):
+        self._statuses, self._forgotten = {}, self.node.get_clock().now().nanoseconds
+
     def _on_diagnostics(self, message):
+        if nanoseconds(message.header.stamp) < self._forgotten:
+            return
         for status in message.status:
             namespace, _, name = status.name.rpartition("/")
             if "/" + namespace == self.namespace:

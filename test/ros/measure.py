@@ -157,7 +157,9 @@ def recovery(graph, scene, seconds):
     clouds, attended = stamps(graph, interface.CANDIDATES), stamps(graph, interface.ATTENDED)
 
     def report(fault):
-        began, _, _ = time.monotonic(), clouds.clear(), attended.clear()
+        began = time.monotonic()
+        for record in (clouds, attended, errors):
+            record.clear()
         flowing = min(graph.wait(lambda: clouds).values())
         found = min(graph.wait(lambda: attended).values())
         graph.wait(lambda: errors and errors[-1].data[0] < 3, lasting=1.0)

@@ -106,6 +106,10 @@ class Head:
         times, positions = self._path
         return np.array([np.interp(self._now(), times, axis) for axis in positions.T])
 
+    @property
+    def resting(self):
+        return self._now() > self._path[0][-1]
+
     def near(self, pan, tilt):
         return np.abs(self.position - (pan, tilt)).max() < math.radians(2)
 

@@ -1,14 +1,19 @@
 """Recording the simulator, and playing bags into the nodes."""
 
 import signal
-from itertools import pairwise
 
+import numpy as np
 import pytest
+from geometry_msgs.msg import TransformStamped
 from graph import Graph
-from rig import best, stamp_of, table
+from rclpy.serialization import serialize_message
+from rig import best, header, stamp_of, table
 from rosbags.highlevel import AnyReader
 
+from lp_attention.media.bags import BagWriter
 from lp_attention.ros import interface
+from lp_attention.ros.inputs import message_type
+from lp_attention.ros.messages import image_message
 
 COMMAND = interface.COMMANDS["trajectory"]
 
@@ -19,12 +24,23 @@ def bags(ros, one_face, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bags")
     with Graph(folder) as graph:
         errors = graph.record(interface.AIM_ERRORS)
-        for kind in ("camera", "cortical"):
+
+        def record(kind):
             parameters = {"record.path": str(folder / kind), "record.images": kind}
             graph.processes[kind] = graph.start("recorder", parameters, "-r", f"__node:={kind}")
+
+        def has_the_start(kind):
+            counts = graph.values(kind).items()
+            return sum(int(count) >= 10 for name, count in counts if name.startswith("/")) == 3
+
         graph.start("live", {**one_face, "mode": "idle"})
+        record("camera")
+        # So far, only that recorder can be taken for the head's controller.
+        graph.wait(lambda: (said := graph.says("gaze_controller")) and "No controller" not in said)
+        record("cortical")
         graph.start("sim_head", one_face)
-        graph.wait(lambda: graph.says("camera") == graph.says("cortical") == "running")
+        graph.wait(lambda: has_the_start("camera") and has_the_start("cortical"))
+        graph.wait(lambda: int(graph.values("gaze_controller")["people"]))
         graph.set_parameter("gaze_controller", "mode", "track")
         graph.wait(lambda: errors and errors[-1].data[0] < 3, lasting=0.7)
         for kind in ("camera", "cortical"):
@@ -39,11 +55,10 @@ def test_a_recording_replays_with_stable_ids_and_commands_nothing(graph, bags):
         commands = [reader.deserialize(data, COMMAND.type) for *_, data in reader.messages(ours)]
     assert ours and all(command.points for command in commands)
     people, clock = graph.record(interface.PEOPLE), graph.record(interface.CLOCK)
-    graph.start("live", {"head.command": "none", "use_sim_time": True})
     graph.start("bag_player", {"bag.path": str(bags / "camera")})
-    graph.wait(lambda: people)
-    topics = graph.node.get_publisher_names_and_types_by_node("bag_player", graph.namespace)
-    assert not any(COMMAND.type in kinds for _, kinds in topics)
+    graph.wait(lambda: graph.says("bag_player") and "/clock" in graph.topics("bag_player"))
+    assert COMMAND.type not in graph.topics("bag_player").values()
+    graph.start("live", {"head.command": "none", "use_sim_time": True})
     assert graph.exit_status("bag_player") == 0 and clock
     sightings = [person for cloud in people for person in table(cloud)]
     assert len({person["id"] for person in sightings}) == 1
@@ -55,10 +70,28 @@ def test_a_bag_of_cortical_images_replays_into_the_detector_alone(graph, bags):
     clouds = graph.record(interface.CANDIDATES)
     graph.start("detector")
     graph.start("bag_player", {"bag.path": str(bags / "cortical"), "bag.loop": True})
-    graph.wait(lambda: any(stamp_of(a) > stamp_of(b) for a, b in pairwise(clouds)))
+    # One whole round, wherever we came in.
+    graph.wait(lambda: len(clouds) > len(set(map(stamp_of, clouds))))
     faces = [face for face in map(best, clouds) if face is not None]
     assert min(face["u"] for face in faces) < 150
     assert max(face["u"] for face in faces) == pytest.approx(320, abs=30)
+
+
+def test_a_late_subscriber_gets_the_fixed_frames_of_every_recorded_publisher(graph, tmp_path):
+    pytest.importorskip("tf2_msgs")
+    fixed, names = interface.TF_STATIC, {"arm", "camera"}
+    frame = image_message(np.zeros((8, 8), np.uint8), header(graph))
+    with BagWriter(tmp_path / "bag") as bag:
+        for name in names:
+            message = message_type(fixed)(transforms=[TransformStamped(child_frame_id=name)])
+            bag.write_cdr(fixed.name, fixed.type, 0, serialize_message(message))
+        for index in range(100):
+            bag.write_cdr("/eye", interface.IMAGE.type, index * 10**9 + 1, serialize_message(frame))
+    frames = graph.record(interface.IMAGE)
+    graph.start("bag_player", {"bag.path": str(tmp_path / "bag")})
+    graph.wait(lambda: frames)
+    late = graph.record(fixed)
+    graph.wait(lambda: {each.transforms[0].child_frame_id for each in late} == names)
 
 
 def test_bags_that_others_recorded_play(graph, shared_data):

@@ -36,7 +36,8 @@ def face_in(graph, message):
 
 def test_every_encoding_from_a_best_effort_camera_gives_the_same_face(live, portrait):
     frame = scene(portrait)[120:360, 160:480]
-    reference = face_in(live, image(image_message(frame, "bgr8")))
+    # The box of a new face takes a few looks to settle.
+    *_, reference = [face_in(live, image(image_message(frame, "bgr8"))) for _ in range(5)]
     assert (reference["u"], reference["v"]) == pytest.approx((160, 120), abs=12)
     for encoding in EVERY_ENCODING:
         face = face_in(live, image(image_message(frame, encoding, padding=8)))

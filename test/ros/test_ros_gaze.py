@@ -2,11 +2,12 @@
 
 import math
 import signal
+import time
 
 import pytest
 from geometry_msgs.msg import TransformStamped
 from graph import Graph
-from rig import OPTICAL, Head, assert_safe, cloud, header, point, seconds
+from rig import JOINTS, OPTICAL, Head, assert_safe, cloud, header, point, seconds
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -15,6 +16,7 @@ from lp_attention.ros import interface
 from lp_attention.ros.inputs import message_type
 
 BASE, NODE, BEARING = "head_base_link", "gaze_controller", 0.4
+YIELD_TIME = 3
 
 
 def watch_a_person(graph, bearing):
@@ -37,16 +39,27 @@ def watch_a_person(graph, bearing):
 @pytest.fixture(scope="module")
 def alone(ros, tmp_path_factory):
     with Graph(tmp_path_factory.mktemp("gaze")) as graph:
-        graph.start(NODE, {"mode": "track", "head.yield_time": 2})
+        # A look_at holds until the mode is set again.
+        graph.start(
+            NODE, {"mode": "track", "head.yield_time": YIELD_TIME, "gaze.look_at_time": 600}
+        )
         graph.head = watch_a_person(graph, BEARING)
         graph.look_at = graph.publisher(interface.LOOK_AT)
         yield graph
         assert "unexpected" not in graph.log, graph.log
 
 
-def settle(graph, mode):
-    assert graph.set_parameter(NODE, "mode", mode).successful
-    graph.wait(lambda: graph.says(NODE) == "running")
+def track(graph):
+    assert graph.set_parameter(NODE, "mode", "track").successful
+
+
+def rest_on_the_person(graph):
+    def at_rest():
+        return graph.says(NODE) == "running" and graph.head.near(BEARING, 0) and graph.head.resting
+
+    track(graph)
+    # Longer than gaze takes to make its last, small correction.
+    graph.wait(at_rest, lasting=0.8)
 
 
 def test_seven_fields_are_enough_to_turn_the_head_and_aim_the_fovea(alone):
@@ -66,7 +79,6 @@ def test_two_heads_side_by_side_each_follow_their_own_person(alone, graph):
 
 
 def test_look_at_overrides_the_mode_in_either_frame_and_home_returns(alone):
-    settle(alone, "track")
     alone.look_at.publish(point(alone, BASE, 2, 0, 2 * math.tan(0.2)))
     alone.wait(lambda: alone.head.near(0, 0.2), lasting=0.3)
     alone.look_at.publish(point(alone, OPTICAL, 0, 2 * math.tan(0.4), 2))
@@ -101,29 +113,32 @@ def test_a_bad_parameter_is_refused_with_the_choices_and_an_integer_is_taken(alo
 
 
 def test_a_head_that_someone_else_commands_is_left_alone_for_a_while(alone):
-    settle(alone, "track")
-    alone.wait(lambda: alone.head.near(BEARING, 0), lasting=0.5)
     goal = JointTrajectoryPoint(positions=[0.1, 0.0], velocities=[0.0, 0.0])
     goal.time_from_start.nanosec = 400_000_000
     other = alone.publisher(interface.COMMANDS["trajectory"])
-    alone.wait(lambda: other.get_subscription_count() == 2, lasting=0.3)
-    other.publish(JointTrajectory(joint_names=alone.head.commands[0].joint_names, points=[goal]))
-    alone.wait(lambda: alone.head.near(0.1, 0), lasting=1.0)
-    assert "Someone else" in alone.says(NODE)
+    rest_on_the_person(alone)
+    sent, began = len(alone.head.commands), time.monotonic()
+    other.publish(JointTrajectory(joint_names=JOINTS, points=[goal]))
+    alone.wait(lambda: "Someone else" in alone.says(NODE))
+    alone.wait(lambda: len(alone.head.commands) > sent + 1)
+    assert time.monotonic() - began > YIELD_TIME - 0.1
     alone.wait(lambda: alone.head.near(BEARING, 0))
 
 
 def begin_a_long_move(graph):
-    settle(graph, "track")
-    assert graph.set_parameter(NODE, "head.max_speed", 0.25).successful
-    graph.spin(0.3)
-    start = graph.head.position[0]
-    graph.look_at.publish(point(graph, BASE, 0, -1 if start > 0 else 1, 0))
-    graph.wait(lambda: abs(graph.head.position[0] - start) > 0.05)
+    """To the far limit, which takes over ten seconds."""
+    assert graph.set_parameter(NODE, "head.max_speed", 0.1).successful
+    track(graph)
+    head = graph.head
+    graph.look_at.publish(point(graph, BASE, 0, -1 if head.position[0] > 0 else 1, 0))
+    graph.wait(lambda: head.commands and abs(head.commands[-1].points[-1].positions[0]) > 1.2)
+    start = head.position[0]
+    graph.wait(lambda: abs(head.position[0] - start) > 0.03)
 
 
 def assert_braked(graph):
     graph.wait(lambda: seconds(graph.head.commands[-1].points[-1].time_from_start) < 0.6)
+    graph.wait(lambda: graph.head.resting)
     assert abs(graph.head.commands[-1].points[-1].positions[0]) < 1
     sent = len(graph.head.commands)
     graph.spin(0.4)
@@ -157,12 +172,10 @@ def test_a_pause_brakes_and_drops_every_subscription_until_it_ends(alone):
 
 def test_the_robots_own_limits_narrow_ours(alone):
     assert alone.set_parameter(NODE, "head.max_speed", 1.5).successful
-    settle(alone, "track")
-    alone.wait(lambda: alone.head.near(BEARING, 0), lasting=0.5)
-    limit = '<limit lower="-0.9" upper="0.5" velocity="0.5" effort="1"/>'
+    limit = '<limit lower="-1.25" upper="0.5" velocity="0.5" effort="1"/>'
     urdf = f'<robot><joint name="head_pan_joint" type="revolute">{limit}</joint></robot>'
-    alone.publisher(interface.DESCRIPTION).publish(String(data=urdf))
-    alone.spin(0.5)
+    alone.deliver(alone.publisher(interface.DESCRIPTION), String(data=urdf))
+    rest_on_the_person(alone)
     alone.head.commands.clear()
     alone.look_at.publish(point(alone, BASE, 1, 1, 0))
     alone.wait(lambda: alone.head.near(0.5, 0), lasting=0.3)

@@ -1,25 +1,32 @@
 """The kinds of head, the shipped profiles, and `calibrate`, against the simulator."""
 
 import math
+import time
 
 import numpy as np
 import pytest
 from rig import seconds
 
+from lp_attention.gaze.gaze import Gaze
 from lp_attention.profiles import read_profile
 from lp_attention.ros import interface
-from lp_attention.ros.settings import OWN_TOPICS
-from lp_attention.settings import Settings
+from lp_attention.ros.head_link import HeadLink
+from lp_attention.ros.node import BaseNode
+from lp_attention.ros.settings import OWN_TOPICS, NodeSettings
+from lp_attention.settings import Settings, updated
+
+STALLS = {"head.joint_timeout": 30}
+"""So that a simulator which is held up is not taken for a head that has stopped reporting."""
 
 
-def turn_to_the_face(graph, parameters, *extra):
+def turn_to_the_face(graph, parameters, *extra, lasting=0.5):
     errors = graph.record(interface.AIM_ERRORS)
     graph.start("sim_head", parameters, *extra)
-    graph.start("live", {**parameters, "mode": "idle"}, *extra)
+    graph.start("live", {**parameters, **STALLS, "mode": "idle"}, *extra)
     # So that no command is sent before the test can hear it.
     graph.wait(lambda: errors and graph.says("gaze_controller") == "running")
     graph.set_parameter("gaze_controller", "mode", "track")
-    graph.wait(lambda: errors and errors[-1].data[0] < 3, lasting=0.5)
+    graph.wait(lambda: errors and errors[-1].data[0] < 3, lasting=lasting)
 
 
 def test_a_forward_controller_is_led_at_a_limited_speed(graph, one_face):
@@ -27,6 +34,26 @@ def test_a_forward_controller_is_led_at_a_limited_speed(graph, one_face):
     turn_to_the_face(graph, {**one_face, "head.command": "position_array", "head.max_speed": 0.5})
     steps = np.abs(np.diff([command.data for command in commands], axis=0))
     assert len(commands) > 10 and steps.max() <= 0.5 * 0.06 + 1e-9
+
+
+def test_a_forward_controller_does_not_jump_when_we_stall_as_a_move_begins(graph):
+    class Node(BaseNode):
+        interface = interface.GAZE_CONTROLLER
+
+    topic = interface.COMMANDS["position_array"]._replace(name=graph.namespace + "/neck")
+    head = {"head.command": "position_array", "head.feedback": False, "topics.command": topic.name}
+    node, commands = Node(updated(NodeSettings(), head)), graph.record(topic)
+    gaze = Gaze(head=node.settings.head)
+    link = HeadLink(node, gaze, lambda: None)
+    graph.wait(lambda: not link.problem())
+    link.steer(node.now())
+    gaze.look_at((1, 1, 0), node.now())
+    link.steer(node.now())
+    time.sleep(0.5)
+    graph.executor.add_node(node)
+    graph.wait(lambda: commands and commands[-1].data[0] > 0.7)
+    node.destroy_node()
+    assert np.diff([0, *(command.data[0] for command in commands)]).max() <= 1.5 * 0.06 + 1e-9
 
 
 def test_a_flir_ptu_gets_goals_with_speeds_that_it_accepts(graph, one_face):
@@ -53,7 +80,8 @@ def test_a_servo_head_with_no_feedback_works(graph, one_face):
 
 def test_odometry_keeps_the_head_on_a_person_while_the_base_turns(graph, one_face):
     pytest.importorskip("nav_msgs")
-    turn_to_the_face(graph, {**one_face, "sim.base_turn_rate": 0.08})
+    # The base alone would sweep the camera across the person in 1.3 s.
+    turn_to_the_face(graph, {**one_face, "sim.base_turn_rate": 0.08}, lasting=1.6)
 
 
 def test_separate_nodes_work_behind_a_camera_whose_stamps_are_all_zero(graph, one_face):
@@ -70,8 +98,9 @@ def test_with_no_command_everything_is_computed_and_nothing_is_sent(graph, one_f
     graph.start("live", {**one_face, "head.command": "none"})
     where = graph.wait(lambda: attended)[-1].point
     assert math.degrees(math.atan2(where.y, where.x)) == pytest.approx(25, abs=2)
-    topics = graph.node.get_publisher_names_and_types_by_node("gaze_controller", graph.namespace)
-    assert not any("head_controller" in name for name, _ in topics)
+    # The last publisher that the node makes.
+    graph.wait(lambda: interface.PAUSED.name in graph.topics("gaze_controller"))
+    assert not any("head_controller" in name for name in graph.topics("gaze_controller"))
 
 
 @pytest.mark.parametrize("name", ["generic", "tiago", "stretch", "flir_ptu"])
@@ -83,9 +112,11 @@ def test_a_shipped_profile_loads_and_can_look_forward(name):
 def test_calibrate_recovers_a_reversed_head_with_a_sideways_camera(graph, one_face, tmp_path):
     truth = {"head.pan_sign": -1, "head.tilt_sign": -1, "sim.roll_deg": 90, "sim.hfov_deg": 55}
     timing = {"sim.first_bearing_deg": 0, "sim.stamp_offset": 0.2, "sim.rate": 20}
-    graph.start("sim_head", {**one_face, **truth, **timing}, "-r", "image_raw:=usb/image")
+    camera = "-r", "image_raw:=usb/image"
+    graph.start("sim_head", {**one_face, **truth, **timing}, *camera)
     profile = tmp_path / "head.yaml"
-    graph.command("calibrate", "--output", profile, extra=["-r", "image_raw:=usb/image"])
+    graph.wait(lambda: graph.says("sim_head"))
+    graph.command("calibrate", "--output", profile, parameters=STALLS, extra=camera)
     assert graph.exit_status("calibrate") == 0, graph.log
     found = Settings.load(profile)
     assert (found.head.pan_sign, found.head.tilt_sign, found.camera.roll_deg) == (-1, -1, 90)

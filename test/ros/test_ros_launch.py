@@ -67,9 +67,12 @@ def test_bag_launch_finds_the_face_and_ends_with_the_bag(graph, portrait, tmp_pa
     frame = image_message(scene(portrait), "rgb8")
     bag = write_bag(tmp_path / "bag", [("/usb/image", index / 10, frame) for index in range(20)])
     clouds = graph.record(interface.CANDIDATES)
-    launch(graph, "bag", bag=bag)
+    looping = launch(graph, "bag", bag=bag, loop="true")
     graph.wait(lambda: clouds and best(clouds[-1]) is not None)
     assert not graph.node.count_publishers(
         f"{graph.namespace}/{interface.COMMANDS['trajectory'].name}"
     )
+    looping.send_signal(signal.SIGINT)
+    graph.exit_status("launch")
+    launch(graph, "bag", bag=bag, namespace=graph.namespace + "/once")
     assert graph.exit_status("launch") == 0 and "has died" not in graph.log

@@ -28,8 +28,9 @@ def loop(ros, one_face, tmp_path_factory):
         attended = graph.record(interface.ATTENDED)
 
         def await_tracking():
-            seen, sent = len(attended), len(commands)
+            seen, sent, aimed = len(attended), len(commands), len(errors)
             graph.wait(lambda: len(attended) > seen + 3 and len(commands) > sent)
+            graph.wait(lambda: len(errors) > aimed + 3)
             graph.wait(lambda: errors[-1].data[0] < 3, lasting=0.7)
 
         graph.start("sim_head", parameters)
@@ -69,10 +70,8 @@ def test_all_that_derives_from_a_frame_keeps_its_stamp(loop):
 def test_the_person_is_placed_in_space(loop):
     loop.track()
     clouds, people = map(loop.graph.record, (interface.CANDIDATES, interface.PEOPLE))
-    face = loop.graph.wait(
-        lambda: clouds and people and (f := best(clouds[-1])) is not None and [f]
-    )[0]
-    (person,) = [each for each in table(people[-1]) if each["attended"]]
+    (face,) = loop.graph.wait(lambda: clouds and (f := best(clouds[-1])) is not None and [f])
+    (person,) = loop.graph.wait(lambda: people and [p for p in table(people[-1]) if p["attended"]])
     assert face["z"] == pytest.approx(1.5, rel=0.3)
     assert people[-1].header.frame_id == "head_base_link"
     assert (person["x"], person["y"], person["z"]) == pytest.approx((1.36, 0.63, 0), abs=0.45)
@@ -90,7 +89,9 @@ def test_detections_carry_the_id_and_the_box(loop):
 
 def test_the_view_works_only_for_subscribers(loop):
     graph, got = loop.graph, {}
-    graph.wait(lambda: graph.values("view"))
+    graph.wait(
+        lambda: graph.values("view") and "image_raw" in graph.topics("logpolar", subscribed=True)
+    )
     assert graph.node.count_subscribers(graph.namespace + "/image_raw") == 1
     subscriptions = [
         graph.subscribe(topic, lambda message, topic=topic: got.update({topic: message}), depth=1)
@@ -125,13 +126,12 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
 def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
     graph, unused = loop.graph, {interface.COMPRESSED, *list(interface.COMMANDS.values())[1:]}
 
-    def has(topics, look_up):
-        names = {f"{graph.namespace}/{t.name}" for t in topics if installed(t) and t not in unused}
-        return names <= {name for name, _ in look_up(node.name, graph.namespace)}
+    def has(topics, **side):
+        names = {topic.name for topic in topics if installed(topic) and topic not in unused}
+        return names <= set(graph.topics(node.name, **side))
 
     names = graph.call(ListParameters, f"{node.name}/list_parameters").result.names
-    graph.wait(lambda: has(node.publishes, graph.node.get_publisher_names_and_types_by_node))
-    graph.wait(lambda: has(node.subscribes, graph.node.get_subscriber_names_and_types_by_node))
+    graph.wait(lambda: has(node.publishes) and has(node.subscribes, subscribed=True))
     assert all(any(interface.among(name, (p,)) for name in names) for p in node.parameters)
     request = DescribeParameters.Request(names=[n for n in names if "." in n])
     described = graph.call(DescribeParameters, f"{node.name}/describe_parameters", request)
@@ -140,19 +140,22 @@ def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
 
 @pytest.mark.parametrize("name", NODES)
 def test_tracking_returns_after_a_node_is_killed_and_restarted(loop, name):
-    loop.graph.kill(name)
-    loop.graph.start(name, loop.parameters)
-    if name == "sim_head":
-        loop.graph.wait(lambda: loop.errors[-1].data[0] > 10)
-    loop.graph.spin(0.5)
+    """A new sim_head starts 25° from the person. Gaze may turn it before we hear of that."""
+    graph = loop.graph
+    graph.kill(name)
+    graph.start(name, loop.parameters)
+    graph.wait(lambda: graph.says(name))
     loop.track()
+    if name == "sim_head":
+        graph.wait(lambda: int(graph.values(name)["commands"]) > 0)
 
 
 def test_the_head_holds_and_says_why_while_the_camera_is_stopped(loop):
     graph = loop.graph
     graph.call(SetBool, "sim_head/camera_on", SetBool.Request(data=False))
     graph.wait(lambda: "No frames" in graph.says("logpolar"))
-    graph.wait(lambda: "No candidates" in graph.says("gaze_controller"))
+    # The head is braked at the moment when this is first said.
+    graph.wait(lambda: "No candidates" in graph.says("gaze_controller"), lasting=0.5)
     sent = len(loop.commands)
     graph.spin(0.5)
     assert len(loop.commands) == sent
@@ -164,7 +167,7 @@ def test_a_thousand_malformed_messages_do_no_harm(loop):
     flood(loop.graph, 1000)
     loop.track()
     for name in NODES[:3]:
-        loop.graph.wait(lambda name=name: int(loop.graph.values(name)["rejected messages"]) > 0)
+        loop.graph.wait(lambda name=name: int(loop.graph.values(name).get("rejected messages", 0)))
     assert all(process.poll() is None for process in loop.graph.processes.values())
     assert_safe(loop.commands)
 
