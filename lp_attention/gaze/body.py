@@ -19,6 +19,9 @@ _STEADY_DOUBT, _UNSTEADY_DOUBT = 0.008, 0.05
 _MOST_AHEAD = 0.1
 _ODOMETRY_TIMEOUT = 0.5
 _READINGS_TO_BELIEVE_A_JUMP = 3
+_NOISE = 0.03
+_BREAK, _BREAK_PERIODS = 0.3, 4
+"""A joint that is elsewhere after a silence of so many seconds, and of its periods, has jumped."""
 
 
 class History:
@@ -79,6 +82,8 @@ class Joint(History):
         """When the last good reading arrived."""
         self.jumped = -math.inf
         """When a jump was last believed, as after its driver was restarted."""
+        self.since = -math.inf
+        """The time of the first reading after that. Where the joint was before is not known."""
         self._range = limits[0] - math.pi / 2, limits[1] + math.pi / 2
         self._fastest = 2 * max(max_speed, 2.0)
         self._doubted: list[tuple[float, float]] = []
@@ -93,15 +98,33 @@ class Joint(History):
             self._doubted.append((time, value))
             if len(self._doubted) < _READINGS_TO_BELIEVE_A_JUMP:
                 return
-            self.jumped = now
-            for reading in self._doubted:
-                self.add(*reading)
+            self._jump(self._doubted, now)
+        elif self._broke_off(time) and abs(value - self.values[-1]) > _NOISE:
+            self._jump([(time, value)], now)
         self._doubted.clear()
         self.add(time, value)
         self.heard = now
 
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the latest reading may be wild, or may be the first after a jump."""
+        return bool(self._doubted)
+
+    def _jump(self, readings: list[tuple[float, float]], now: float) -> None:
+        self.times, self.values = [], []
+        for reading in readings:
+            self.add(*reading)
+        self.jumped, self.since = now, self.times[0]
+
+    def _broke_off(self, time: float) -> bool:
+        times = self.times
+        if len(times) < 2:
+            return False
+        period = (times[-1] - times[0]) / (len(times) - 1)
+        return time - times[-1] > max(_BREAK, _BREAK_PERIODS * period)
+
     def _follows(self, then: float, before: float, time: float, value: float) -> bool:
-        return abs(value - before) <= 0.03 + self._fastest * min(abs(time - then), 0.1)
+        return abs(value - before) <= _NOISE + self._fastest * min(abs(time - then), 0.1)
 
 
 class Body:
@@ -167,6 +190,11 @@ class Body:
     def heard(self) -> float:
         """When the staler joint was last read."""
         return min(self.pan.heard, self.tilt.heard)
+
+    @property
+    def since(self) -> float:
+        """The time from which the joints are known without a jump."""
+        return max(self.pan.since, self.tilt.since)
 
     @property
     def yaw(self) -> History:

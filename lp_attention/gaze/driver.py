@@ -80,6 +80,9 @@ class Driver:
         """Steer towards `aim`, or brake if there is none or the head must not move."""
         if aim is None or self.obstacle(now):
             return self.brake(now)
+        if self._body.pan.in_doubt or self._body.tilt.in_doubt:
+            # If the head has jumped, a movement from where it was would break the speed limit.
+            return None
         return self._noted(self.steering.steer(aim, self._measured(now), now))
 
     def brake(self, now: float) -> Command | None:

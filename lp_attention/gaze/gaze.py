@@ -131,7 +131,11 @@ class Gaze:
         """Take in a joint state message. Other joints and wild readings are ignored."""
         now = stamp if now is None else now
         if self.head.feedback and self._tick("joints", now):
+            since = self._body.since
             self._body.add_joints(names, positions, stamp, now)
+            if self._body.since != since:
+                # The last frames were placed with the joint values from before the jump.
+                self._forget_places()
 
     def add_odometry(
         self, x: float, y: float, yaw: float, stamp: float, now: float | None = None
@@ -310,16 +314,22 @@ class Gaze:
         return View(camera, self._body.pose(time, camera.roll), time)
 
     def _in_step(self, findings: Findings, view: View) -> bool:
-        """Measure the stamp offset. False if the frame turns out to have been mistimed."""
+        """Measure the stamp offset. False if the frame's pose turns out not to be known."""
         frames = self._frames
+        if view.time < self._body.since:
+            return False
         before = frames.synchrony.offset
         frames.compare(findings, view.camera, self._now)
         if abs(frames.synchrony.offset - before) < _NEW_TIMELINE:
             return True
         frames.latest = None
+        self._forget_places()
+        return False
+
+    def _forget_places(self) -> None:
         self._memory.clear()
         self._planner.reset()
-        return False
+        self._policy.lose_sight(self._now)
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended

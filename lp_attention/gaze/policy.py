@@ -67,6 +67,11 @@ class Policy:
         if self.attended is None and self._until > -math.inf:
             self._until = self._began
 
+    def lose_sight(self, now: float) -> None:
+        """Let go of the attended person, and give the present view time to be searched."""
+        if now >= self.requested_until:
+            self._turn_to(None, now, now + _VIEW_TIME)
+
     def request(
         self, point: Vector | None, joints: Pair | None, limits: Limits, now: float
     ) -> None:

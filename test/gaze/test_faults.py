@@ -265,3 +265,26 @@ def test_joint_states_that_queue_up_are_not_taken_for_a_slow_clock():
     trace = rig.run(4)
     assert set(trace.ids[:, 0]) <= {0, 1}
     assert rig.error < 2
+
+
+@pytest.mark.parametrize("silence", [0.35, 0.9, 1.5])
+@pytest.mark.parametrize("left", [10, 25])
+def test_a_head_whose_driver_restarts_elsewhere_is_not_jerked_and_tracks_again(silence, left):
+    rig = Rig(person(left, sway=6))
+    rig.run(2)
+    agent, head = rig.agent, rig.sim.head
+    agent.see, agent.feel, agent.send = (lambda shot: []), (lambda: None), (lambda command: None)
+    head.position = 0.0, 0.0
+    head.move_to(head.position)
+    rig.run(2 + silence)
+    del agent.see, agent.feel
+    speeds = []
+
+    def send(command):
+        speeds.append(abs(command.positions[0][0] - head.position[0]) / command.times[0])
+        head.follow(command)
+
+    agent.send = send
+    rig.run(4 + silence)
+    assert rig.error < 3
+    assert max(speeds) <= HeadSettings().max_speed
