@@ -14,12 +14,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, what, doc in (
         ("scenes", "DIR", "photos with a faces.csv"),
         ("rooms", "DIR", "indoor photos without faces"),
-        ("teacher", "FILE", "YuNet's ONNX file, which labels portraits and backgrounds"),
+        ("teacher", "FILE", "YuNet's ONNX file, which labels the unlabelled photos"),
         ("work", "DIR", "where each stage keeps its result; a rerun goes on from there"),
         ("output", "FILE", "the model file to write"),
     ):
         parser.add_argument(f"--{name}", type=Path, required=True, metavar=what, help=doc)
-    for name, doc in (("portraits", "photos of faces"), ("backgrounds", "photos with few faces")):
+    for name, doc in (
+        ("portraits", "photos of faces"),
+        ("people", "photos of people in their surroundings"),
+        ("backgrounds", "photos with few faces"),
+    ):
         parser.add_argument(
             f"--{name}", type=Path, nargs="*", default=[], metavar="DIR", help=f"unlabelled {doc}"
         )
@@ -35,9 +39,10 @@ def run(args: argparse.Namespace) -> int:
         from lp_attention.training.faces.recipe import train_faces
     except ModuleNotFoundError as error:
         raise InputError(f"train-faces needs {error.name}: pip install torch tqdm.") from error
-    sources = Sources(args.scenes, args.rooms, args.portraits, args.backgrounds, args.teacher)
+    unlabelled = args.portraits, args.people, args.backgrounds
+    sources = Sources(args.scenes, args.rooms, *unlabelled, args.teacher)
     needed = [args.scenes, args.rooms, args.teacher, args.output.parent]
-    for path in (*needed, *args.portraits, *args.backgrounds):
+    for path in (*needed, *args.portraits, *args.people, *args.backgrounds):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
     steps = {"bank_steps": args.bank_steps, "verifier_steps": args.verifier_steps}

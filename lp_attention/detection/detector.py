@@ -35,6 +35,8 @@ _KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
     "eigen": EigenModels,
 }
 _MOST_PROPOSED, _MOST_VERIFIED = 12, 32
+_STRONG, _SHARP = 0.7, 12
+"""The bank's score, and the foveal cells across it, from which a proposal need not wait."""
 _PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""
 
@@ -85,6 +87,10 @@ class Detector:
                 rows, kind = self._search_and_verify(cortex), Kind.VERIFIED
             else:
                 rows, kind = self._propose(cortex, _MOST_PROPOSED), Kind.PROPOSED
+                if look.verify_best:
+                    best = self._verify_best(cortex, rows, known)
+                    found += [(row, Kind.VERIFIED, 0) for row in best]
+                    known += best
             found += [(r, kind, 0) for r in rows if not any(lies_in(r, k) for k in known)]
         shift, regions = self._motion.compare(_surround(cortex))
         width, height = camera.width, camera.height
@@ -118,6 +124,17 @@ class Detector:
             if not any(lies_in(row, better) or lies_in(better, row) for better in kept):
                 kept.append(row)
         return kept
+
+    def _verify_best(self, cortex: Cortex, proposals: list[Row], known: list[Row]) -> list[Row]:
+        """The first proposal's verdict, if that is clear. Otherwise a spot will see it better."""
+        best = [
+            row
+            for row in proposals[:1]
+            if row[4] > _STRONG * MAX_PROPOSAL_SCORE
+            and row[2] > _SHARP * cortex.look.pitch
+            and not any(lies_in(row, other) for other in known)
+        ]
+        return [row for row in self._verify_in_place(cortex, best, mirror=False) if row[4] > 0.5]
 
     def _verify_in_place(self, cortex: Cortex, rows: list[Row], *, mirror: bool) -> list[Row]:
         spots = [Spot(u, v, math.sqrt(width * height)) for u, v, width, height, _ in rows]

@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from lp_attention.retina.camera import Camera
+from lp_attention.retina.look import FINEST_PITCH
 
 UNSEEN = 1.0
 """The need of a place that was never searched, or that has changed since."""
 _CELLS = 4
 """Cells along the side of a tile."""
-_MARGIN = 4
-"""Foveal cells at the edge in which a face is cut off."""
+_OVERLAP = 8
+"""Foveal cells that neighbouring tiles share, so that no small face is cut in half."""
 _REFRACTORY = 0.4
 """Seconds after a look until a change counts in full: a fan must not hold the fovea."""
 
@@ -22,13 +23,22 @@ _REFRACTORY = 0.4
 class Coverage:
     """The need for a look, over tiles that are each as large as the fovea searches at once."""
 
-    def __init__(
-        self, camera: Camera, cells: int, pitch: float, stale: float, stamp: float
-    ) -> None:
-        """For a fovea of `cells` at `pitch`. After `stale` seconds a place is as good as unseen."""
-        self.pitch, self._stale, span = pitch, stale, (cells - 2 * _MARGIN) * pitch
-        self._span, self._size = span, (camera.width, camera.height)
-        self._tiles = math.ceil(camera.width / span), math.ceil(camera.height / span)
+    def __init__(self, camera: Camera, cells: int, tiles: int, stale: float, stamp: float) -> None:
+        """For a fovea of `cells`, at the finest pitch that needs at most so many `tiles`.
+
+        After `stale` seconds a place is as good as unseen.
+        """
+        self._size, self._stale = (camera.width, camera.height), stale
+        # Tiles overlap, but need not reach beyond the frame.
+        stride = cells - _OVERLAP
+        self.pitch = min(
+            max(FINEST_PITCH, *(n / (k * stride + _OVERLAP) for n, k in zip(self._size, counts)))
+            for counts in ((columns, tiles // columns) for columns in range(1, tiles + 1))
+        )
+        self._span = cells * self.pitch
+        self._tiles = [
+            max(1, math.ceil((n / self.pitch - _OVERLAP) / stride - 1e-9)) for n in self._size
+        ]
         columns, rows = (_CELLS * count for count in self._tiles)
         self._cell = camera.width / columns, camera.height / rows
         self._searched = np.full((rows, columns), stamp - _REFRACTORY)
@@ -73,7 +83,8 @@ class Coverage:
 
     def search(self, u: float, v: float, stamp: float) -> None:
         """Note a look."""
-        region = self._region(u, v, self._span, self._span)
+        span = self._span - _OVERLAP * self.pitch
+        region = self._region(u, v, span, span)
         self._searched[region], self._changed[region] = stamp, 0
 
     def _within(self, centre: float, axis: int) -> float:

@@ -79,6 +79,11 @@ class Grid(Group):
         """Radius of the last ring's outer edge."""
         return self.inner * math.exp(self.rings * self.step)
 
+    @property
+    def inner_rings(self) -> int:
+        """How many rings a quick search of the whole frame uses; a multiple of 8."""
+        return max(8, self.rings // 20 * 8)
+
     def to_plane(self, ring: Floats, sector: Floats) -> tuple[Floats, Floats]:
         """Offsets x, y from the centre. Cell (i, j) has its middle at (i + 0.5, j + 0.5)."""
         radius, angle = self.inner * np.exp(ring * self.step), sector * self.step

@@ -38,6 +38,13 @@ class Look(NamedTuple):
     """Verify what the bank proposes at once, rather than leave it to later spots."""
     find_eyes: bool = True
     """Look for the eyes of a face that is verified under the fovea."""
+    verify_best: bool = False
+    """Verify at once the best proposal, if it is strong and sharp. That saves it a frame."""
+
+    @classmethod
+    def idle(cls, u: float, v: float, pitch: float) -> Look:
+        """A look that asks for nothing."""
+        return cls(u, v, pitch, (), False, False, False, False)
 
 
 def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None) -> Look:
@@ -52,7 +59,7 @@ def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None
 
 
 def overview(camera: Camera, grid: Grid) -> Look:
-    """A cheap search for large faces, with the whole frame in the inner half of the rings."""
-    reach = grid.inner * math.exp((grid.rings // 16 * 8 - 0.5) * grid.step)
+    """An idle look so coarse that the whole frame lies within the grid's `inner_rings`."""
+    reach = grid.inner * math.exp((grid.inner_rings - 0.5) * grid.step)
     pitch = math.hypot(camera.width, camera.height) / 2 / reach
-    return Look(camera.width / 2, camera.height / 2, pitch, (), False, True, False, False)
+    return Look.idle(camera.width / 2, camera.height / 2, pitch)

@@ -25,6 +25,8 @@ _TO_BGR = {
 # A bilinear sample stands for about two pixels each way. Cells up to this many pixels wide get
 # this many samples each way: more where the verifier reads the rings than where only the bank does.
 _DENSE, _SPARSE = ((8.0, 2), (math.inf, 4)), ((math.inf, 2),)
+_POOLED = 3.0, 5.5
+"""For cells of these widths, pooling a patch's pixels by twos is cheaper than four samples each."""
 
 
 class SampledCortex(Cortex):
@@ -116,10 +118,17 @@ def sample_patch(
 ) -> Pixels:
     """`side` × `side` cells around (u, v), where `axes` maps cells to pixels.
 
-    Cells wider than 2 pixels, or with `sparse` 3.2, get four samples and not one.
+    Cells wider than 2 pixels, or with `sparse` 3, average more than one bilinear sample's pixels.
     """
     a, b, c, d = axes
-    count = 1 if a * d - b * c <= (3.2 if sparse else 2) ** 2 else 2
+    pitch = math.sqrt(abs(a * d - b * c))
+    count = 1 if pitch <= (_POOLED[0] if sparse else 2) else 2
+    if _POOLED[0] < pitch <= _POOLED[1]:
+        left, right = _even_span(u, side * (abs(a) + abs(b)), frame.shape[1])
+        top, bottom = _even_span(v, side * (abs(c) + abs(d)), frame.shape[0])
+        if left < right and top < bottom:
+            frame, u, v = halve(frame[top:bottom, left:right]), (u - left) / 2, (v - top) / 2
+            a, b, c, d, count = a / 2, b / 2, c / 2, d / 2, 1
     a, b, c, d = a / count, b / count, c / count, d / count
     half = (side * count - 1) / 2
     placing = np.array([[a, b, u - 0.5 - (a + b) * half], [c, d, v - 0.5 - (c + d) * half]])
@@ -137,6 +146,13 @@ def halve(image: Pixels) -> Pixels:
     """Average each block of two by two."""
     size = (image.shape[1] // 2, image.shape[0] // 2)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _even_span(middle: float, length: float, limit: int) -> tuple[int, int]:
+    """An even number of pixels, from 0 to `limit`, that hold a stretch with a margin."""
+    start = max(0, int(middle - length / 2) - 2)
+    stop = min(limit, int(middle + length / 2) + 4)
+    return start, stop - (stop - start) % 2
 
 
 def _average(samples: Pixels, count: int) -> Pixels:

@@ -94,3 +94,14 @@ def test_the_cameras_own_motion_is_measured_and_discounted(detector, portrait, s
     assert findings.shift == pytest.approx(shift, abs=2.5)
     largest = next(c for c in findings.candidates if c.kind is Kind.MOTION)
     assert (largest.u, largest.v) == pytest.approx((940, 440), abs=40)
+
+
+def test_the_best_proposal_is_verified_at_once_only_if_that_is_asked(detector, wall_with):
+    frame, look = wall_with((600, 300, 90)), Look.idle(640, 360, 4)._replace(search_fovea=True)
+    assert faces(detector, see(frame, look)) == []
+    (face,) = faces(detector, see(frame, look._replace(verify_best=True)))
+    assert (face.u, face.v, face.kind) == (
+        pytest.approx(600, abs=9),
+        pytest.approx(300, abs=9),
+        Kind.VERIFIED,
+    )

@@ -9,7 +9,7 @@ from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import OUTSIDE, PackedCortex
 from lp_attention.retina.grid import SPOT_OBJECT, Grid
 from lp_attention.retina.look import Look, Spot, glance
-from lp_attention.retina.sampling import SampledCortex, check_frame
+from lp_attention.retina.sampling import SampledCortex, check_frame, sample_patch
 from lp_attention.retina.unwarp import read_patch, retinal_image
 
 GRID = Grid()
@@ -108,3 +108,15 @@ def test_a_bad_frame_is_refused_with_its_cause(frame, cause):
 def test_an_impossible_grid_is_refused_by_name(options):
     with pytest.raises(InputError, match=f"retina.{next(iter(options))}"):
         Grid(**options)
+
+
+@pytest.mark.parametrize("pitch", [1.5, 2.5, 3.3, 5.0, 9.0])
+@pytest.mark.parametrize("centre", [(500.3, 361.7), (20.0, 700.0), (-900.0, 300.0)])
+def test_a_turned_patch_is_placed_alike_at_every_pitch_and_beyond_the_frame(pitch, centre):
+    a, b = pitch * math.cos(0.5), pitch * math.sin(0.5)
+    patch = sample_patch(ramp(), *centre, (a, -b, b, a), 32)
+    y, x = np.indices((32, 32)) - 15.5
+    u, v = centre[0] + a * x - b * y, centre[1] + b * x + a * y
+    depth = np.minimum(np.minimum(u, 1000 - u), np.minimum(v, 720 - v)) / pitch
+    assert patch[depth > 1.5, :2] == pytest.approx(np.dstack([u, v])[depth > 1.5] / 4, abs=1.3)
+    assert (patch[depth < -1.5] == OUTSIDE).all()

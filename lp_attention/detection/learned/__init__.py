@@ -12,7 +12,8 @@ from lp_attention.retina.grid import Grid
 
 FACE_SIZE = 0.18
 """Metres: the side of the square with the area of an adult's face box."""
-_LEAST_LOG_ODDS = -2.0
+_LEAST_LOG_ODDS = -1.3, -2.0
+"""Of a proposal that is to wait for a spot, and of one that is verified at once."""
 
 
 class LearnedModels:
@@ -29,7 +30,7 @@ class LearnedModels:
 
     def propose(self, cortex: Cortex) -> Floats:
         """See `Models.propose`."""
-        return self._bank.propose(cortex, _LEAST_LOG_ODDS)
+        return self._bank.propose(cortex, _LEAST_LOG_ODDS[cortex.look.verify_proposals])
 
     def verify(self, patches: list[Pixels]) -> Floats:
         """See `Models.verify`."""

@@ -1,8 +1,9 @@
-"""The learned bank: a model for each place of the cortical image, folded from one canonical model.
+"""The learned bank: a model for each place of the cortical image, folded from canonical models.
 
 Cells are square, so scaling about the centre is a shift along the rings, and all the rings of a
 wedge share their weights. Turning is not shared, since faces stay upright: each wedge has its own.
-Each model finds faces of 7 to 17 cells, and larger ones where cells are pooled by twos.
+The fovea is upright everywhere, and has a canonical model that spends nothing on turning.
+Each model finds faces of 6 to 16 cells, and larger ones where cells are pooled by twos.
 """
 
 from __future__ import annotations
@@ -21,13 +22,13 @@ from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.sampling import halve
 
-SHAPES = ((4, 2), (3, 2), (3, 1), (3, 1))
+SHAPES = ((4, 2), (3, 2), (3, 1), (3, 1), (3, 1))
 STRIDE = 4
 """Cells between neighbouring locations."""
 OBJECT_CELLS = 11.0
 CONTRAST = 64.0
 PROPOSAL_OVERLAP = 0.3
-_CENTRAL_SIDE = 40
+_LEVELS, _CENTRAL_SIDE = 4, 40
 
 
 class Sheet:
@@ -75,38 +76,37 @@ class Bank:
     ) -> None:
         self.grid, self._scratch = grid, scratch or Scratch()
         knots = [steering(side, 0.0).shape[1] for side, _ in SHAPES]
-        *self._layers, head = read_layers(arrays, "bank", knots, 4)
-        head_matrix = as_matrix(head, last=True)
-        self._upright = [*self._fold(0.0), head_matrix]
+        *layers, head = read_layers(arrays, "fovea", knots, 4)
+        self._upright = [*_fold(layers, 0.0), as_matrix(head, last=True)]
+        *layers, head = read_layers(arrays, "rings", knots, 4)
         self._wedges = grid.sectors // (2 * STRIDE)
         angles = (np.arange(self._wedges) + 0.5) * math.tau / self._wedges
-        folded = [self._fold(angle + math.pi / 2, mirrored=True) for angle in angles]
-        self._turned = [*map(np.stack, zip(*folded)), head_matrix]
+        folded = [_fold(layers, angle + math.pi / 2, mirrored=True) for angle in angles]
+        self._turned = [*map(np.stack, zip(*folded)), as_matrix(head, last=True)]
         if grid.fovea:
-            self._fovea = self._uniform([(grid.fovea >> level, 2**level) for level in range(3)])
-        # A coarse look has the whole frame within the inner half of the rings.
-        counts = [max(8, grid.rings // share // 8 * 8) for share in (2, 1)]
+            self._fovea = self._uniform(
+                [(grid.fovea >> level, 2**level) for level in range(_LEVELS)]
+            )
+        counts = grid.inner_rings, grid.rings // 8 * 8
         self._peripheries = [self._periphery(count) for count in counts]
 
     def propose(self, cortex: Cortex, least: float) -> Floats:
         """See `Models.propose`; `least` is in log-odds."""
         found = [np.empty((0, 5))]
         if self.grid.fovea and cortex.look.search_fovea:
-            half = halve(cortex.fovea)
-            found.append(self._fovea.search([cortex.fovea, half, halve(half)], least))
+            pyramid = [cortex.fovea]
+            while len(pyramid) < _LEVELS:
+                pyramid.append(halve(pyramid[-1]))
+            found.append(self._fovea.search(pyramid, least))
         if cortex.look.search_periphery:
             inner, whole = self._peripheries
             periphery = inner if cortex.rings_in_frame <= inner.ring_count else whole
             rings = cortex.rings[: periphery.ring_count]
             found.append(periphery.rings.search([rings, halve(rings)], least))
-            found.append(periphery.centre.search(_pool_centre(cortex, periphery.pooling), least))
+            if cortex.look.search_fovea:
+                squares = _pool_centre(cortex, periphery.pooling)
+                found.append(periphery.centre.search(squares, least))
         return np.concatenate(found)
-
-    def _fold(self, turn: float, *, mirrored: bool = False) -> list[Floats]:
-        return [
-            as_matrix(Layer(np.tensordot(steering(side, turn, mirrored=mirrored), knots, 1), bias))
-            for (side, _), (knots, bias) in zip(SHAPES, self._layers)
-        ]
 
     def _uniform(self, squares: Sequence[tuple[int, float]]) -> Sheet:
         """Models for upright squares around the centre, each given by its side and pitch."""
@@ -129,6 +129,13 @@ class Bank:
         pooling = np.dstack([sector - 0.5, np.clip(ring - 0.5, 0, grid.rings - 1)])
         centre = self._uniform([(_CENTRAL_SIDE, pitch) for pitch in pitches])
         return Periphery(count, Sheet(network, places), centre, pooling.astype(np.float32))
+
+
+def _fold(layers: Sequence[Layer], turn: float, *, mirrored: bool = False) -> list[Floats]:
+    return [
+        as_matrix(Layer(np.tensordot(steering(side, turn, mirrored=mirrored), knots, 1), bias))
+        for (side, _), (knots, bias) in zip(SHAPES, layers)
+    ]
 
 
 def _pool_centre(cortex: Cortex, pooling: Floats) -> list[Pixels]:

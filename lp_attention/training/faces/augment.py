@@ -12,10 +12,11 @@ import torch
 from lp_attention.arrays import Floats, Indices, Pixels
 from lp_attention.retina.camera import Axes
 from lp_attention.retina.sampling import sample_patch
-from lp_attention.training.faces.corpus import BACKGROUNDS, PORTRAITS, SCENES, Corpus
+from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, PORTRAITS, SCENES, Corpus
 from lp_attention.training.faces.teacher import SURE_SCORE
 
-_SCENE_SHARE = 0.5
+_SHARES = 0.5, 0.17, 0.33
+"""Of the faces drawn: from labelled scenes, other photos of people, and portraits."""
 _LUMA = torch.tensor([0.114, 0.587, 0.299])
 
 
@@ -129,6 +130,6 @@ def _face_weights(corpus: Corpus, smallest: float) -> Floats:
     area = np.array([p.shape[0] * p.shape[1] for p in corpus.photos])[photo]
     weights[portraits] *= np.minimum(area / size.clip(1) ** 2 / 16, 2)[portraits]
     weights /= np.maximum(np.bincount(source, usable)[source], 1) ** 0.7
-    for part, share in ((source == SCENES, _SCENE_SHARE), (portraits, 1 - _SCENE_SHARE)):
+    for part, share in zip((source == SCENES, source == PEOPLE, portraits), _SHARES):
         weights[part] *= share / max(weights[part].sum(), 1e-9)
     return weights

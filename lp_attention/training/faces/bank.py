@@ -1,9 +1,10 @@
-"""Training the bank's canonical model, on lattices turned as the retina's wedges are."""
+"""Training the bank's canonical models: upright for the fovea, and turned for the rings."""
 
 from __future__ import annotations
 
 import math
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,18 +15,20 @@ from lp_attention.detection.learned.bank import CONTRAST, OBJECT_CELLS, SHAPES, 
 from lp_attention.detection.learned.steering import steering
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
-from lp_attention.training.faces.corpus import BACKGROUNDS, ROOMS, SCENES, Corpus
+from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, ROOMS, SCENES, Corpus
 from lp_attention.training.faces.fitting import convolve, fit, kernel
 from lp_attention.training.faces.teacher import SURE_SCORE
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
-CHANNELS = (3, 15, 23, 23, 23)
+CHANNELS = (3, 15, 15, 15, 15, 15)
 _BATCH, _SIDE, _MOST_FACES = 128, 40, 12
-_SMALLEST, _LARGEST = 6.5, 18.0
+_SMALLEST, _LARGEST = 5.4, 16.0
+_PLACES = {SCENES: 10, ROOMS: 10, BACKGROUNDS: 1, PEOPLE: 1}
+"""How often a photo of each source lends a random place."""
 
 
 class BankNetwork(torch.nn.Module):
-    """Four steerable layers, then a score and a square for each location."""
+    """Five steerable layers, then a score and a square for each location."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,36 +49,38 @@ class BankNetwork(torch.nn.Module):
             x = (convolve(x, taps, stride) + bias.bfloat16()[:, None, None]).relu_()
         return self.head(x.permute(0, 2, 3, 1).float())
 
-    def export(self) -> dict[str, Floats]:
+    def export(self, part: str) -> dict[str, Floats]:
         """The arrays of a model file."""
         kernels = [k.view(-1, *pair) for k, *pair in zip(self.kernels, CHANNELS, CHANNELS[1:])]
         layers = [*zip(kernels, self.biases), (self.head.weight.T[None], self.head.bias)]
         return {
-            f"bank.{index}.{name}": array.detach().numpy()
+            f"{part}.{index}.{name}": array.detach().numpy()
             for index, layer in enumerate(layers)
             for name, array in zip(("kernel", "bias"), layer)
         }
 
 
-def train_bank(corpus: Corpus, steps: int, checkpoint: Path, seed: int) -> dict[str, Floats]:
-    """Train the bank, and return its arrays."""
+def train_bank(
+    corpus: Corpus, part: Literal["fovea", "rings"], steps: int, work: Path, seed: int
+) -> dict[str, Floats]:
+    """Train the model of one part of the retina, and return its arrays."""
     torch.manual_seed(seed)
     network, lighting = BankNetwork(), Lighting(_BATCH, _SIDE)
     cutter = Cutter(corpus, seed, smallest_face=12)
     # Faces that are drawn come with their surroundings; these add places far from any face.
-    shares = np.select([corpus.source == s for s in (SCENES, ROOMS, BACKGROUNDS)], [10, 10, 1])
+    shares = np.select([corpus.source == source for source in _PLACES], list(_PLACES.values()))
     places = np.repeat(np.arange(len(shares)), shares * ~corpus.held_out)
 
     def loss() -> torch.Tensor:
         rand = cutter.random
-        turn = 0.0 if rand.random() < 0.45 else rand.uniform(0, math.pi / 2)
+        turn = rand.uniform(0, math.pi / 2) if part == "rings" else 0.0
         patches, faces = _batch(cutter, places, turn)
         # A ring's layers each take the angle of their own wedge, not quite that of the face.
         turns = [turn + (turn and rand.uniform(-0.2, 0.2)) for _ in SHAPES]
         return _loss(network(lighting(patches), turns), torch.from_numpy(faces), turn)
 
-    fit(network, loss, steps, checkpoint, rate=4e-3)
-    return network.export()
+    fit(network, loss, steps, work / f"{part}.pt", rate=6e-3)
+    return network.export(part)
 
 
 def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]:
@@ -104,7 +109,7 @@ def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]
                 [[d / area, -c / area, 0], [-b / area, a / area, 0], [0, 0, 1 / pitch]]
             )
             near = (corpus.squares[photo] - (u, v, 0)) @ to_cells
-            kept = np.flatnonzero((np.abs(near[:, :2]).max(axis=1) < 28) & (near[:, 2] > 4))
+            kept = np.flatnonzero((np.abs(near[:, :2]).max(axis=1) < 28) & (near[:, 2] > 3.5))
             kept = kept[:_MOST_FACES]
             faces[row, : len(kept), :3] = near[kept]
             faces[row, : len(kept), 3] = corpus.boxes[photo][kept, 4]
@@ -118,7 +123,7 @@ def _loss(outputs: torch.Tensor, faces: torch.Tensor, turn: float) -> torch.Tens
     distance = torch.maximum(dx.abs(), dy.abs())
     in_range = (size >= _SMALLEST) & (size <= _LARGEST) & (score >= SURE_SCORE)
     owned = in_range & (distance <= (0.22 * size).clamp(min=2.4))
-    near = (size > 4) & (size < 26) & (distance < 0.4 * size + 2)
+    near = (size > 3.5) & (size < 26) & (distance < 0.4 * size + 2)
     positive, owner = owned.max(dim=1)
     logit = outputs[..., 0]
     error = functional.binary_cross_entropy_with_logits(logit, positive.float(), reduction="none")

@@ -16,10 +16,11 @@ from lp_attention.media.images import ImageFolder, read_image
 from lp_attention.training.faces.labels import is_held_out_room, read_labels, squares
 from lp_attention.training.faces.teacher import SURE_SCORE, Teacher
 
-SCENES, ROOMS, BACKGROUNDS, PORTRAITS = range(4)
+SCENES, ROOMS, BACKGROUNDS, PEOPLE, PORTRAITS = range(5)
 """Source numbers. Each folder of portraits has its own, from `PORTRAITS` on."""
 _PORTRAIT_FACE = 38
 _PORTRAIT_MARGIN = 2.0
+_PEOPLE_SIDE, _PEOPLE_FACE = 560, 44
 
 
 class Sources(NamedTuple):
@@ -28,6 +29,7 @@ class Sources(NamedTuple):
     scenes: Path
     rooms: Path
     portraits: list[Path]
+    people: list[Path]
     backgrounds: list[Path]
     teacher: Path
 
@@ -82,6 +84,22 @@ def _photos(sources: Sources, seed: int) -> Iterator[tuple[Pixels, Floats, int]]
             boxes = teacher.label(photo, 320 if max(photo.shape) > 256 else 128)
             if (boxes[:, 4] >= SURE_SCORE).any():
                 yield *_in_a_room(photo, boxes, rooms[rng.integers(len(rooms))], rng), source
+    for folder in sources.people:
+        for _, photo in ImageFolder(folder).read():
+            yield *_labelled_scene(photo, teacher), PEOPLE
+
+
+def _labelled_scene(photo: Pixels, teacher: Teacher) -> tuple[Pixels, Floats]:
+    """Label a photo of people, and shrink it as far as its faces allow, which saves memory."""
+    side = max(photo.shape)
+    boxes = teacher.label(photo, min(640, round(1.6 * side)))
+    sure = squares(boxes[boxes[:, 4] >= SURE_SCORE])[:, 2]
+    scale = min(1.0, _PEOPLE_SIDE / side, _PEOPLE_FACE / np.median(sure) if len(sure) else 0.7)
+    return _shrunk(photo, scale), boxes * (scale, scale, scale, scale, 1)
+
+
+def _shrunk(photo: Pixels, scale: float) -> Pixels:
+    return cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
 
 def _in_a_room(
@@ -90,7 +108,7 @@ def _in_a_room(
     """Shrink a portrait, and where it ends too near a face, continue it with part of a room."""
     sure = squares(boxes[boxes[:, 4] >= SURE_SCORE])
     scale = min(1.0, _PORTRAIT_FACE / float(np.median(sure[:, 2])))
-    photo = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    photo = _shrunk(photo, scale)
     sure, size = sure * scale, np.array(photo.shape[1::-1])
     reach = _PORTRAIT_MARGIN * sure[:, 2:]
     before = np.maximum((reach - sure[:, :2]).max(axis=0), 0).astype(int)

@@ -14,10 +14,10 @@ from lp_attention.files import replacing
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look, glance
 from lp_attention.retina.sampling import SampledCortex
-from lp_attention.training.faces.corpus import BACKGROUNDS, ROOMS, SCENES, Corpus
+from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, ROOMS, SCENES, Corpus
 from lp_attention.training.faces.labels import overlaps, squares
 
-_PER_PHOTO = {SCENES: 300, ROOMS: 200, BACKGROUNDS: 40}
+_PER_PHOTO = {SCENES: 300, ROOMS: 200, BACKGROUNDS: 40, PEOPLE: 40}
 _PER_PORTRAIT = 8
 _NOT_A_FACE_IOU = 0.17
 _SMALLEST = 14

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import cv2
@@ -27,7 +28,8 @@ def train_faces(
     work.mkdir(parents=True, exist_ok=True)
     build_corpus(sources, work, seed)
     corpus = Corpus(work)
-    arrays = train_bank(corpus, bank_steps, work / "bank.pt", seed)
+    arrays = train_bank(corpus, "fovea", bank_steps, work, seed)
+    arrays |= train_bank(corpus, "rings", math.ceil(bank_steps / 3), work, seed)
     bank = Bank(arrays, Grid())
     negatives = Negatives(corpus, bank, work / "negatives.npy", seed)
     arrays |= train_verifier(corpus, negatives, verifier_steps, work / "verifier.pt", seed)
