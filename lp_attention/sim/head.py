@@ -43,10 +43,9 @@ class SimulatedHead:
         self._times = [self.time, *(self.time + time for time in times)]
         self._states = [start, *map(State, positions, velocities or [AT_REST] * len(positions))]
 
-    def move_to(self, position: Pair, speed: float | None = None) -> None:
-        """Head straight for joint values, as fast as the servos go or at `speed`."""
-        time = apart(position, self.position) / speed if speed else 0.0
-        self.follow(Command([time], [position], []))
+    def move_to(self, position: Pair) -> None:
+        """Head straight for joint values, as fast as the servos go."""
+        self.follow(Command([0.0], [position], []))
 
     def advance(self, time: float) -> None:
         """Run the servos until `time`."""

@@ -40,6 +40,11 @@ def cpu_seconds(process):
     return sum(int(path.read_text().split()[0]) for path in tasks) / 1e9
 
 
+def queued_seconds(process):
+    """For which its main thread was ready to run, but had no core."""
+    return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[1]) / 1e9
+
+
 def megabytes(process):
     pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
@@ -202,14 +207,17 @@ def network(graph, scene, seconds):
         line = next(x for x in Path("/proc/net/dev").read_text().splitlines() if "robot:" in x)
         return np.array(line.split(":")[1].split(), float)[[8, 0]]
 
-    before, _ = link_bytes(), errors.clear()
+    errors.clear()
+    before, queued = link_bytes(), queued_seconds(graph.processes["sim_head"])
     sent, lost, (median, p95) = watch(graph, seconds, frames, clouds)
     out, back = (link_bytes() - before) * seconds / (seconds + 0.3) / sent
+    starved = (queued_seconds(graph.processes["sim_head"]) - queued) / (seconds + 0.3)
     error = np.sqrt(np.mean([message.data[0] ** 2 for message in errors]))
     print(
         f"{sent / seconds:.1f} Hz, {lost} of {sent} frames lost; {out:.0f} bytes a frame out and "
         f"{back:.0f} back; frame to candidates {median:.1f} ms, p95 {p95:.1f}; aim {error:.2f}° RMS"
     )
+    print(f"The rate is the simulator's, which waited for a core {starved:.0%} of the time.")
 
 
 # Shared memory of its own, or Fast DDS would take the other side for the same computer.
