@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import count
 from typing import NamedTuple
 
+from lp_attention.detection.boxes import lies_in
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
 from lp_attention.gaze.association import is_part, is_same, overlapping, pair_up
 from lp_attention.gaze.evidence import SEEN, WORTH_TRACKING, Evidence
@@ -170,8 +171,8 @@ class Memory:
             if tag in self.tracks and candidates[index].score >= SEEN:
                 self._sight(self.tracks[tag], candidates[index], view)
         for index, candidate in enumerate(candidates):
-            room = len(self.tracks) < MOST_TRACKS
-            if room and index not in tags and not self._is_known(candidate, time):
+            new = index not in tags and not self._is_known(candidate, time)
+            if new and len(self.tracks) < MOST_TRACKS and not self._is_stump(candidate, view):
                 track = Track(next(self._tags), view.sighting(candidate), time)
                 self.tracks[track.tag] = track
                 self._credit(track, candidate, view)
@@ -183,10 +184,24 @@ class Memory:
             for face in overlapping(candidate, self._expected.values())
         )
 
+    def _is_stump(self, candidate: Candidate, view: View) -> bool:
+        """Whether a candidate is what the frame's edge leaves of someone's face."""
+        if not view.cuts(candidate):
+            return False
+        people = [(view.project(t.at(view.time)), t) for t in self.tracks.values() if t.id]
+        return any(
+            lies_in(candidate[:4], (u, v, track.width * scale, track.height * scale))
+            for (u, v, scale), track in people
+        )
+
     def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
         if track.misses >= _MISSES_TO_HIDE:
             track.appeared = view.time
-        track.update(view.sighting(candidate), view.time)
+        sighting = view.sighting(candidate)
+        if view.cuts(candidate):
+            # The frame's edge may hide part of the face, which would make it seem further away.
+            sighting = sighting.no_further(math.dist(sighting.origin, track.position))
+        track.update(sighting, view.time)
         if track.id and track.evidence.rejected:
             # The looks at whatever hid this person say nothing about the face that is back.
             track.evidence = Evidence()

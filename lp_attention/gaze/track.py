@@ -37,6 +37,13 @@ class Sighting(NamedTuple):
         (ox, oy, oz), (x, y, z), distance = self[:3]
         return ox + x * distance, oy + y * distance, oz + z * distance
 
+    def no_further(self, distance: float) -> Sighting:
+        """The same face, brought to `distance` if it is beyond."""
+        gain = max(self.distance / distance, 1.0)
+        return self._replace(
+            distance=self.distance / gain, width=self.width * gain, height=self.height * gain
+        )
+
 
 class Track:
     """A constant-velocity Kalman filter across the line of sight, and a slow average along it.

@@ -104,3 +104,15 @@ def test_an_ear_is_not_taken_for_a_second_face():
     for frame in range(5):
         gaze.observe(Findings(found), CAMERA, frame / 30)
     assert [round(face.width) for face in gaze.faces(CAMERA, 4 / 30)] == [160]
+
+
+@pytest.mark.parametrize("tagged", [True, False])
+def test_a_face_cut_by_the_edge_keeps_its_id_and_its_range(tagged):
+    gaze, whole = Gaze(), Candidate(30, 300, 110, 140, 0.99)
+    for frame in range(40):
+        spots = gaze.plan(CAMERA, frame / 30).spots
+        face = Candidate(25, 300, 45, 55, 0.95) if 20 <= frame < 25 else whole
+        found = face._replace(tag=spots[0].tag if spots and tagged else 0)
+        gaze.observe(Findings([found]), CAMERA, frame / 30)
+        assert [person.id for person in gaze.people] == [1]
+        assert gaze.expect(CAMERA, frame / 30)[0].width == pytest.approx(110, rel=0.1)
