@@ -35,7 +35,7 @@ _KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
     "eigen": EigenModels,
 }
 _MOST_PROPOSED, _MOST_VERIFIED = 12, 32
-_STRONG, _SHARP = 0.7, 12
+_STRONG, _SHARP = 0.6, 9
 """The bank's score, and the foveal cells across it, from which a proposal need not wait."""
 _PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""

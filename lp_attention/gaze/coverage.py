@@ -12,6 +12,7 @@ from lp_attention.retina.look import FINEST_PITCH
 
 UNSEEN = 1.0
 """The need of a place that was never searched, or that has changed since."""
+_WORTH_A_LOOK = 0.35 * UNSEEN
 _CELLS = 4
 """Cells along the side of a tile."""
 _OVERLAP = 8
@@ -41,13 +42,19 @@ class Coverage:
         ]
         columns, rows = (_CELLS * count for count in self._tiles)
         self._cell = camera.width / columns, camera.height / rows
-        self._searched = np.full((rows, columns), stamp - _REFRACTORY)
-        self._changed = np.full((rows, columns), UNSEEN)
+        self._searched, self._changed = np.empty((2, rows, columns))
+        self.restart(stamp)
         # Faces are most often in the middle and above it, so those tiles go first.
         y, x = np.ogrid[: self._tiles[1], : self._tiles[0]]
         off = np.hypot((x + 0.5) / self._tiles[0] - 0.5, (y + 0.5) / self._tiles[1] - 0.35)
         self._prior = 1 - 0.3 * off
         self._slid = [0.0, 0.0]
+        self.backlog = 0
+        """How many tiles were worth a look when the neediest was last chosen."""
+
+    def restart(self, stamp: float) -> None:
+        """Take every place as unseen."""
+        self._searched[:], self._changed[:] = stamp - _REFRACTORY, UNSEEN
 
     def slide(self, du: float, dv: float, stamp: float) -> None:
         """Follow the picture as the head turns. What comes into view is unseen."""
@@ -73,8 +80,9 @@ class Coverage:
         """Where to look next, and the mean need there."""
         age = np.abs(stamp - self._searched)
         need = age / self._stale + self._changed * np.minimum(age / _REFRACTORY, 1)
-        means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA)
-        _, most, _, (x, y) = cv2.minMaxLoc(means * self._prior)
+        means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA) * self._prior
+        self.backlog = np.count_nonzero(means > _WORTH_A_LOOK)
+        _, most, _, (x, y) = cv2.minMaxLoc(means)
         moments = cv2.moments(need[y * _CELLS : (y + 1) * _CELLS, x * _CELLS : (x + 1) * _CELLS])
         mass = moments["m00"] or 1.0
         u = (x * _CELLS + 0.5 + moments["m10"] / mass) * self._cell[0]

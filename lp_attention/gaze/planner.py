@@ -15,16 +15,16 @@ from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, glance
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _PEAK, _SAVINGS = 2.4, 7.0, 24.0
+_BUDGET, _PEAK, _SAVINGS = 1.8, 7.0, 40.0
 """Work for the average frame and for the busiest, and the most that idle frames can put by."""
 _SEARCH_COST = 4.0
-_NEW_SCENE_GRANT, _NEW_SCENE_FRAMES = 0.7, 30
-"""Extra work for each of the first frames of a scene: at the start, or after most of it changed."""
+_GRANT, _GRANT_FRAMES = 30.0, 45
+"""Extra work for a new scene, and the frames in which that much builds up again."""
 _TURNING_COST, _TRACK_COST = 1.0, 0.025
 """What a moving head and each track add to the rest of a frame's work."""
 _FINE_RESERVE = 2.0
-_LARGE_CHANGE, _NEW_SCENE = 0.1, 0.7
-"""Shares of the frame: one that could hide a face too large for a tile, and most of it."""
+_NEW_SCENE = 0.7
+"""The share of the frame that must change at once."""
 _LONGEST_WAIT = 6
 _SACCADE = 0.04
 """Radians between frames, above which the picture is too blurred to search."""
@@ -45,8 +45,8 @@ class Planner:
         """All that is kept depends on the camera, so it is made at the first frame from one."""
         self._camera, self._rotation = camera, rotation
         self._search, self._checks = Search(camera, self._grid, stamp), Checks(camera)
-        self._frames = self._searched_at = self._scene_at = self._spots_used = 0
-        self._credit = _PEAK
+        self._frames = self._searched_at = self._spots_used = 0
+        self._credit, self._granted_at = _PEAK, -_GRANT_FRAMES
 
     def observe(self, findings: Findings, camera: Camera, rotation: Floats, stamp: float) -> None:
         """Take in a frame's proposals and changes."""
@@ -57,10 +57,13 @@ class Planner:
         self._checks.changes = [c[:4] for c in findings.candidates if c.kind is Kind.MOTION]
         for u, v, width, height in self._checks.changes:
             self._search.disturb(u, v, width, height)
-            share = width * height / (camera.width * camera.height)
-            self._search.upheaval |= share > _LARGE_CHANGE
-            if share > _NEW_SCENE and findings.shift is None:
-                self._scene_at = self._frames
+            if (
+                findings.shift is None
+                and width * height > _NEW_SCENE * camera.width * camera.height
+            ):
+                self._credit += _GRANT * min((self._frames - self._granted_at) / _GRANT_FRAMES, 1)
+                self._granted_at = self._frames
+                self._search.restart(stamp)
 
     def plan(
         self,
@@ -82,8 +85,7 @@ class Planner:
             followed = (attended.u, attended.v) if attended and self._frames % 2 else None
             return glance(camera, grid, followed or search.next_place(stamp))
         upkeep = (turned > 0) * _TURNING_COST + min(len(expected) * _TRACK_COST, 1.0)
-        grant = (self._frames - self._scene_at <= _NEW_SCENE_FRAMES) * _NEW_SCENE_GRANT
-        self._credit = min(max(self._credit + _BUDGET + grant - upkeep, -_PEAK), _SAVINGS)
+        self._credit = min(max(self._credit + _BUDGET - upkeep, -_PEAK), _SAVINGS)
         # Spots come first: a search waits until there is something left over, or for a few frames.
         left_over, look = self._credit - self._spots_used, None
         overdue = self._frames - self._searched_at >= _LONGEST_WAIT
@@ -92,7 +94,7 @@ class Planner:
             look = search.next_look(attended, stamp, leisure=left_over > _FINE_RESERVE)
         cost = _SEARCH_COST if look else 0.0
         most = min(grid.spots, max(2, int(min(self._credit + 1, _PEAK - cost))))
-        spare = self._credit - search.busy * _SEARCH_COST
+        spare = self._credit - search.backlog * _SEARCH_COST
         spots = self._checks.choose(expected, attended, rotation, stamp, most, spare)
         self._spots_used = len(spots)
         self._credit -= cost + len(spots)
