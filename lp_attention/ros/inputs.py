@@ -160,9 +160,10 @@ class Pairing(Generic[Note]):
         try:
             self.release()
         finally:
+            # If the last one is refused for lack of a note, this one must still get its own.
             self.waiting = message
-        if (note := self._notes.pop(nanoseconds(message.header.stamp), None)) is not None:
-            self.release(note)
+            if (note := self._notes.pop(nanoseconds(message.header.stamp), None)) is not None:
+                self.release(note)
 
     def release(self, note: Note | None = None) -> None:
         """Deliver the waiting message, if there is one."""

@@ -6,11 +6,16 @@ import cv2
 import pytest
 from camera_messages import EVERY_ENCODING, camera_info, image_message
 from graph import Graph
-from rig import FACE, OPTICAL, Camera, best, image, point, scene, stamp_of, table
+from rig import FACE, OPTICAL, Camera, best, header, image, point, scene, stamp_of, table
 from sensor_msgs.msg import CameraInfo, CompressedImage
+from std_msgs.msg import String
 
 from lp_attention.media.companions import Sampling
-from lp_attention.ros import interface
+from lp_attention.retina.camera import Camera as Lens
+from lp_attention.retina.grid import Grid
+from lp_attention.retina.look import glance
+from lp_attention.retina.sampling import SampledCortex
+from lp_attention.ros import interface, messages
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +108,27 @@ def test_without_gaze_the_fovea_is_central_until_it_is_sent_elsewhere(graph, por
     graph.wait(lambda: Sampling.read(notes[-1].data).look[:2] == pytest.approx((480, 160)))
     fovea.publish(point(graph, "nowhere", 1, 0, 0))
     graph.wait(lambda: "'nowhere' is refused" in graph.says("logpolar"))
+
+
+def test_the_detector_recovers_from_images_that_came_without_their_notes(graph, portrait):
+    """As when logpolar starts again, and its images are discovered before its notes."""
+    grid, lens = Grid(), Lens.from_hfov(640, 480, 70)
+    cortex = SampledCortex(scene(portrait), grid, lens, glance(lens, grid))
+    graph.start("detector")
+    clouds, notes = graph.record(interface.CANDIDATES), graph.publisher(interface.SAMPLING)
+    images = graph.publisher(interface.CORTICAL)
+    headers = [header(graph)]
+
+    def send():
+        images.publish(messages.image_message(cortex.pack(), headers[-1]))
+        headers.append(header(graph))
+        if noting:
+            # A turn early, so that it is sure to precede its image.
+            note = Sampling(messages.nanoseconds(headers[-1].stamp), grid, lens, cortex.look)
+            notes.publish(String(data=note.text()))
+
+    noting = False
+    graph.node.create_timer(0.05, send)
+    graph.wait(lambda: "without its cortical/info" in graph.says("detector"))
+    noting = True
+    graph.wait(lambda: clouds and best(clouds[-1]) is not None)

@@ -115,12 +115,16 @@ def test_a_bad_parameter_is_refused_with_the_choices_and_an_integer_is_taken(alo
 def test_a_head_that_someone_else_commands_is_left_alone_for_a_while(alone):
     goal = JointTrajectoryPoint(positions=[0.1, 0.0], velocities=[0.0, 0.0])
     goal.time_from_start.nanosec = 400_000_000
+    command = JointTrajectory(joint_names=JOINTS, points=[goal])
     other = alone.publisher(interface.COMMANDS["trajectory"])
     rest_on_the_person(alone)
-    sent, began = len(alone.head.commands), time.monotonic()
-    other.publish(JointTrajectory(joint_names=JOINTS, points=[goal]))
+    other.publish(command)
     alone.wait(lambda: "Someone else" in alone.says(NODE))
-    alone.wait(lambda: len(alone.head.commands) > sent + 1)
+    # The first may have crossed one of gaze's own on the way. This one cannot.
+    began = time.monotonic()
+    other.publish(command)
+    alone.wait(lambda: alone.head.commands[-1] == command and alone.head.near(0.1, 0))
+    alone.wait(lambda: alone.head.commands[-1] != command)
     assert time.monotonic() - began > YIELD_TIME - 0.1
     alone.wait(lambda: alone.head.near(BEARING, 0))
 
