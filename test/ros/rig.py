@@ -107,8 +107,9 @@ class Head:
         return np.array([np.interp(self._now(), times, axis) for axis in positions.T])
 
     @property
-    def resting(self):
-        return self._now() > self._path[0][-1]
+    def time_left(self):
+        """Seconds until it comes to rest."""
+        return max(self._path[0][-1] - self._now(), 0)
 
     def near(self, pan, tilt):
         return np.abs(self.position - (pan, tilt)).max() < math.radians(2)

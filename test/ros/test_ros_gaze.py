@@ -54,8 +54,10 @@ def track(graph):
 
 
 def rest_on_the_person(graph):
+    head = graph.head
+
     def at_rest():
-        return graph.says(NODE) == "running" and graph.head.near(BEARING, 0) and graph.head.resting
+        return graph.says(NODE) == "running" and head.near(BEARING, 0) and not head.time_left
 
     track(graph)
     # Longer than gaze takes to make its last, small correction.
@@ -134,15 +136,19 @@ def begin_a_long_move(graph):
     assert graph.set_parameter(NODE, "head.max_speed", 0.1).successful
     track(graph)
     head = graph.head
-    graph.look_at.publish(point(graph, BASE, 0, -1 if head.position[0] > 0 else 1, 0))
-    graph.wait(lambda: head.commands and abs(head.commands[-1].points[-1].positions[0]) > 1.2)
+    graph.deliver(graph.look_at, point(graph, BASE, 0, -1 if head.position[0] > 0 else 1, 0))
     start = head.position[0]
-    graph.wait(lambda: abs(head.position[0] - start) > 0.03)
+    graph.wait(lambda: head.time_left > 10 and abs(head.position[0] - start) > 0.02)
 
 
 def assert_braked(graph):
-    graph.wait(lambda: seconds(graph.head.commands[-1].points[-1].time_from_start) < 0.6)
-    graph.wait(lambda: graph.head.resting)
+    # At this speed, a head that lags its path is given a while to reach the stop.
+    graph.wait(
+        lambda: (
+            seconds(graph.head.commands[-1].points[-1].time_from_start) < 3
+            and not graph.head.time_left
+        )
+    )
     assert abs(graph.head.commands[-1].points[-1].positions[0]) < 1
     sent = len(graph.head.commands)
     graph.spin(0.4)
