@@ -21,7 +21,7 @@ _ODOMETRY_TIMEOUT = 0.5
 _READINGS_TO_BELIEVE_A_JUMP = 3
 _NOISE = 0.03
 _BREAK, _BREAK_PERIODS = 0.3, 4
-"""A joint that is elsewhere after a silence of so many seconds, and of its periods, has jumped."""
+"""After a silence of so many seconds and periods, a joint that is off its corridor has jumped."""
 
 
 class History:
@@ -84,6 +84,8 @@ class Joint(History):
         """When a jump was last believed, as after its driver was restarted."""
         self.since = -math.inf
         """The time of the first reading after that. Where the joint was before is not known."""
+        self.corridor: Sequence[float] = ()
+        """Values to which it was lately sent."""
         self._range = limits[0] - math.pi / 2, limits[1] + math.pi / 2
         self._fastest = 2 * max(max_speed, 2.0)
         self._doubted: list[tuple[float, float]] = []
@@ -92,14 +94,16 @@ class Joint(History):
         """Take in a reading. A jump is believed only once later readings agree with it."""
         if not self._range[0] <= value <= self._range[1]:
             return
-        if self.times and not self._follows(self.times[-1], self.values[-1], time, value):
+        broke_off = self._broke_off(time)
+        explained = not self.times or (broke_off and self._as_commanded(value))
+        if not explained and not self._follows(self.times[-1], self.values[-1], time, value):
             if self._doubted and not self._follows(*self._doubted[-1], time, value):
                 self._doubted.clear()
             self._doubted.append((time, value))
             if len(self._doubted) < _READINGS_TO_BELIEVE_A_JUMP:
                 return
             self._jump(self._doubted, now)
-        elif self._broke_off(time) and abs(value - self.values[-1]) > _NOISE:
+        elif broke_off and not explained:
             self._jump([(time, value)], now)
         self._doubted.clear()
         self.add(time, value)
@@ -122,6 +126,10 @@ class Joint(History):
             return False
         period = (times[-1] - times[0]) / (len(times) - 1)
         return time - times[-1] > max(_BREAK, _BREAK_PERIODS * period)
+
+    def _as_commanded(self, value: float) -> bool:
+        values = self.values[-1], *self.corridor
+        return min(values) - _NOISE <= value <= max(values) + _NOISE
 
     def _follows(self, then: float, before: float, time: float, value: float) -> bool:
         return abs(value - before) <= _NOISE + self._fastest * min(abs(time - then), 0.1)

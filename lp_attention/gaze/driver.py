@@ -75,6 +75,7 @@ class Driver:
             self._watched = now
             if not self.supervisor.check(self._body.joints(now, 0.0), steering.path, now):
                 steering.release()
+            self._tell_joints()
 
     def drive(self, aim: Aim | None, now: float) -> Command | None:
         """Steer towards `aim`, or brake if there is none or the head must not move."""
@@ -103,7 +104,13 @@ class Driver:
             return path.at(now)
         return State(body.joints(now), (body.pan.rate, body.tilt.rate))
 
+    def _tell_joints(self) -> None:
+        corners = self.supervisor.corners
+        for axis, joint in enumerate((self._body.pan, self._body.tilt)):
+            joint.corridor = [corner[axis] for corner in corners]
+
     def _noted(self, command: Command | None) -> Command | None:
         if command is not None and self.steering.path is not None:
             self.supervisor.note(self.steering.path)
+            self._tell_joints()
         return command

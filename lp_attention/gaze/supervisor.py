@@ -40,6 +40,11 @@ class Supervisor:
         low, high = (min(pans), min(tilts)), (max(pans), max(tilts))
         self._sweeps += [(path.end + _LINGER, [low, high]), (math.inf, path.points[-1:])]
 
+    @property
+    def corners(self) -> list[Pair]:
+        """Those of the boxes around the paths that still count."""
+        return [corner for _, box in self._sweeps for corner in box]
+
     def give_way(self, now: float) -> None:
         """Leave the head to someone else for a while."""
         if self._yield_time:
@@ -53,7 +58,7 @@ class Supervisor:
     def check(self, joints: Pair, path: Path | None, now: float) -> bool:
         """Look at the joints. Returns whether the head is on its way along `path`."""
         self._sweeps = [sweep for sweep in self._sweeps if sweep[0] > now]
-        corners = [self._place or joints, *(c for _, box in self._sweeps for c in box)]
+        corners = [self._place or joints, *self.corners]
         place, strayed = [], False
         margin = _STRAY if len(self._sweeps) > 1 else _STRAY_AT_REST
         for value, values in zip(joints, zip(*corners)):

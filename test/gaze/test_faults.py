@@ -254,6 +254,21 @@ def test_tracking_is_soon_back_after_the_heads_driver_restarts(silence):
     assert rig.gaze.status(rig.sim.time).ok
 
 
+@pytest.mark.parametrize("silence", [0.35, 0.8])
+def test_a_gap_in_the_joint_states_during_a_saccade_is_no_jump(silence):
+    rig = Rig(person(28))
+    while not rig.trace.commands:
+        rig.run(rig.sim.time + 0.02)
+    began, (known,) = rig.sim.time, rig.gaze.people
+    agent = rig.agent
+    agent.see, agent.feel = (lambda shot: []), (lambda: None)
+    rig.run(began + silence)
+    del agent.see, agent.feel
+    rig.run(3)
+    assert [each.id for each in rig.gaze.people] == [known.id]
+    assert rig.error < 2
+
+
 def test_joint_states_that_queue_up_are_not_taken_for_a_slow_clock():
     rig, queue = Rig(person(25), camera_delay=0.25), []
 
