@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{name}", type=Path, nargs="*", default=[], metavar="DIR", help=f"unlabelled {doc}"
         )
-    parser.add_argument("--bank-steps", type=int, default=28_000, metavar="N")
-    parser.add_argument("--verifier-steps", type=int, default=85_000, metavar="N")
+    parser.add_argument("--bank-steps", type=int, default=135_000, metavar="N")
+    parser.add_argument("--verifier-steps", type=int, default=180_000, metavar="N")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
 
 

@@ -73,13 +73,15 @@ class Detector:
 
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
-        self._motion, self._odd = MotionSensor(), False
+        self._motion, self._looks = MotionSensor(), 0
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
         look, camera = cortex.look, cortex.camera
-        self._odd = not self._odd
-        rows = self._verify(cortex, look.spots, cortex.spots, mirror=self._odd)
+        self._looks += 1
+        # Plain alternation would never mirror a face that is checked at every other frame.
+        mirror = self._looks.bit_count() % 2 == 1
+        rows = self._verify(cortex, look.spots, cortex.spots, mirror=mirror)
         found = [(row, Kind.VERIFIED, spot.tag) for row, spot in zip(rows, look.spots)]
         if look.search_fovea or look.search_periphery:
             known = [row for row in rows if row[4] > 0.5]

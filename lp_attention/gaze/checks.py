@@ -12,7 +12,7 @@ from lp_attention.gaze.memory import Expected
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Spot
 
-_STRONG, _WEAK = 0.6, 0.3
+_STRONG, _WEAK = 0.55, 0.3
 """Proposals that are checked at once, and those that are checked when work can be spared."""
 _RECHECK = 0.25
 """Seconds after which a still face is verified again."""

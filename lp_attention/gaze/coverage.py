@@ -7,6 +7,7 @@ import math
 import cv2
 import numpy as np
 
+from lp_attention.arrays import Floats
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import FINEST_PITCH
 
@@ -42,7 +43,8 @@ class Coverage:
         ]
         columns, rows = (_CELLS * count for count in self._tiles)
         self._cell = camera.width / columns, camera.height / rows
-        self._searched, self._changed = np.empty((2, rows, columns))
+        self._searched: Floats = np.empty((rows, columns))
+        self._changed: Floats = np.empty((rows, columns))
         self.restart(stamp)
         # Faces are most often in the middle and above it, so those tiles go first.
         y, x = np.ogrid[: self._tiles[1], : self._tiles[0]]
@@ -81,7 +83,7 @@ class Coverage:
         age = np.abs(stamp - self._searched)
         need = age / self._stale + self._changed * np.minimum(age / _REFRACTORY, 1)
         means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA) * self._prior
-        self.backlog = np.count_nonzero(means > _WORTH_A_LOOK)
+        self.backlog = int(np.count_nonzero(means > _WORTH_A_LOOK))
         _, most, _, (x, y) = cv2.minMaxLoc(means)
         moments = cv2.moments(need[y * _CELLS : (y + 1) * _CELLS, x * _CELLS : (x + 1) * _CELLS])
         mass = moments["m00"] or 1.0

@@ -15,7 +15,7 @@ from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, glance
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _PEAK, _SAVINGS = 1.8, 7.0, 40.0
+_BUDGET, _PEAK, _SAVINGS = 2.0, 7.0, 40.0
 """Work for the average frame and for the busiest, and the most that idle frames can put by."""
 _SEARCH_COST = 4.0
 _GRANT, _GRANT_FRAMES = 30.0, 45

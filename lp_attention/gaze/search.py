@@ -11,7 +11,7 @@ from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, overview
 
-_SCANS = (9, 3.0), (16, 8.0)
+_SCANS = (6, 3.0), (12, 8.0)
 """A coarse scan and a fine one: the most tiles, and the seconds in which one goes stale."""
 _MUCH_IS_NEW = 0.8 * UNSEEN
 _OVERVIEW_EVERY = 1.5, 0.4

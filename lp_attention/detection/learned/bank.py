@@ -3,7 +3,7 @@
 Cells are square, so scaling about the centre is a shift along the rings, and all the rings of a
 wedge share their weights. Turning is not shared, since faces stay upright: each wedge has its own.
 The fovea is upright everywhere, and has a canonical model that spends nothing on turning.
-Each model finds faces of 6 to 16 cells, and larger ones where cells are pooled by twos.
+Each model finds faces of 5 to 16 cells, and larger ones where cells are pooled by twos.
 """
 
 from __future__ import annotations

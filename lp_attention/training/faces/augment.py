@@ -26,11 +26,20 @@ class Cutter:
     def __init__(self, corpus: Corpus, seed: int, *, smallest_face: float) -> None:
         self.corpus = corpus
         self.rng, self.random = np.random.default_rng(seed), random.Random(seed)
-        self._cumulative = np.cumsum(_face_weights(corpus, smallest_face))
+        self._weights = _face_weights(corpus, smallest_face)
+        self._hardness = np.full_like(self._weights, 0.1)
+        self._cumulative = np.cumsum(self._weights)
 
     def faces(self, count: int) -> Indices:
         """Indices into the corpus's boxes."""
         return np.searchsorted(self._cumulative, self.rng.random(count) * self._cumulative[-1])
+
+    def rate(self, faces: Indices, scores: Floats) -> None:
+        """From now on, draw faces more often the lower they score."""
+        self._hardness[faces] += 0.3 * (1 - scores - self._hardness[faces])
+        if self.random.random() < 0.01:
+            # The cap keeps faces that nobody could make out from taking over.
+            self._cumulative = np.cumsum(self._weights * (0.1 + np.minimum(self._hardness, 0.35)))
 
     def pose(self, pitch: float, *, turn: float = 0.0, lying: float = 0.0) -> Axes:
         """A patch's axes, with random roll, stretch and mirroring.

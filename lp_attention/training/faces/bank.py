@@ -22,7 +22,7 @@ from lp_attention.training.faces.teacher import SURE_SCORE
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = (3, 15, 15, 15, 15, 15)
 _BATCH, _SIDE, _MOST_FACES = 128, 40, 12
-_SMALLEST, _LARGEST = 5.4, 16.0
+_SMALLEST, _LARGEST = 5.0, 16.0
 _PLACES = {SCENES: 10, ROOMS: 10, BACKGROUNDS: 1, PEOPLE: 1}
 """How often a photo of each source lends a random place."""
 

@@ -29,7 +29,7 @@ def train_faces(
     build_corpus(sources, work, seed)
     corpus = Corpus(work)
     arrays = train_bank(corpus, "fovea", bank_steps, work, seed)
-    arrays |= train_bank(corpus, "rings", math.ceil(bank_steps / 3), work, seed)
+    arrays |= train_bank(corpus, "rings", math.ceil(bank_steps / 5), work, seed)
     bank = Bank(arrays, Grid())
     negatives = Negatives(corpus, bank, work / "negatives.npy", seed)
     arrays |= train_verifier(corpus, negatives, verifier_steps, work / "verifier.pt", seed)

@@ -83,9 +83,10 @@ def train_verifier(
         turns = np.concatenate([np.zeros(_FACES), negatives.turns[drawn]])
         patches, targets, aims = _batch(cutter, photos, np.column_stack([boxes, turns]))
         outputs = network(lighting(patches))
-        verdicts = outputs[_FACES:].detach()
-        scores, corrected = verdicts[:, 0].sigmoid().numpy(), _corrected(aims[_FACES:], verdicts)
-        negatives.rate(drawn, scores, corrected)
+        verdicts = outputs.detach()
+        scores = verdicts[:, 0].sigmoid().numpy()
+        cutter.rate(faces, scores[:_FACES])
+        negatives.rate(drawn, scores[_FACES:], _corrected(aims[_FACES:], verdicts[_FACES:]))
         found = -(doubt + (outputs[:, 0] * sign).sigmoid()).log().mean()
         target = torch.from_numpy(targets[:_FACES])
         placed = functional.smooth_l1_loss(
