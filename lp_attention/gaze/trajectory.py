@@ -19,6 +19,8 @@ _LEAST_STEP = 0.02
 _MOST_STEPS = 200
 _LEAST_LEAD_IN = 0.055
 _SHORTEST_MOVE = 0.16
+_MOST_STRAY = 0.05
+"""Radians."""
 # Peak speed and acceleration of a minimum-jerk move of unit length and duration.
 _PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.7735
 _HEADROOM = 0.995
@@ -96,10 +98,21 @@ class Path(NamedTuple):
 
         Returns the new path and the time of the meeting.
         """
-        stem = self._stem(now, limits)
-        step, last = stem.step, stem.points[-1]
-        before, earlier = stem.points[-2], stem.points[max(len(stem.points) - 3, 0)]
-        begin = stem.start + step * (len(stem.points) - 1.5)
+        path, met, stray = self._stem(now, limits)._onward(goal, now, limits, coast)
+        if stray > _MOST_STRAY:
+            # A long quintic sheds its first speed slowly, and would swing far the wrong way.
+            stem = self.stopped(now, limits)
+            stem.points.append(stem.points[-1])
+            path, met, _ = stem._onward(goal, now, limits, coast)
+        return path, met
+
+    def _onward(
+        self, goal: State, now: float, limits: Limits, coast: float
+    ) -> tuple[Path, float, float]:
+        """As `towards`, from the last point. Last comes how much wider it swings than a stop."""
+        step, last = self.step, self.points[-1]
+        before, earlier = self.points[-2], self.points[max(len(self.points) - 3, 0)]
+        begin = self.start + step * (len(self.points) - 1.5)
         ends: list[tuple[float, ...]] = []
         for axis in (0, 1):
             acceleration = (last[axis] - 2 * before[axis] + earlier[axis]) / step**2
@@ -109,11 +122,13 @@ class Path(NamedTuple):
             ends.append((last[axis] - there, rate - speed, acceleration, there, speed))
         steps = _fewest_steps(ends, step, limits)
         total = steps + math.ceil(coast / step)
-        wishes = []
+        wishes, stray = [], 0.0
         for gap, rate, acceleration, there, speed in ends:
             gaps = _minimum_jerk(gap, rate, acceleration, steps, step) + [0.0] * (total - steps)
             wishes.append([there + speed * step * k + gap for k, gap in enumerate(gaps, 1)])
-        return stem._extended(wishes, limits), begin + steps * step
+            swing = max(max(gaps) - max(gap, 0), min(gap, 0) - min(gaps))
+            stray = max(stray, swing - rate * rate / (2 * limits.acceleration))
+        return self._extended(wishes, limits), begin + steps * step, stray
 
     def stopped(self, now: float, limits: Limits) -> Path:
         """Branch off to stop as soon as the limits allow."""

@@ -87,3 +87,16 @@ def test_no_command_is_beyond_a_limit_whatever_is_detected(seed):
     low, high = np.transpose([head.pan_limits, head.tilt_limits])
     assert sent
     assert ((low - 1e-9 <= setpoints) & (setpoints <= high + 1e-9)).all()
+
+
+@pytest.mark.parametrize("speed", [0.1, 0.3, 1.5])
+@pytest.mark.parametrize("goal", [-1.0, 1.2])
+def test_a_head_that_is_sent_on_while_it_brakes_goes_straight_there(speed, goal):
+    limits = Limits(((-1.3, 1.3), (-0.6, 0.6)), speed, 10.0)
+    path, met = Path.resting((0.0, 0.0), 0.0).towards(State((0.8, 0.0)), 0.0, limits, 0.0)
+    braking = path.stopped(met / 2, limits)
+    for now in np.linspace(met / 2, braking.end, 7).tolist():
+        onward, _ = braking.towards(State((goal, 0.0)), now, limits, 0.0)
+        pans, stop = np.array(onward.points)[:, 0], braking.points[-1][0]
+        assert np.abs(pans - goal).max() < max(abs(pans[0] - goal), abs(stop - goal)) + 0.06
+        assert pans[-1] == pytest.approx(goal) and onward.end - now < 2 * limits.duration(1.5)
