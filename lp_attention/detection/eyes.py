@@ -24,6 +24,7 @@ EYE_DISTANCE = 16
 """Window pixels between the eyes."""
 
 _REACH = 5  # Window pixels that an eye may lie from its usual place, each way.
+_MIDDLE = 4.5  # Window pixels on each side of the face's middle.
 _FEWEST_CELLS = 10  # Foveal cells between the eyes.
 # Deviations from the usual places in window pixels: of the eyes' midpoint, and of their offset.
 _MIDPOINT_DEVIATION, _OFFSET_DEVIATION = (2.4, 1.8), (1.5, 3.2)
@@ -88,7 +89,7 @@ class EyeFinder:
     def find(self, cortex: Cortex, face: Candidate) -> Eyes | None:
         """The eyes of a face near the fovea. None if it is too small, or if neither eye shows.
 
-        One eye that passes the test is enough: the other may be covered, and `occluded` says so.
+        One eye at its usual place is enough: the other may be covered, and `occluded` says so.
         """
         if not face.size / _FACE_SIZE >= _FEWEST_CELLS * cortex.look.pitch:
             return None
@@ -97,7 +98,10 @@ class EyeFinder:
         ranks = judge.rank(windows)
         pair = search.best_pair(ranks)
         verdict = judge.verdict(windows[pair], ranks[pair])
-        if not (verdict.accepted & (verdict.log_odds > _LEAST_LOG_ODDS)).any():
+        shows = verdict.accepted & (verdict.log_odds > _LEAST_LOG_ODDS)
+        # A lone eye near the middle is that of a turned face, and its fellow may be on either side.
+        aside = np.abs(search.places.reshape(-1, 2)[pair, 0]) > _MIDDLE
+        if not (shows.all() or (shows & aside).any()):
             return None
         (left_u, left_v), (right_u, right_v) = search.in_frame(cortex, face)[pair].tolist()
         left, right = verdict.robust.ownership.reshape(2, *judge.shape)

@@ -14,7 +14,7 @@ from lp_attention.retina.look import Spot
 
 _STRONG, _WEAK = 0.55, 0.3
 """Proposals that are checked at once, and those that are checked when work can be spared."""
-_RECHECK = 0.25
+_RECHECK = 0.35
 """Seconds after which a still face is verified again."""
 _SHORTLIST = 4
 _LOOKS_FOR_SPEED = 4

@@ -18,7 +18,7 @@ _CELLS = 4
 """Cells along the side of a tile."""
 _OVERLAP = 8
 """Foveal cells that neighbouring tiles share, so that no small face is cut in half."""
-_REFRACTORY = 0.4
+_REFRACTORY = 0.6
 """Seconds after a look until a change counts in full: a fan must not hold the fovea."""
 
 

@@ -14,7 +14,7 @@ _SURE_AT_ONCE = 2.5
 _CLEAR = 2.5
 _FIRST_WEIGHT = 0.3
 """A first look is aimed by a rough proposal, and later ones by the verifier's own correction."""
-_MEMORY = 5
+_MEMORY = 4
 
 
 class Evidence:

@@ -61,3 +61,10 @@ def test_both_eyes_are_found_in_most_unseen_faces(shared_data):
     fixations = [fixate(p, rng) for p in shipped_split(read_portraits(shared_data / "eyes"))[1]]
     errors = [eye_error(finder.find(f.cortex, f.face), f.eyes) for f in fixations]
     assert np.mean(np.less(errors, 0.25)) > 0.9
+
+
+def test_a_lone_eye_counts_at_its_usual_place_but_not_in_the_middle_of_the_face(portrait):
+    portrait = portrait.copy()
+    portrait[80:125, 226:275] = portrait[130, 200]
+    assert np.hypot(*(find(portrait).left - EYES[0])) < 4
+    assert find(portrait, FACE._replace(u=213)) is None

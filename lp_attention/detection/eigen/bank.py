@@ -16,7 +16,7 @@ from lp_attention.retina.grid import Grid
 
 MAX_PROPOSALS = 256
 # Whatever LRIM accepts scores enough for the planner to have it verified.
-_ACCEPTED, _SCORE_RANGE = 0.25, 0.6
+_ACCEPTED, _SCORE_RANGE = 0.35, 0.6
 _LEAST_VISIBLE = 0.6
 _NOISE = 4.0  # Grey levels of contrast that mean nothing.
 
