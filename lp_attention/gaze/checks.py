@@ -16,6 +16,8 @@ _STRONG, _WEAK = 0.55, 0.3
 """Proposals that are checked at once, and those that are checked when work can be spared."""
 _RECHECK = 0.35
 """Seconds after which a still face is verified again."""
+_AWAIT = 0.09
+"""Seconds between looks at the place where the attended face has vanished."""
 _SHORTLIST = 4
 _LOOKS_FOR_SPEED = 4
 
@@ -43,10 +45,7 @@ class Checks:
         There are at `most` so many, and only `spare` of them go to what could wait.
         """
         self._odd = not self._odd
-        urgency = [
-            (math.inf if t is attended else self._urgency(t, stamp), t)
-            for t in _shortlist(expected, attended)
-        ]
+        urgency = [(self._urgency(t, attended, stamp), t) for t in _shortlist(expected, attended)]
         due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
         tracks = [t.spot() for _, t in due[: min(most, max(2, int(spare)))]]
         # However large the crowd, a strong proposal gets a spot at every other frame.
@@ -60,9 +59,11 @@ class Checks:
             leads.append(lead)
         return *tracks[: most - len(leads)], *leads
 
-    def _urgency(self, track: Expected, stamp: float) -> float:
+    def _urgency(self, track: Expected, attended: Expected | None, stamp: float) -> float:
         """At 1 and above a track is due for the verifier."""
         waited, evidence = stamp - track.checked, track.evidence
+        if track is attended:
+            return waited / _AWAIT if evidence.rejected else math.inf
         missed = track.checked > track.seen
         if evidence.doubtful or (missed and evidence.confirmed):
             return 4 + waited / _RECHECK

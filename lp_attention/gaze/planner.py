@@ -15,10 +15,10 @@ from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, glance
 
 # Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _PEAK, _SAVINGS = 1.7, 7.0, 40.0
+_BUDGET, _PEAK, _SAVINGS = 1.8, 7.0, 40.0
 """Work for the average frame and for the busiest, and the most that idle frames can put by."""
 _SEARCH_COST = 4.0
-_GRANT, _GRANT_FRAMES = 30.0, 45
+_GRANT, _GRANT_FRAMES = 34.0, 45
 """Extra work for a new scene, and the frames in which that much builds up again."""
 _TURNING_COST, _TRACK_COST = 1.0, 0.025
 """What a moving head and each track add to the rest of a frame's work."""
@@ -26,7 +26,7 @@ _FINE_RESERVE = 14.0
 """Work that the fine scan leaves in hand, for whoever appears next."""
 _NEW_SCENE = 0.7
 """The share of the frame that must change at once."""
-_LONGEST_WAIT = 6
+_LONGEST_WAIT = 8
 _SACCADE = 0.04
 """Radians between frames, above which the picture is too blurred to search."""
 

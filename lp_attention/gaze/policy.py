@@ -21,7 +21,7 @@ _FIRST_LOOK = 2.0
 _VIEW_TIME = 0.7
 _LEAST_TURN = 0.8
 _PATIENCE = 1.6
-"""Seconds that the head waits for a hidden person."""
+"""Seconds that the head waits for a hidden person who was more than a glimpse."""
 _OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
 _BRIEF_LOOK = 0.3
 _LONE_TURN = 5.0
@@ -181,7 +181,8 @@ class Policy:
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id
-        if track.absent > (_PATIENCE if attended else 0.2):
+        worth_waiting = attended and (track.sure or track.seen - track.born > _LEAST_TURN)
+        if track.absent > (_PATIENCE if worth_waiting else 0.2):
             return False
         if limits is None:
             return track.in_view

@@ -16,6 +16,7 @@ _SCANS = (6, 3.0), (12, 8.0)
 _MUCH_IS_NEW = 0.8 * UNSEEN
 _OVERVIEW_EVERY = 1.5, 0.4
 """Seconds between searches of the whole frame, without a large change and after one."""
+_TILES_BETWEEN = 3
 _LARGE_CHANGE = 0.7
 """In tiles of the coarse scan."""
 _EYES_EVERY = 0.5, 0.65
@@ -42,11 +43,12 @@ class Search:
         self._overview_at = self._restarted_at = self._eyes_at = -math.inf
         self._rings_due, self._change_at = False, -math.inf
         self._change: Look | None = None
+        self._tiles_owed = 0
 
     def restart(self, stamp: float) -> None:
         """Take it that the scene is a new one, unless that was only just done."""
         if abs(stamp - self._restarted_at) > _RESTART_EVERY:
-            self._restarted_at, self._overview_at = stamp, -math.inf
+            self._restarted_at, self._overview_at, self._tiles_owed = stamp, -math.inf, 0
             for scan in self._scans:
                 scan.restart(stamp)
 
@@ -78,7 +80,10 @@ class Search:
         if self._rings_due:
             self._rings_due = False
             return self._overview._replace(search_periphery=True)
-        if abs(stamp - self._overview_at) >= _OVERVIEW_EVERY[self.upheaval]:
+        # However few searches the budget allows, tiles that need one get their share.
+        their_turn = self.backlog and self._tiles_owed > 0
+        if abs(stamp - self._overview_at) >= _OVERVIEW_EVERY[self.upheaval] and not their_turn:
+            self._tiles_owed = _TILES_BETWEEN
             self._overview_at, self.upheaval, self._rings_due = stamp, False, True
             return _in_fovea(self._overview, attended)
         if attended and self._eyes_due(attended, stamp, hurried=need > _MUCH_IS_NEW):
@@ -91,7 +96,7 @@ class Search:
         if not scan.backlog:
             return None
         scan.search(u, v, stamp)
-        self._centre = u, v
+        self._centre, self._tiles_owed = (u, v), self._tiles_owed - 1
         return _in_fovea(Look.idle(u, v, scan.pitch), attended)
 
     def next_place(self, stamp: float) -> tuple[float, float]:
