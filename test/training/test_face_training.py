@@ -4,7 +4,7 @@ import pytest
 
 from lp_attention.cli.main import main
 from lp_attention.detection.detector import Detector, DetectorSettings
-from lp_attention.detection.learned.verifier import Verifier
+from lp_attention.detection.learned.verifier import WIDE_PENALTY, Verifier
 from lp_attention.detection.model_file import read_model
 from lp_attention.errors import InputError
 from lp_attention.retina.grid import SPOT_OBJECT, Grid
@@ -39,7 +39,8 @@ def test_the_exported_verifier_computes_what_was_trained():
         network(batch)
     expected = network.eval()(batch).detach()
     found = Verifier(network.export()).verify(list(patches))
-    assert found[:, 4] == pytest.approx(expected[:, 0].sigmoid().numpy(), abs=0.01)
+    odds = expected[:, 0] - WIDE_PENALTY * (expected[:, 3] - expected[:, 4]).relu()
+    assert found[:, 4] == pytest.approx(odds.sigmoid().numpy(), abs=0.01)
     assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3].numpy(), abs=0.03)
 
 

@@ -15,6 +15,8 @@ SHAPES = ((4, 2), (3, 2), (3, 1), (3, 2), (3, 1), (4, 4))
 MIDDLE = slice(6, SPOT_SIDE - 6)
 """Contrast is normalised by this part of a patch, so that a bright window behind does not count."""
 CONTRAST_FLOOR = 6.0
+WIDE_PENALTY = 3.0
+"""Log-odds per logarithm of width over height. Upright faces are tall, and hair is often wide."""
 _BATCH = 4
 
 
@@ -37,6 +39,7 @@ class Verifier:
         rows = []
         for start in range(0, len(patches), _BATCH):
             for odds, x, y, width, height in self._run(patches[start : start + _BATCH]).tolist():
+                odds -= WIDE_PENALTY * max(width - height, 0)
                 x, y = x * SPOT_OBJECT, y * SPOT_OBJECT
                 width, height = (
                     SPOT_OBJECT * math.exp(min(max(s, -1), 1)) for s in (width, height)
