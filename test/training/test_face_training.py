@@ -39,8 +39,10 @@ def test_the_exported_verifier_computes_what_was_trained():
         network(batch)
     expected = network.eval()(batch).detach()
     found = Verifier(network.export()).verify(list(patches))
-    odds = expected[:, 0] - WIDE_PENALTY * (expected[:, 3] - expected[:, 4]).relu()
-    assert found[:, 4] == pytest.approx(odds.sigmoid().numpy(), abs=0.01)
+    sides = np.log(found[:, 2:4] / SPOT_OBJECT)
+    assert sides == pytest.approx(expected[:, 3:].numpy(), abs=0.03)
+    odds = expected[:, 0].numpy() - WIDE_PENALTY * np.maximum(sides[:, 0] - sides[:, 1], 0)
+    assert found[:, 4] == pytest.approx(1 / (1 + np.exp(-odds)), abs=0.01)
     assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3].numpy(), abs=0.03)
 
 
