@@ -146,7 +146,7 @@ class Detector:
     def _verify(
         self, cortex: Cortex, spots: Sequence[Spot], patches: list[Pixels], *, mirror: bool
     ) -> list[Row]:
-        """Successive looks mirror the patches by turns, which makes their errors less alike."""
+        """Half of all looks mirror the patches, which makes their errors less alike."""
         if not patches:
             return []
         if mirror := mirror and self.models.symmetric:

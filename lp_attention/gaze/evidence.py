@@ -37,9 +37,8 @@ class Evidence:
         self.log_odds += (math.log(score / (1 - score)) - self.log_odds) / weight
         self.looks += 1
         # The less has been seen, the clearer it must be.
-        needed = _CONFIRM + (_SURE_AT_ONCE - _CONFIRM) * max(_MEMORY - self.looks, 0) / (
-            _MEMORY - 1
-        )
+        looks_left = max(_MEMORY - self.looks, 0)
+        needed = _CONFIRM + (_SURE_AT_ONCE - _CONFIRM) * looks_left / (_MEMORY - 1)
         self.confirmed = self.log_odds > (_KEEP if self.confirmed else needed)
 
     @property

@@ -30,8 +30,6 @@ class Search:
     """What has been searched in one camera's frame, and what is next."""
 
     def __init__(self, camera: Camera, grid: Grid, stamp: float) -> None:
-        self.backlog = 0
-        """How many tiles of the coarse scan are worth searching."""
         self.upheaval = False
         """Whether much has changed since the whole frame was searched."""
         self._cells = max(grid.fovea, 64)
@@ -44,6 +42,11 @@ class Search:
         self._rings_due, self._change_at = False, -math.inf
         self._change: Look | None = None
         self._tiles_owed = 0
+
+    @property
+    def backlog(self) -> int:
+        """How many tiles of the coarse scan are worth searching."""
+        return self._coarse.backlog
 
     def restart(self, stamp: float) -> None:
         """Take it that the scene is a new one, unless that was only just done."""
@@ -71,7 +74,6 @@ class Search:
         """The search that is worth most, if any. The fine scan needs `leisure`."""
         scan = self._coarse
         u, v, need = scan.neediest(stamp)
-        self.backlog = scan.backlog
         change, self._change = self._change, None
         if change and abs(stamp - self._change_at) >= _OVERVIEW_EVERY[True]:
             self._change_at = stamp
