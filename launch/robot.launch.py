@@ -6,7 +6,7 @@ Like the other launch files, it also takes namespace:=, params_file:=, rviz:= an
 from launch.actions import OpaqueFunction
 
 from launch import LaunchDescription
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.ros.interface import COMMANDS
 from lp_attention.ros.launching import Launch, argument, common_arguments
 

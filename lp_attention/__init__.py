@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lp_attention.attention import Attention, Face, Result
-    from lp_attention.errors import InputError
+    from lp_attention.core.errors import InputError
     from lp_attention.retina.camera import Camera
     from lp_attention.settings import Settings
 
 __all__ = ["Attention", "Camera", "Face", "InputError", "Result", "Settings"]
-_HOMES = {"Camera": "retina.camera", "InputError": "errors", "Settings": "settings"}
+_HOMES = {"Camera": "retina.camera", "InputError": "core.errors", "Settings": "settings"}
 
 
 def __getattr__(name: str) -> Any:

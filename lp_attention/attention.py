@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
+from lp_attention.core.threads import OneBlasThread
 from lp_attention.detection.candidates import Eyes, Findings
 from lp_attention.detection.detector import Detector
-from lp_attention.errors import InputError
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.gaze.memory import Expected
+from lp_attention.people.memory import Expected
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.sampling import SampledCortex, check_frame
 from lp_attention.settings import Settings
-from lp_attention.threads import OneBlasThread
 
 
 class Face(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from lp_attention.errors import InputError
-from lp_attention.files import replacing
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
 
 FORMAT_KEY, FORMAT_VERSION = "profile_format", 1
 MAX_BYTES = 2**20

@@ -8,10 +8,11 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from lp_attention.declare import Declaration, Group, setting
+from lp_attention.core.declare import Declaration, Group, setting
+from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import DetectorSettings
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import GazeSettings, HeadSettings, ModeSettings
+from lp_attention.gaze.settings import GazeSettings, ModeSettings
+from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.calibration import CameraSettings
 from lp_attention.retina.grid import Grid
 

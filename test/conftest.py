@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lp_attention.threads import use_one_thread
+from lp_attention.core.threads import use_one_thread
 
 use_one_thread()
 
@@ -37,7 +37,7 @@ def wall_with(portrait):
     """Makes a plain 720p frame with the portrait's face at each of the given (u, v, size)."""
     import numpy as np
 
-    from lp_attention.benchmarks.detection.footage import paste
+    from lp_attention.evaluation.detection.footage import paste
 
     cutout = np.pad(portrait, ((30, 0), (0, 0), (0, 0)), mode="edge")[2:287, 82:367]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lp_attention import Attention, Camera, InputError
-from lp_attention.threads import OneBlasThread
+from lp_attention.core.threads import OneBlasThread
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.profiles import read_profile, shipped_profiles, write_profile
 from lp_attention.settings import Settings, entries
 

@@ -8,10 +8,10 @@ import json
 from pathlib import Path
 
 from lp_attention.attention import Attention
-from lp_attention.benchmarks.detection import accuracy, cost, figures
-from lp_attention.benchmarks.detection.footage import Footage
 from lp_attention.cli.options import add_settings_options, read_settings
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
+from lp_attention.evaluation.detection import accuracy, cost, figures
+from lp_attention.evaluation.detection.footage import Footage
 
 _PARTS = {
     "glance": accuracy.glance_recall,

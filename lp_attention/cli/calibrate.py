@@ -8,12 +8,12 @@ import os
 from pathlib import Path
 
 from lp_attention.cli.options import add_settings_options, read_settings
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.gaze.calibration import Measured
 from lp_attention.profiles import write_profile
 from lp_attention.retina.camera import Camera
 from lp_attention.ros.nodes.calibrate import CalibrateNode
-from lp_attention.ros.process import running
+from lp_attention.ros.runtime.process import running
 from lp_attention.ros.settings import changed_values, widened
 
 _AGREEMENT = 0.07

@@ -12,13 +12,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from lp_attention.arrays import Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.media.video import VideoWriter
-from lp_attention.ros import children
 from lp_attention.ros.interface import PIPELINE
 from lp_attention.ros.nodes.spectator import SpectatorNode
-from lp_attention.ros.process import Process, running
+from lp_attention.ros.runtime import children
+from lp_attention.ros.runtime.process import Process, running
 from lp_attention.ros.settings import OWN_TOPICS
 
 _RATE = 10.0

@@ -10,9 +10,9 @@ from typing import Any
 from lp_attention.cli.main import complain
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.cli.records import box_record
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Candidate, Kind
 from lp_attention.detection.detector import Detector
-from lp_attention.errors import InputError
 from lp_attention.media.drawing import draw_view
 from lp_attention.media.images import ImageFolder, read_image, write_image
 from lp_attention.retina.calibration import Calibration

@@ -7,7 +7,7 @@ from functools import partial
 
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.ros.nodes.live import make_nodes
-from lp_attention.ros.process import running
+from lp_attention.ros.runtime.process import running
 from lp_attention.ros.settings import widened
 
 

@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lp_attention.errors import InputError
-from lp_attention.threads import use_one_thread
+from lp_attention.core.errors import InputError
+from lp_attention.core.threads import use_one_thread
 
 
 class Command(NamedTuple):

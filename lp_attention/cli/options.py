@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.settings import Settings, entries
 
 

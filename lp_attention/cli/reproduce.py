@@ -10,9 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from lp_attention.cli.main import complain
-from lp_attention.errors import InputError
-from lp_attention.experiments.results import Results
-from lp_attention.files import replacing
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
+from lp_attention.evaluation.experiments.results import Results
 
 EXPERIMENTS = {
     "multiple-models": ("orl", "rooms"),
@@ -67,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
             _note(f"{name}: skipped, as {args.data} has no {' and no '.join(folders)}")
             continue
         _note(f"{name}: running {args.splits} splits")
-        module = importlib.import_module(f"lp_attention.experiments.{name.replace('-', '_')}")
+        module = importlib.import_module(
+            f"lp_attention.evaluation.experiments.{name.replace('-', '_')}"
+        )
         started = time.monotonic()
         try:
             results = module.run(args.data, args.splits)

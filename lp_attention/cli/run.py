@@ -18,7 +18,7 @@ from tqdm import tqdm
 from lp_attention.attention import Attention, Result
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.cli.records import box_record
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.drawing import draw_panel, draw_view
 from lp_attention.media.replay import Joints, Odometry, Picture, Replay, open_replay
 from lp_attention.media.video import SUFFIXES, VideoWriter

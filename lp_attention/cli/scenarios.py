@@ -7,11 +7,11 @@ import json
 import sys
 from pathlib import Path
 
-from lp_attention.benchmarks.gaze.report import Comparison, Outcome, plot, table
-from lp_attention.benchmarks.gaze.scenarios import SCENARIOS
-from lp_attention.benchmarks.gaze.trials import Props, best_gain, run_baseline, run_ours
-from lp_attention.errors import InputError
-from lp_attention.files import replacing
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
+from lp_attention.evaluation.gaze.report import Comparison, Outcome, plot, table
+from lp_attention.evaluation.gaze.scenarios import SCENARIOS
+from lp_attention.evaluation.gaze.trials import Props, best_gain, run_baseline, run_ours
 from lp_attention.training.faces.teacher import Teacher
 
 _YUNET = Path("peers", "yunet_s_320_320.onnx")

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lp_attention.arrays import Pixels
-from lp_attention.declare import Declaration
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.declare import Declaration
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen.models import OBJECT_SIZES, as_model_file
 from lp_attention.detection.model_file import write_model
-from lp_attention.errors import InputError
 from lp_attention.media.images import ImageFolder, write_image
 from lp_attention.training.examples import Examples, read_backgrounds, read_crops
 from lp_attention.training.held_out import measure

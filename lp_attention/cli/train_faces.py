@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.model_file import write_model
-from lp_attention.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 
 _SAME_SHARE = 0.45
 

@@ -6,7 +6,7 @@ import math
 from enum import Enum
 from typing import NamedTuple
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 
 
 class Kind(Enum):

@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import cv2
 
-from lp_attention.arrays import Pixels
-from lp_attention.declare import Group, setting
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.declare import Group, setting
+from lp_attention.core.errors import InputError
 from lp_attention.detection.boxes import lies_in, strongest
 from lp_attention.detection.candidates import MAX_PROPOSAL_SCORE, Candidate, Findings, Kind
 from lp_attention.detection.eigen import EigenModels
@@ -20,7 +21,6 @@ from lp_attention.detection.learned import LearnedModels
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
 from lp_attention.detection.motion import MotionSensor
-from lp_attention.errors import InputError
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
 from lp_attention.retina.look import Spot

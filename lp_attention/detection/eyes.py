@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.candidates import Candidate, Eyes
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.stored import Stored

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats
-from lp_attention.errors import InputError
-from lp_attention.files import replacing
+from lp_attention.core.arrays import Floats
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.retina.cortex import Cortex
 
 

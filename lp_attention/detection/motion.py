@@ -8,7 +8,7 @@ from statistics import median
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
 from lp_attention.retina.grid import SURROUND_SHAPE
 
 _ROWS, _COLUMNS = SURROUND_SHAPE

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.errors import InputError
-from lp_attention.gaze.body import Body
-from lp_attention.gaze.clock import StreamClock
-from lp_attention.gaze.driver import Driver
-from lp_attention.gaze.kinematics import clamp
-from lp_attention.gaze.settings import HeadSettings, Pair
-from lp_attention.gaze.steering import Aim
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import Pair, clamp
 from lp_attention.gaze.synchrony import OFFSETS
-from lp_attention.gaze.trajectory import Command, Limits
+from lp_attention.head.body import Body
+from lp_attention.head.clock import StreamClock
+from lp_attention.head.driver import Driver
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.steering import Aim
+from lp_attention.head.trajectory import Command, Limits
 from lp_attention.retina.sampling import as_grey
 
 _AMPLITUDE, _LEAST_AMPLITUDE = 0.12, 0.04

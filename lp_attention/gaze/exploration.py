@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask
-from lp_attention.gaze.kinematics import Kinematics, Pose, apart
-from lp_attention.gaze.settings import Pair
-from lp_attention.gaze.trajectory import Limits
+from lp_attention.core.arrays import Floats, Mask
+from lp_attention.core.geometry import Pair, Pose, apart
+from lp_attention.head.kinematics import Kinematics
+from lp_attention.head.trajectory import Limits
 from lp_attention.retina.camera import Camera
 
 _COLUMNS = 48

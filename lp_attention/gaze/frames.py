@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 
+from lp_attention.core.geometry import Pair
 from lp_attention.detection.candidates import Candidate, Findings, Kind
-from lp_attention.gaze.body import Body
-from lp_attention.gaze.clock import StreamClock
-from lp_attention.gaze.evidence import SEEN
-from lp_attention.gaze.settings import GazeSettings, Pair
+from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.synchrony import Synchrony
-from lp_attention.gaze.view import View
+from lp_attention.head.body import Body
+from lp_attention.head.clock import StreamClock
+from lp_attention.people.evidence import SEEN
+from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 
 _USUAL_PERIOD = 1 / 30

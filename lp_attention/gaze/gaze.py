@@ -6,21 +6,22 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import Pair, Pose, Vector, carry, invert
 from lp_attention.detection.candidates import Findings, Kind
-from lp_attention.errors import InputError
-from lp_attention.gaze.body import Body
-from lp_attention.gaze.clock import JUMP
-from lp_attention.gaze.driver import Driver
+from lp_attention.fovea.planner import Planner
 from lp_attention.gaze.frames import Frames
-from lp_attention.gaze.kinematics import Pose, carry, invert
-from lp_attention.gaze.memory import Expected, Memory
-from lp_attention.gaze.planner import Planner
 from lp_attention.gaze.policy import Policy
-from lp_attention.gaze.settings import GazeSettings, HeadSettings, ModeSettings, Pair, Vector
-from lp_attention.gaze.track import Track
-from lp_attention.gaze.trajectory import Command, Limits
-from lp_attention.gaze.view import View, is_sound
+from lp_attention.gaze.settings import GazeSettings, ModeSettings
+from lp_attention.head.body import Body
+from lp_attention.head.clock import JUMP
+from lp_attention.head.driver import Driver
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import Command, Limits
+from lp_attention.people.memory import Expected, Memory
+from lp_attention.people.track import Track
+from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look

@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from lp_attention.gaze.body import Body
+from lp_attention.core.geometry import Pair, Vector, apart, carry, clamp, invert
 from lp_attention.gaze.exploration import Exploration
-from lp_attention.gaze.kinematics import apart, carry, clamp, invert
-from lp_attention.gaze.memory import Memory
-from lp_attention.gaze.settings import Pair, Vector
-from lp_attention.gaze.steering import Aim
-from lp_attention.gaze.track import Track
-from lp_attention.gaze.trajectory import Limits
+from lp_attention.head.body import Body
+from lp_attention.head.steering import Aim
+from lp_attention.head.trajectory import Limits
+from lp_attention.people.memory import Memory
+from lp_attention.people.track import Track
 from lp_attention.retina.camera import Camera
 
 _EXACTLY = math.radians(0.3)

@@ -1,121 +1,13 @@
-"""What the head is like, and how gaze behaves."""
+"""How gaze behaves."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-from lp_attention.declare import Group, setting
-from lp_attention.errors import InputError
+from lp_attention.core.declare import Group, setting
 
 MODES = ("social", "track", "scan", "idle")
-COMMANDS = ("trajectory", "action", "position_array", "joint_state", "none")
-
-Pair = tuple[float, float]
-"""Pan and tilt, or a lower and an upper limit."""
-Vector = tuple[float, float, float]
-
-
-@dataclass(frozen=True)
-class HeadSettings(Group):
-    """A pan joint that carries a tilt joint, which carries the camera."""
-
-    prefix: ClassVar[str] = "head."
-
-    command: str = setting(
-        "trajectory",
-        choices=COMMANDS,
-        doc="How the head is commanded. `none` computes everything and moves nothing.",
-    )
-    command_rate: float = setting(
-        15.0, unit="Hz", at_least=1, at_most=100, doc="Most trajectories or goals sent in a second."
-    )
-    waypoints: bool = setting(
-        True, doc="False for a driver that takes one goal and a speed, not a timed path."
-    )
-    pan_joint: str = setting("head_pan_joint", doc="Name of the pan joint.")
-    tilt_joint: str = setting("head_tilt_joint", doc="Name of the tilt joint.")
-    pan_sign: int = setting(1, choices=(1, -1), doc="1 if a positive pan looks left.")
-    tilt_sign: int = setting(1, choices=(1, -1), doc="1 if a positive tilt looks up.")
-    pan_limits: Pair = setting(
-        (-1.3, 1.3), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest pan joint value."
-    )
-    tilt_limits: Pair = setting(
-        (-0.6, 0.6), unit="rad", at_least=-7, at_most=7, doc="Lowest and highest tilt joint value."
-    )
-    max_speed: float = setting(
-        1.5, unit="rad/s", at_least=0.01, at_most=50, doc="Fastest that a joint is driven."
-    )
-    max_acceleration: float = setting(
-        10.0, unit="rad/s²", at_least=0.01, at_most=1000, doc="Hardest that a joint is accelerated."
-    )
-    base_frame: str = setting(
-        "head_base_link",
-        doc="Frame of remembered people and markers: on the pan axis, x forward, y left, z up.",
-    )
-    forward: Pair = setting(
-        (0.0, 0.0),
-        unit="rad",
-        at_least=-7,
-        at_most=7,
-        doc="Pan and tilt joint values at which the camera looks along x. This is also home.",
-    )
-    tilt_offset: Vector = setting(
-        (0.0, 0.0, 0.0),
-        unit="m",
-        at_least=-3,
-        at_most=3,
-        doc="The tilt joint in the base frame, with the head looking forward.",
-    )
-    camera_offset: Vector = setting(
-        (0.0, 0.0, 0.0),
-        unit="m",
-        at_least=-1,
-        at_most=1,
-        doc="The camera from the tilt joint: forward, left and up.",
-    )
-    mount: Vector = setting(
-        (0.0, 0.0, 0.0),
-        unit="m, m, rad",
-        at_least=-7,
-        at_most=7,
-        doc="x, y and yaw of the base frame on the robot whose pose `odom` gives.",
-    )
-    feedback: bool = setting(
-        True, doc="False for servos that report nothing: the head is taken to be where it was sent."
-    )
-    lag: float = setting(
-        0.08,
-        unit="s",
-        at_least=0,
-        at_most=0.5,
-        doc="How late the joints follow a command. With feedback this is only the first guess.",
-    )
-    joint_timeout: float = setting(
-        0.5, unit="s", above=0, doc="The head is stopped when joint states are older than this."
-    )
-    yield_time: float = setting(
-        5.0,
-        unit="s",
-        at_least=0,
-        doc="How long a head that someone else moved is left alone. 0 never yields.",
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("pan_limits", "tilt_limits"):
-            low, high = getattr(self, name)
-            if low > high:
-                raise InputError(f"head.{name} must have the lower limit first, not {[low, high]}.")
-        if self.pan_joint == self.tilt_joint or not (self.pan_joint and self.tilt_joint):
-            raise InputError("head.pan_joint and head.tilt_joint must name two different joints.")
-
-    @property
-    def streamed(self) -> bool:
-        """Whether the driver is sent a stream of setpoints, and not movements."""
-        return self.command == "position_array" or (
-            self.command == "joint_state" and self.waypoints
-        )
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from lp_attention.gaze.body import Body
-from lp_attention.gaze.settings import Pair
+from lp_attention.core.geometry import Pair
+from lp_attention.head.body import Body
 
 OFFSETS = np.arange(-0.6, 1.301, 0.005)
 """The stamp offsets that are tried, in seconds."""

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.images import natural_order
 from lp_attention.retina.encodings import refuse_depth
 

@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
-from lp_attention.gaze.evidence import SEEN
+from lp_attention.people.evidence import SEEN
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.encodings import Frame
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE

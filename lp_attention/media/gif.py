@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
 from lp_attention.media.drawing import COLOURS
 
 _CLEAR = 255

@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
-from lp_attention.errors import InputError
-from lp_attention.files import replacing
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
 from lp_attention.media.native import muted
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.encodings import Frame, bits_in_use, to_8_bits

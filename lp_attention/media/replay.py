@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media import images
 from lp_attention.media.native import muted
 from lp_attention.media.video import DEFAULT_RATE, VideoReader

@@ -7,13 +7,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
 from lp_attention.attention import Result
+from lp_attention.core.arrays import Pixels
 from lp_attention.media.bags import COMPRESSED_IMAGE, IMAGE, BagWriter, message_types
-from lp_attention.media.clouds import candidate_points, face_points, point_fields
-from lp_attention.media.companions import Context, Sampling
 from lp_attention.media.drawing import draw_view
 from lp_attention.media.replay import Picture
+from lp_attention.wire.clouds import candidate_points, face_points, point_fields
+from lp_attention.wire.metadata import Context, Sampling
 
 _VIEW_WIDTH = 1280
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import cv2
 
-from lp_attention.arrays import Pixels
-from lp_attention.errors import InputError
-from lp_attention.files import replacing
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
+from lp_attention.core.files import replacing
 from lp_attention.media.native import muted
 from lp_attention.retina.camera import check_frame_size
 

@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from lp_attention.declare import Group, setting
-from lp_attention.errors import InputError
+from lp_attention.core.declare import Group, setting
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import LENS_MODELS, Camera
 
 _PINHOLE: tuple[str, tuple[float, ...]] = ("plumb_bob", ())

@@ -11,8 +11,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats
+from lp_attention.core.errors import InputError
 
 LENS_MODELS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 """Distortion models, with the numbers of coefficients that each takes."""

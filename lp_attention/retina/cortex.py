@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask, Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats, Mask, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Axes, Camera
 from lp_attention.retina.grid import SPOT_SIDE, SURROUND_SHAPE, Grid
 from lp_attention.retina.look import Look

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import check_frame_size
 from lp_attention.retina.image_files import decompress
 

@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.retina.camera import Axes
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid

@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from lp_attention.arrays import Floats
-from lp_attention.declare import Group, setting
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats
+from lp_attention.core.declare import Group, setting
+from lp_attention.core.errors import InputError
 
 SPOT_SIDE = 32
 """Cells along the side of a spot."""

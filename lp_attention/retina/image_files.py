@@ -9,8 +9,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import check_frame_size
 
 Size = tuple[int, int]

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Axes, Camera
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.exact import exact_rings

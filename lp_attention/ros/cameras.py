@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Decoder, Frame
-from lp_attention.ros.health import Health, Meter
 from lp_attention.ros.interface import CAMERA_INFO, COMPRESSED, IMAGE, Topic
 from lp_attention.ros.messages import seconds
-from lp_attention.ros.node import BaseNode
-from lp_attention.ros.transport import SOCKET_BUFFER, socket_buffer_limit
+from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.ros.runtime.transport import SOCKET_BUFFER, socket_buffer_limit
 
 _SUFFIX = "/compressed"
 _LARGE_FRAME = 400_000

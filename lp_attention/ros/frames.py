@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from rclpy.time import Time
 
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import Vector
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import Vector
 from lp_attention.ros.interface import TF, TF_STATIC
 from lp_attention.ros.messages import rotated
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.node import BaseNode
 
 
 class Transforms:

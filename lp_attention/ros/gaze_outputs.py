@@ -10,12 +10,9 @@ from std_msgs.msg import Header, String
 
 from lp_attention.attention import Face
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.media import clouds
-from lp_attention.media.companions import Plan
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look
 from lp_attention.ros import interface
-from lp_attention.ros.inputs import installed
 from lp_attention.ros.messages import (
     CloudPublisher,
     nanoseconds,
@@ -23,7 +20,10 @@ from lp_attention.ros.messages import (
     quaternion_message,
     seconds,
 )
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.inputs import installed
+from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.wire import clouds
+from lp_attention.wire.metadata import Plan
 
 NEVER_SEEN = 1e5
 """The `unseen` of a direction that has never been in view."""

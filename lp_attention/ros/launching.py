@@ -10,7 +10,7 @@ from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.profiles import find_profile, share_folder
 from lp_attention.ros.interface import PIPELINE
 from lp_attention.ros.settings import NodeSettings, changed_values

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 
-from lp_attention.errors import InputError
-from lp_attention.ros.children import orphaned
-from lp_attention.threads import use_one_thread
+from lp_attention.core.errors import InputError
+from lp_attention.core.threads import use_one_thread
+from lp_attention.ros.runtime.children import orphaned
 
 EXECUTABLES = (
     "logpolar",
@@ -33,7 +33,7 @@ def main(name: str, ros_args: Sequence[str] | None = None) -> int:
         return 0 if arguments[0] in ("-h", "--help") else 2
     try:
         use_one_thread()
-        from lp_attention.ros.process import running
+        from lp_attention.ros.runtime.process import running
 
         make_nodes = import_module(f"lp_attention.ros.nodes.{name}").make_nodes
         with running(make_nodes, arguments, sends_frames=name in _SEND_FRAMES) as process:

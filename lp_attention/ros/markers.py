@@ -11,8 +11,9 @@ from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from lp_attention.media import clouds, drawing
+from lp_attention.media import drawing
 from lp_attention.ros.messages import point_message, rotated
+from lp_attention.wire import clouds
 
 _LIFETIME = Duration(sec=2)
 _RAY_LENGTH, _SHELL_RADIUS = 1.0, 0.6

@@ -9,13 +9,13 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.errors import InputError
-from lp_attention.media.clouds import point_fields
-from lp_attention.media.companions import Sampling
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex, PackedCortex
 from lp_attention.retina.encodings import Decoder
+from lp_attention.wire.clouds import point_fields
+from lp_attention.wire.metadata import Sampling
 
 
 def nanoseconds(stamp: Any) -> int:

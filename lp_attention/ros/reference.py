@@ -7,10 +7,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from lp_attention.media import clouds, companions
 from lp_attention.ros.interface import ADJUSTABLE, NODES, NodeInterface, among
 from lp_attention.ros.settings import NodeSettings
 from lp_attention.settings import entries
+from lp_attention.wire import clouds, metadata
 
 _INTRODUCTION = """\
 # Nodes, topics and parameters
@@ -59,7 +59,7 @@ as verified. Points with NaN are skipped, and a cloud may hold {clouds.MAX_POINT
 ## Notes
 
 `cortical/info`, `candidates/info` and `fovea/plan` each hold one JSON object, with `format`
-({companions.FORMAT}) and the `stamp_ns` of their frame. Readers ignore keys that they do not know.
+({metadata.FORMAT}) and the `stamp_ns` of their frame. Readers ignore keys that they do not know.
 
 | Key | In | Holds |
 |---|---|---|

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from lp_attention.declare import Group, setting
+from lp_attention.core.declare import Group, setting
 from lp_attention.settings import Settings, TopicSettings, entries
 from lp_attention.sim.settings import SimSettings
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 
-from lp_attention.gaze.body import History
-from lp_attention.gaze.kinematics import apart, clamp
-from lp_attention.gaze.settings import HeadSettings, Pair
-from lp_attention.gaze.trajectory import AT_REST, Command, State
+from lp_attention.core.geometry import Pair, apart, clamp
+from lp_attention.head.body import History
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import AT_REST, Command, State
 from lp_attention.sim.settings import SimSettings
 
 _TICK = 0.005

@@ -9,11 +9,12 @@ from typing import Protocol
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Indices
 from lp_attention.attention import Attention
+from lp_attention.core.arrays import Floats, Indices
+from lp_attention.core.geometry import Pair
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.gaze.settings import HeadSettings, Pair
-from lp_attention.gaze.trajectory import Command
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import Command
 from lp_attention.sim.oracle import Oracle
 from lp_attention.sim.simulator import Shot, Simulator
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Kind
 from lp_attention.detection.detector import Detector, DetectorSettings
-from lp_attention.errors import InputError
 from lp_attention.media.images import ImageFolder, read_image
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid

@@ -13,9 +13,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.gaze.kinematics import Pose
-from lp_attention.gaze.settings import Pair, Vector
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.geometry import Pair, Pose, Vector
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.scene import WALL_COUNT, Portrait
 

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.geometry import UNMOVED, Pair, Planar, Vector
 from lp_attention.detection.learned import FACE_SIZE
-from lp_attention.gaze.kinematics import UNMOVED, Planar
-from lp_attention.gaze.settings import Pair, Vector
-from lp_attention.gaze.view import EYE_LINE
+from lp_attention.people.view import EYE_LINE
 from lp_attention.sim.settings import SimSettings
 
 WALL_COUNT = 4

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from lp_attention.declare import Group, setting
+from lp_attention.core.declare import Group, setting
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Pixels
-from lp_attention.gaze.kinematics import Kinematics, Planar, Pose
-from lp_attention.gaze.settings import HeadSettings, Pair
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.geometry import Pair, Planar, Pose
+from lp_attention.head.kinematics import Kinematics
+from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.rendering import Card, Renderer, card_axes

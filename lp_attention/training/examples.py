@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen.models import MAX_ASPECT
-from lp_attention.errors import InputError
 from lp_attention.media.images import ImageFolder
 from lp_attention.training.faces.labels import is_held_out_room
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eyes import EYE_HEIGHT, FACE_BOX
-from lp_attention.errors import InputError
 from lp_attention.media.images import read_image
 from lp_attention.sim import scene
 from lp_attention.training.examples import split

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eigen.robust import Eigenspace
 from lp_attention.detection.eyes import KIND, EyeSearch

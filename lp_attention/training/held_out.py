@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.candidates import Candidate, Kind
 from lp_attention.detection.detector import Detector, DetectorSettings
 from lp_attention.detection.model_file import ModelFile, write_model

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.eigen.judge import VERDICT_TERMS, Judge, window_terms
 from lp_attention.detection.eigen.robust import Eigenspace
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.boxes import strongest
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eigen.bank import Bank, Exemplars

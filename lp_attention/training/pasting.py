@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
 from lp_attention.detection.candidates import Candidate
 from lp_attention.training.examples import resized
 from lp_attention.training.stage import with_coverage

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.eigen.bank import Exemplars
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.locations import Box, Cells, Location

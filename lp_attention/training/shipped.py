@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen.models import as_model_file
 from lp_attention.detection.eyes import FACE_BOX
 from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.detection.model_file import SHIPPED, write_model
-from lp_attention.errors import InputError
 from lp_attention.training.examples import Examples, read_rooms
 from lp_attention.training.eye_data import read_portraits, shipped_split
 from lp_attention.training.eyes import train_eyes

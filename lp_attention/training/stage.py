@@ -7,7 +7,7 @@ import math
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.examples import Examples, resized

@@ -14,11 +14,11 @@ from camera_messages import camera_info, image_message
 from recordings import EPOCH, joint_state, write_bag
 
 from lp_attention.media.bags import Bag
-from lp_attention.media.clouds import read_candidates, read_faces
-from lp_attention.media.companions import Sampling
 from lp_attention.media.video import VideoReader, VideoWriter
 from lp_attention.retina.cortex import PackedCortex
 from lp_attention.retina.encodings import Decoder
+from lp_attention.wire.clouds import read_candidates, read_faces
+from lp_attention.wire.metadata import Sampling
 
 FRAMES, RATE, FOCAL = 20, 20, 500
 

@@ -2,13 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eigen.bank import Bank, Exemplars
 from lp_attention.detection.eigen.locations import Box, Cells, Location
 from lp_attention.detection.eigen.pca_lrim import Moments
 from lp_attention.detection.eigen.sheets import Sheets
 from lp_attention.detection.model_file import SHIPPED, read_model
-from lp_attention.errors import InputError
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look

@@ -4,7 +4,7 @@ import pytest
 
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.eyes import EyeFinder
-from lp_attention.experiments.eye_finding import eye_error
+from lp_attention.evaluation.experiments.eye_finding import eye_error
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import PackedCortex
 from lp_attention.retina.grid import Grid

@@ -4,9 +4,9 @@ import zipfile
 import numpy as np
 import pytest
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import Detector, DetectorSettings
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model, write_model
-from lp_attention.errors import InputError
 from lp_attention.retina.grid import Grid
 
 

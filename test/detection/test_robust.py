@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen.robust import SIGMA_MIN, Eigenspace
-from lp_attention.errors import InputError
 
 PIXELS = 200
 _RANDOM = np.random.default_rng(0).normal(size=(PIXELS, 5))

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.gaze.settings import GazeSettings, HeadSettings
+from lp_attention.gaze.settings import GazeSettings
+from lp_attention.head.settings import HeadSettings
 from lp_attention.sim.loop import GazeAgent, Trace, run
 from lp_attention.sim.scene import Actor, Scene, standing
 from lp_attention.sim.settings import SimSettings

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from gaze_rig import Rig, person
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Findings, Kind
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import GazeSettings, HeadSettings
+from lp_attention.gaze.settings import GazeSettings
+from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.scene import Actor, polar
 

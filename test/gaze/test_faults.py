@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from gaze_rig import JOINTS, Rig, assert_within_limits, person
 
-from lp_attention.gaze.settings import GazeSettings, HeadSettings
-from lp_attention.gaze.trajectory import Command
+from lp_attention.gaze.settings import GazeSettings
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import Command
 from lp_attention.sim.scene import Actor, polar
 
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from lp_attention.errors import InputError
-from lp_attention.gaze.kinematics import Kinematics, carry, compose, invert
-from lp_attention.gaze.settings import HeadSettings
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import carry, compose, invert
+from lp_attention.head.kinematics import Kinematics
+from lp_attention.head.settings import HeadSettings
 
 HEAD = HeadSettings(
     pan_sign=-1,

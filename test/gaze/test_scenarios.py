@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from lp_attention.benchmarks.gaze.scenarios import SCENARIOS
-from lp_attention.benchmarks.gaze.trials import Props, best_gain, run_baseline, run_ours
+from lp_attention.evaluation.gaze.scenarios import SCENARIOS
+from lp_attention.evaluation.gaze.trials import Props, best_gain, run_baseline, run_ours
 
 
 def figures(name, scenes=3, props=None, **changes):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lp_attention.gaze.coverage import Coverage
-from lp_attention.gaze.search import Search
+from lp_attention.fovea.coverage import Coverage
+from lp_attention.fovea.search import Search
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 

@@ -5,8 +5,9 @@ from scipy.interpolate import CubicHermiteSpline
 
 from lp_attention.detection.candidates import Candidate, Findings
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.gaze.settings import MODES, HeadSettings
-from lp_attention.gaze.trajectory import Limits, Path, State
+from lp_attention.gaze.settings import MODES
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import Limits, Path, State
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.settings import SimSettings
 

@@ -6,7 +6,7 @@ pytest.importorskip("rosbags")
 from camera_messages import camera_info, image_message
 from recordings import EPOCH, joint_state, write_bag
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.bags import IMAGE, Bag, BagWriter
 from lp_attention.media.replay import Joints, Picture, open_replay
 from lp_attention.settings import Settings

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.images import ImageFolder, read_image, write_image
 
 Image = pytest.importorskip("PIL.Image")

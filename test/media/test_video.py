@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.drawing import FOVEA
 from lp_attention.media.video import VideoReader, VideoWriter
 

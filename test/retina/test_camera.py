@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Camera
 
 PINHOLE = Camera.from_hfov(640, 480, 70)

@@ -10,7 +10,7 @@ import pytest
 from camera_messages import COLOUR, EVERY_ENCODING, image_message
 
 from lp_attention import Attention
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.retina.encodings import ENCODINGS, Decoder
 
 # Flat blocks of colour, so that a swapped channel shows and halved chroma does not.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import OUTSIDE, PackedCortex
 from lp_attention.retina.grid import SPOT_OBJECT, Grid

@@ -24,10 +24,11 @@ from rclpy.node import NodeNameNonExistentError
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from lp_attention.ros import children, interface
-from lp_attention.ros.inputs import message_type, qos
+from lp_attention.ros import interface
 from lp_attention.ros.messages import nanoseconds
-from lp_attention.ros.transport import large_frame_profile
+from lp_attention.ros.runtime import children
+from lp_attention.ros.runtime.inputs import message_type, qos
+from lp_attention.ros.runtime.transport import large_frame_profile
 
 PATIENCE = 40.0
 _STALL = 0.1

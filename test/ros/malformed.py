@@ -9,11 +9,11 @@ from rig import JOINTS, cloud, header
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String
 
-from lp_attention.media.companions import Sampling
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look
 from lp_attention.ros import interface
+from lp_attention.wire.metadata import Sampling
 
 WILD = (math.nan, math.inf, -math.inf, 1e30, -1e30)
 TOPICS = (

@@ -12,8 +12,8 @@ from rosbags.highlevel import AnyReader
 
 from lp_attention.media.bags import BagWriter
 from lp_attention.ros import interface
-from lp_attention.ros.inputs import message_type
 from lp_attention.ros.messages import image_message
+from lp_attention.ros.runtime.inputs import message_type
 
 COMMAND = interface.COMMANDS["trajectory"]
 

@@ -10,12 +10,12 @@ from rig import FACE, OPTICAL, Camera, best, header, image, point, scene, stamp_
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import String
 
-from lp_attention.media.companions import Sampling
 from lp_attention.retina.camera import Camera as Lens
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import glance
 from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros import interface, messages
+from lp_attention.wire.metadata import Sampling
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from lp_attention.ros import interface
-from lp_attention.ros.inputs import message_type
+from lp_attention.ros.runtime.inputs import message_type
 
 BASE, NODE, BEARING = "head_base_link", "gaze_controller", 0.4
 YIELD_TIME = 3

@@ -10,8 +10,8 @@ from rig import seconds
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.profiles import read_profile
 from lp_attention.ros import interface
-from lp_attention.ros.head_link import HeadLink
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.heads.link import HeadLink
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import OWN_TOPICS, NodeSettings
 from lp_attention.settings import Settings, updated
 

@@ -12,7 +12,7 @@ from std_srvs.srv import SetBool
 
 from lp_attention.retina.encodings import Decoder
 from lp_attention.ros import interface
-from lp_attention.ros.inputs import installed
+from lp_attention.ros.runtime.inputs import installed
 
 NODES = "logpolar", "detector", "gaze_controller", "view", "sim_head"
 

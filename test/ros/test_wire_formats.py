@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import HeadSettings
-from lp_attention.media import clouds
-from lp_attention.media.companions import Sampling
+from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, Spot
-from lp_attention.ros.description import read_limits
+from lp_attention.ros.heads.description import read_limits
 from lp_attention.ros.reference import reference
+from lp_attention.wire import clouds
+from lp_attention.wire.metadata import Sampling
 
 FIRST_FORMAT = """{"format": 1, "stamp_ns": 1700000000123456789, "from a later release": [],
 "grid": {"rings": 32, "sectors": 64, "fovea": 0, "spots": 0, "exact": true},

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import HeadSettings
-from lp_attention.gaze.trajectory import Command
+from lp_attention.core.errors import InputError
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import Command
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.scene import Actor, Portrait, Scene, standing

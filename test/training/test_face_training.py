@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from lp_attention.cli.main import main
+from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import Detector, DetectorSettings
 from lp_attention.detection.learned.verifier import WIDE_PENALTY, Verifier
 from lp_attention.detection.model_file import read_model
-from lp_attention.errors import InputError
 from lp_attention.retina.grid import SPOT_OBJECT, Grid
 from lp_attention.training.faces.labels import overlaps, read_labels
 

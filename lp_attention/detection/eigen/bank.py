@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.eigen.layout import Family, families
 from lp_attention.detection.eigen.locations import Cells, Location
 from lp_attention.detection.eigen.pca_lrim import LocationModel, Moments

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask
+from lp_attention.core.arrays import Floats, Mask
 from lp_attention.detection.eigen.robust import (
     SIGMA_MIN,
     ContrastModel,

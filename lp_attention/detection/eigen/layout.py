@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Indices
+from lp_attention.core.arrays import Floats, Indices
 from lp_attention.detection.eigen.locations import Box, Cells
 from lp_attention.detection.eigen.sheets import Sheet, Sheets
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Indices
+from lp_attention.core.arrays import Floats, Indices
 
 _SAMPLES = (np.arange(4) + 0.5) / 4
 _ACROSS, _DOWN = (part.ravel() for part in np.meshgrid(_SAMPLES, _SAMPLES))

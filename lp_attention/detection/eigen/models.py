@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.eigen.bank import Bank, Exemplars
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.pca_lrim import Moments

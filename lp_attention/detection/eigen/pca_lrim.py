@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask
+from lp_attention.core.arrays import Floats, Mask
 
 _RIDGE = 1e-11
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask
+from lp_attention.core.arrays import Floats, Mask
+from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen.pca_lrim import principal_components
-from lp_attention.errors import InputError
 
 SIGMA_MIN = 2.0
 """σ_min: the left-over deviation, in grey levels, that pixel noise alone gives."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Mask, Pixels
+from lp_attention.core.arrays import Floats, Mask, Pixels
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.sampling import as_grey, halve

@@ -6,9 +6,9 @@ from typing import NoReturn
 
 import numpy as np
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
+from lp_attention.core.errors import InputError
 from lp_attention.detection.model_file import ModelFile
-from lp_attention.errors import InputError
 
 _MAX_SIDE = 64
 _MAX_PIXELS = 1024

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier

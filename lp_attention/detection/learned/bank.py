@@ -15,7 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.learned.network import Layer, Network, Scratch, as_matrix, read_layers
 from lp_attention.detection.learned.steering import steering
 from lp_attention.retina.cortex import OUTSIDE, Cortex

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Indices, Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.core.errors import InputError
 
 Shape = tuple[int, int]
 """A layer's kernel side and stride."""

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 
 
 def steering(side: int, turn: float, *, mirrored: bool = False) -> Floats:

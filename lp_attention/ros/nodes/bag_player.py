@@ -8,15 +8,15 @@ from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.bags import Bag, Record
 from lp_attention.ros import interface
-from lp_attention.ros.head_model import HeadModel
-from lp_attention.ros.health import Health
-from lp_attention.ros.inputs import installed
+from lp_attention.ros.heads.model import HeadModel
 from lp_attention.ros.messages import time_message
-from lp_attention.ros.node import BaseNode
 from lp_attention.ros.playlist import playlist
+from lp_attention.ros.runtime.health import Health
+from lp_attention.ros.runtime.inputs import installed
+from lp_attention.ros.runtime.node import BaseNode
 
 _PERIOD = 0.01
 _LONGEST_TICK = 0.05

@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 import time
 
-from lp_attention.arrays import Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import Detector
-from lp_attention.errors import InputError
 from lp_attention.gaze.calibration import Calibration, Measured
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import glance
 from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import CameraInput, Capture
-from lp_attention.ros.head_link import HeadLink
-from lp_attention.ros.heads import command_topic
-from lp_attention.ros.health import Health
+from lp_attention.ros.heads.link import HeadLink
+from lp_attention.ros.heads.senders import command_topic
 from lp_attention.ros.messages import seconds
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
 
 _DISCOVERY = 1.5

@@ -9,16 +9,12 @@ from typing import Any
 import cv2
 from std_msgs.msg import String
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Findings
 from lp_attention.detection.detector import Detector
-from lp_attention.errors import InputError
-from lp_attention.media.clouds import CANDIDATE, candidate_points
-from lp_attention.media.companions import Context, Sampling
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.ros import interface
-from lp_attention.ros.health import Health, Meter
-from lp_attention.ros.inputs import Pairing
 from lp_attention.ros.messages import (
     CloudPublisher,
     image_message,
@@ -26,8 +22,12 @@ from lp_attention.ros.messages import (
     seconds,
     unpack_cortex,
 )
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.inputs import Pairing
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
+from lp_attention.wire.clouds import CANDIDATE, candidate_points
+from lp_attention.wire.metadata import Context, Sampling
 
 
 class DetectorNode(BaseNode):

@@ -9,11 +9,9 @@ from typing import Any
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
+from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Findings
-from lp_attention.errors import InputError
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.media.clouds import read_candidates
-from lp_attention.media.companions import Context
 from lp_attention.media.replay import yaw_of
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
@@ -21,12 +19,14 @@ from lp_attention.retina.look import Look
 from lp_attention.ros import interface
 from lp_attention.ros.frames import Transforms
 from lp_attention.ros.gaze_outputs import GazeOutputs
-from lp_attention.ros.head_link import HeadLink
-from lp_attention.ros.health import Health, Meter
-from lp_attention.ros.inputs import Pairing, installed
+from lp_attention.ros.heads.link import HeadLink
 from lp_attention.ros.messages import seconds
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.inputs import Pairing, installed
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
+from lp_attention.wire.clouds import read_candidates
+from lp_attention.wire.metadata import Context
 
 _ASSUMED_SIZE = 1280, 720
 _NOTES_LAPSE = 0.5

@@ -5,10 +5,10 @@ Each look is planned when its frame has arrived, and only the parts that it need
 
 from __future__ import annotations
 
-from lp_attention.ros.node import BaseNode
 from lp_attention.ros.nodes.detector import DetectorNode
 from lp_attention.ros.nodes.gaze_controller import GazeNode
 from lp_attention.ros.nodes.logpolar import LogPolarNode
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
 
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import String
 
-from lp_attention.errors import InputError
-from lp_attention.gaze.settings import Vector
-from lp_attention.media.companions import Plan, Sampling
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import Vector
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.look import Look, glance
@@ -19,10 +18,11 @@ from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import CameraInput, Capture
 from lp_attention.ros.frames import Transforms
-from lp_attention.ros.health import Health
 from lp_attention.ros.messages import image_message, nanoseconds
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
+from lp_attention.wire.metadata import Plan, Sampling
 
 _PLAN_FRAMES, _PLAN_SECONDS = 5, 3.0
 """A plan that has served this many frames, or is this old, has outlived its author."""

@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from lp_attention.errors import InputError
+from lp_attention.core.errors import InputError
 from lp_attention.media.bags import BagWriter
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import image_topic
-from lp_attention.ros.heads import command_topic
-from lp_attention.ros.health import Health
+from lp_attention.ros.heads.senders import command_topic
 from lp_attention.ros.interface import Topic
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health
+from lp_attention.ros.runtime.node import BaseNode
 
 
 class RecorderNode(BaseNode):

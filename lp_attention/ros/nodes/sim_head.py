@@ -12,12 +12,12 @@ from std_msgs.msg import Float64MultiArray, Header
 from std_srvs.srv import SetBool
 
 from lp_attention.ros import interface
-from lp_attention.ros.head_model import HeadModel
-from lp_attention.ros.health import Health, Meter
-from lp_attention.ros.inputs import installed, message_type
+from lp_attention.ros.heads.model import HeadModel
+from lp_attention.ros.heads.sim_controller import SimController
 from lp_attention.ros.messages import camera_info_message, image_message, time_message
-from lp_attention.ros.node import BaseNode
-from lp_attention.ros.sim_controller import SimController
+from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.inputs import installed, message_type
+from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.simulator import Shot, Simulator
 

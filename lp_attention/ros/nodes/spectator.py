@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from lp_attention.arrays import Pixels
-from lp_attention.media.clouds import PERSON, read_points
+from lp_attention.core.arrays import Pixels
 from lp_attention.retina.encodings import Decoder
 from lp_attention.ros.interface import AIM_ERRORS, DIAGNOSTICS, PANEL, PEOPLE, NodeInterface
 from lp_attention.ros.messages import seconds
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.wire.clouds import PERSON, read_points
 
 
 class SpectatorNode(BaseNode):

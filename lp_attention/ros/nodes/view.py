@@ -10,15 +10,12 @@ from typing import Any
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
-from lp_attention.arrays import Pixels
-from lp_attention.media.clouds import read_candidates, read_faces
-from lp_attention.media.companions import Sampling
+from lp_attention.core.arrays import Pixels
 from lp_attention.media.drawing import draw_panel, draw_retinal, draw_view
 from lp_attention.media.native import muted
 from lp_attention.retina.encodings import Decoder
 from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros.cameras import image_topic
-from lp_attention.ros.health import Health, Meter
 from lp_attention.ros.interface import (
     CANDIDATES,
     CORTICAL,
@@ -38,7 +35,10 @@ from lp_attention.ros.interface import (
 )
 from lp_attention.ros.markers import explored_marker, gaze_marker, people_markers
 from lp_attention.ros.messages import image_message, nanoseconds, unpack_cortex
-from lp_attention.ros.node import BaseNode
+from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.wire.clouds import read_candidates, read_faces
+from lp_attention.wire.metadata import Sampling
 
 _NEEDS = {
     VIEW: (IMAGE, SAMPLING, CANDIDATES, FACES, OWNERSHIP),

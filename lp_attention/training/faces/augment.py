@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import torch
 
-from lp_attention.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.retina.camera import Axes
 from lp_attention.retina.sampling import sample_patch
 from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, PORTRAITS, SCENES, Corpus

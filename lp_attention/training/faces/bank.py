@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.learned.bank import CONTRAST, OBJECT_CELLS, SHAPES, STRIDE
 from lp_attention.detection.learned.steering import steering
 from lp_attention.retina.cortex import OUTSIDE

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
-from lp_attention.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.learned.bank import Bank
 from lp_attention.detection.learned.verifier import SHAPES, Verifier
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.files import replacing
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.files import replacing
 from lp_attention.media.images import ImageFolder, read_image
 from lp_attention.training.faces.labels import is_held_out_room, read_labels, squares
 from lp_attention.training.faces.teacher import SURE_SCORE, Teacher

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from lp_attention.files import replacing
+from lp_attention.core.files import replacing
 
 _CHECKPOINT_STEPS = 2000
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lp_attention.arrays import Floats
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats
+from lp_attention.core.errors import InputError
 
 MATCH_IOU, TOUCH_IOU = 0.35, 0.1
 """The overlaps from which a box is on a face, and from which it touches one."""

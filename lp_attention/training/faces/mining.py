@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from lp_attention.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.core.files import replacing
 from lp_attention.detection.boxes import strongest
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
-from lp_attention.files import replacing
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look, glance
 from lp_attention.retina.sampling import SampledCortex

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lp_attention.arrays import Floats, Pixels
-from lp_attention.errors import InputError
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 
 DOUBTFUL_SCORE = 0.3
 SURE_SCORE = 0.7

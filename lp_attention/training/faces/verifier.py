@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from lp_attention.arrays import Floats
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.learned.verifier import CONTRAST_FLOOR, MIDDLE, SHAPES
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting

@@ -1,1 +1,0 @@
-"""The measurements behind the figures in the docs."""

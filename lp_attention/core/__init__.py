@@ -1,0 +1,1 @@
+"""What every package needs: declaring settings, safe files, threads and geometry."""

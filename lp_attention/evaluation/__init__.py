@@ -1,0 +1,1 @@
+"""Benchmarks, the papers' experiments, and their shared metrics."""

@@ -1,0 +1,1 @@
+"""Where the retina is aimed, within a budget of work."""

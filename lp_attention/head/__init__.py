@@ -1,0 +1,1 @@
+"""The pan/tilt head: its joints, limits and safe movement."""

@@ -1,0 +1,1 @@
+"""Who is where: tracks, their association with candidates, and memory."""

@@ -1,0 +1,1 @@
+"""Talking to head controllers, and simulating one."""

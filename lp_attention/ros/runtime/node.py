@@ -1,0 +1,197 @@
+"""What every node has: checked parameters, guarded callbacks, diagnostics and the pause."""
+
+from __future__ import annotations
+
+import re
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import NameValidationException
+from rclpy.node import Node
+
+from lp_attention.core.errors import InputError
+from lp_attention.ros.interface import DIAGNOSTICS, PAUSED, TF_STATIC, NodeInterface, Topic
+from lp_attention.ros.runtime.health import Health
+from lp_attention.ros.runtime.inputs import Input, message_type, qos
+from lp_attention.ros.runtime.parameters import Parameters
+from lp_attention.ros.settings import NodeSettings
+
+_POLL_EVERY = 0.25
+_REPEAT_AFTER = 10.0
+"""Seconds between log lines about the same source of trouble."""
+_COMPLAINT_LASTS = 3.0
+_FIXED_FRAMES_KEPT = 100
+"""Messages. A robot has several publishers of them, and the bag player stands for all."""
+_STARTING = 2.5
+"""Seconds in which discovery explains any silence, so that none is logged."""
+
+
+class BaseNode(Node):
+    """A node with the given interface. Its ROS parameters override `defaults`."""
+
+    interface: ClassVar[NodeInterface]
+    pausable: ClassVar[bool] = True
+
+    def __init__(self, defaults: NodeSettings | None = None) -> None:
+        with _checking_names(self.interface.name):
+            super().__init__(
+                self.interface.name, automatically_declare_parameters_from_overrides=True
+            )
+        self._checked = Parameters(self, self.interface, defaults or NodeSettings(), self.adjust)
+        self.paused = self.finished = False
+        self.failure = ""
+        """Why the node finished, if that is an error."""
+        # Timers keep real time, so that diagnostics still come while a simulator's clock stands.
+        self._steady, self._started = Clock(clock_type=ClockType.STEADY_TIME), time.monotonic()
+        self._inputs: list[Input] = []
+        self._working_timers: list[Any] = []
+        self._complaint, self._complained_at, self._rejected = "", 0.0, 0
+        self._logged_at: dict[str, float] = {}
+        self._problem = ""
+        self._diagnostics = self.advertise(DIAGNOSTICS)
+        self.create_timer(1.0, self._report, clock=self._steady)
+        self.every(_POLL_EVERY, self.poll)
+        if self.pausable:
+            self._pause_input = Input(self, PAUSED, lambda m: self.set_paused(m.data), depth=1)
+            self._pause_input.poll()
+
+    @property
+    def settings(self) -> NodeSettings:
+        """The present values of all settings."""
+        return self._checked.settings
+
+    def now(self) -> float:
+        """The node's clock, in seconds."""
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def resolved(self, name: str) -> str:
+        """A topic's full name, after remapping."""
+        with _checking_names(name):
+            return self.resolve_topic_name(name)
+
+    def advertise(self, topic: Topic, depth: int = 10) -> Any:
+        """A reliable publisher. A latched one keeps its last message, or all the fixed frames."""
+        if topic.latched:
+            depth = _FIXED_FRAMES_KEPT if topic == TF_STATIC else 1
+        profile = qos(depth, latched=topic.latched)
+        with _checking_names(topic.name):
+            return self.create_publisher(message_type(topic), topic.name, profile)
+
+    def listen(
+        self,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        *,
+        depth: int = 1,
+        history: bool = False,
+        raw: bool = False,
+        wanted: bool = True,
+    ) -> Input:
+        """A subscription that is closed during a pause. By default it keeps the newest message."""
+        with _checking_names(topic.name):
+            source = Input(self, topic, callback, depth=depth, history=history, raw=raw)
+        source.wanted = wanted
+        source.poll()
+        self._inputs.append(source)
+        return source
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """A timer that stands still during a pause."""
+        name = callback.__name__.strip("_")
+        timer = self.create_timer(period, lambda: self.guarded(name, callback), clock=self._steady)
+        self._working_timers.append(timer)
+
+    def guarded(self, source: str, callback: Callable[..., None], *arguments: Any) -> None:
+        """Call back. Whatever goes wrong is reported, and costs only this one message."""
+        try:
+            callback(*arguments)
+        except InputError as error:
+            self.complain(source, str(error))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{place.filename.rpartition('/')[2]}:{place.lineno}"
+            # A source of its own, so that refusals do not keep a fault of ours out of the log.
+            self.complain(f"{source}: unexpected {type(error).__name__} at {where}", str(error))
+
+    def complain(self, source: str, text: str) -> None:
+        """Report input that was refused, in the diagnostics and now and then in the log."""
+        self._complaint = " ".join(f"{source}: {text[:500]}".split())
+        self._complained_at, self._rejected = time.monotonic(), self._rejected + 1
+        self._warn(source, self._complaint)
+
+    def set_paused(self, paused: bool) -> None:
+        """Stop or start all work but the diagnostics."""
+        if paused == self.paused:
+            return
+        self.paused = paused
+        for timer in self._working_timers:
+            timer.cancel() if paused else timer.reset()
+        for source in self._inputs:
+            source.close() if paused else source.poll()
+
+    def poll(self) -> None:
+        """Follow changes in the graph."""
+        for source in self._inputs:
+            source.poll()
+
+    def adjust(self, settings: NodeSettings, changed: set[str]) -> None:
+        """Act on parameters that are about to change. An InputError refuses them."""
+
+    def health(self) -> Health:
+        """How the last second went."""
+        return Health("", {})
+
+    def stop(self) -> None:
+        """Finish, while messages can still be sent."""
+
+    def _report(self) -> None:
+        self.guarded("diagnostics", self._publish_health)
+
+    def _publish_health(self) -> None:
+        if self.pausable:
+            self._pause_input.poll()
+        problem, values = Health("", {}) if self.paused else self.health()
+        if time.monotonic() - self._complained_at < _COMPLAINT_LASTS and self._complaint:
+            problem = f"{self._complaint} {problem}".strip()
+        elif problem != self._problem and time.monotonic() - self._started > _STARTING:
+            if not problem:
+                self.get_logger().info("All is well again.")
+            if not problem or self._warn("health", problem):
+                self._problem = problem
+        values = {**values, "rejected messages": self._rejected}
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
+            name=f"{self.get_namespace().rstrip('/')}/{self.get_name()}".lstrip("/"),
+            message=problem or ("paused" if self.paused else "running"),
+            hardware_id="lp_attention",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+    def _warn(self, source: str, text: str) -> bool:
+        now = time.monotonic()
+        if now - self._logged_at.get(source, -_REPEAT_AFTER) < _REPEAT_AFTER:
+            return False
+        self._logged_at[source] = now
+        self.get_logger().warning(text)
+        return True
+
+
+def cause_of(error: Exception) -> str:
+    """An error of rcl, on one line and without the places in its source."""
+    return " ".join(re.sub(r", at \S+:\d+", "", str(error)).split())
+
+
+@contextmanager
+def _checking_names(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (NameValidationException, RuntimeError, ValueError) as error:
+        raise InputError(f"{name!r}: {cause_of(error)}") from error

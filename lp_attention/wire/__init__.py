@@ -1,0 +1,1 @@
+"""The contents of our messages, for nodes and bags alike."""

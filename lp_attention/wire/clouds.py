@@ -1,0 +1,138 @@
+"""The points of the PointCloud2 topics. Messages may come from rclpy or from a bag."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from lp_attention.attention import Face
+from lp_attention.core.errors import InputError
+from lp_attention.detection.candidates import Candidate, Eyes, Kind
+
+MAX_POINTS = 4096
+KINDS = (Kind.VERIFIED, Kind.PROPOSED, Kind.MOTION)
+"""The values of the `kind` field, from 0."""
+
+# PointField's datatypes, from 1.
+_DATATYPES = ("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")
+_FIXED = ("x", "y", "z", "u", "v", "size", "score")
+_EYES = ("left_eye_u", "left_eye_v", "right_eye_u", "right_eye_v", "occluded")
+_FARTHEST = 1e6
+
+
+def _layout(floats: tuple[str, ...], counts: tuple[str, ...] = ()) -> Any:
+    return np.dtype([(name, "<f4") for name in floats] + [(name, "<u4") for name in counts])
+
+
+CANDIDATE = _layout((*_FIXED, "width", "height", *_EYES), ("has_eyes", "kind", "tag"))
+FACE = _layout((*_FIXED[3:], "width", "height", *_EYES), ("has_eyes", "id", "attended"))
+PERSON = _layout(("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended"))
+DIRECTION = _layout(("x", "y", "z", "unseen"))
+
+
+def point_fields(layout: Any) -> list[tuple[str, int, int]]:
+    """The name, offset and datatype of each PointField of a layout."""
+    return [
+        (name, offset, _DATATYPES.index(kind.str[1:]) + 1)
+        for name, (kind, offset) in layout.fields.items()
+    ]
+
+
+def candidate_points(candidates: Iterable[Candidate]) -> Any:
+    """An array of `CANDIDATE`."""
+    rows = [
+        (c.x, c.y, c.z, c.u, c.v, c.size, c.score, c.width, c.height, *_eye_fields(c.eyes),
+         KINDS.index(c.kind), c.tag)
+        for c in candidates
+    ]  # fmt: skip
+    return np.array(rows, CANDIDATE)
+
+
+def face_points(faces: Iterable[Face], attended: int) -> Any:
+    """An array of `FACE`."""
+    rows = [
+        (f.x + f.width / 2, f.y + f.height / 2, math.sqrt(f.width * f.height), f.score,
+         f.width, f.height, *_eye_fields(f.eyes), f.id, f.id == attended)
+        for f in faces
+    ]  # fmt: skip
+    return np.array(rows, FACE)
+
+
+def read_candidates(cloud: Any) -> list[Candidate]:
+    """The candidates of a cloud that has at least the seven fixed fields.
+
+    With only those, each point is a verified square. Points that no detector could mean are
+    left out: clouds mark invalid points with NaN.
+    """
+    found = []
+    for point in read_points(cloud, _FIXED):
+        size, kind = point["size"], point.get("kind", 0)
+        width, height = point.get("width", size), point.get("height", size)
+        if min(width, height) >= 1 and 0 <= point["score"] <= 1 and kind in range(len(KINDS)):
+            box = point["u"], point["v"], width, height, point["score"]
+            place = point["x"], point["y"], point["z"]
+            tag = max(0, int(point.get("tag", 0)))
+            found.append(Candidate(*box, KINDS[int(kind)], tag, *place, _read_eyes(point)))
+    return found
+
+
+def read_faces(cloud: Any) -> tuple[list[Face], int]:
+    """The faces of a cloud of `FACE`, and the id of the attended one or 0."""
+    points = read_points(cloud, FACE.names)
+    faces = [
+        Face(int(p["id"]), p["u"] - p["width"] / 2, p["v"] - p["height"] / 2,
+             p["width"], p["height"], p["score"], _read_eyes(p))
+        for p in points
+    ]  # fmt: skip
+    return faces, next((int(p["id"]) for p in points if p["attended"]), 0)
+
+
+def read_points(cloud: Any, required: tuple[str, ...]) -> list[dict[str, Any]]:
+    """The points by field name, less those with a required field that is not a sane number."""
+    count, step = cloud.width * cloud.height, cloud.point_step
+    if not count:
+        return []
+    if count > MAX_POINTS:
+        raise InputError(f"{count} points are above the limit of {MAX_POINTS}.")
+    fields = {f.name: f for f in cloud.fields if 1 <= f.datatype <= len(_DATATYPES)}
+    if missing := [name for name in required if name not in fields]:
+        raise InputError(f"the cloud lacks the fields {', '.join(missing)}.")
+    order = ">" if cloud.is_bigendian else "<"
+    layout = {
+        "names": list(fields),
+        "formats": [order + _DATATYPES[f.datatype - 1] for f in fields.values()],
+        "offsets": [f.offset for f in fields.values()],
+        "itemsize": step,
+    }
+    shape, strides = (cloud.height, cloud.width), (max(cloud.row_step, cloud.width * step), step)
+    try:
+        if not len(cloud.data):
+            raise ValueError("there is no data")
+        rows = np.ndarray(shape, layout, cloud.data, strides=strides)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{len(cloud.data)} bytes do not hold {count} points with the cloud's fields."
+        ) from error
+    points = (
+        {
+            name: x
+            for name, x in zip(fields, row)
+            if abs(x) < (2**32 if type(x) is int else _FARTHEST)
+        }
+        for row in rows.ravel().tolist()
+    )
+    return [point for point in points if all(name in point for name in required)]
+
+
+def _eye_fields(eyes: Eyes | None) -> tuple[float, ...]:
+    return (0, 0, 0, 0, 0, 0) if eyes is None else (*eyes.left, *eyes.right, eyes.occluded, 1)
+
+
+def _read_eyes(point: dict[str, Any]) -> Eyes | None:
+    if not point.get("has_eyes") or not all(name in point for name in _EYES):
+        return None
+    left_u, left_v, right_u, right_v, occluded = (point[name] for name in _EYES)
+    return Eyes((left_u, left_v), (right_u, right_v), occluded)
