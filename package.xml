@@ -10,7 +10,6 @@
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
-  <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -34,12 +33,12 @@
   <exec_depend>libopenblas-dev</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
-  <!-- Not needed by the nodes: figures, GIFs, the simulator's portraits and progress bars. -->
+  <!-- Not needed by the nodes: figures, the simulator's portraits and progress bars. -->
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-skimage</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
 

@@ -15,6 +15,7 @@ def generate_launch_description():
     return LaunchDescription(
         [
             argument("head", None, "A profile: generic, tiago, stretch, flir_ptu, or a file."),
+            argument("camera", "", "Open this camera, with no driver: 0, a device or a URL."),
             argument("image", "", "The camera's image topic, raw or .../compressed."),
             argument("camera_info", "", "Its calibration. By default, the one beside the image."),
             argument("joint_states", "", "The head's joint states."),
@@ -44,4 +45,6 @@ def nodes(context):
     ]
     launch.remappings = [(name, new) for name, new in remappings if new]
     launch.overrides = {"use_sim_time": launch.flag("use_sim_time")}
+    if camera := launch.text("camera"):
+        launch.overrides["camera.source"] = camera
     return launch.pipeline()

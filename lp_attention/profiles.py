@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from lp_attention.core.files import replacing
 
 FORMAT_KEY, FORMAT_VERSION = "profile_format", 1
 MAX_BYTES = 2**20
+EVERY_NODE = "/**"
+_MODEL_KEY = "detector.model"
 _PARAMETERS = "ros__parameters"
 
 
@@ -41,6 +44,8 @@ yaml.add_implicit_resolver("tag:yaml.org,2002:float", _FLOAT, "-+.0123456789", _
 _Loader.add_constructor(
     "tag:yaml.org,2002:map", lambda loader, node: _Section(loader.construct_pairs(node, deep=True))
 )
+# launch_ros writes lists with this tag.
+_Loader.yaml_constructors["tag:yaml.org,2002:python/tuple"] = _Loader.construct_yaml_seq
 
 
 def share_folder() -> Path:
@@ -73,7 +78,21 @@ def read_profile(path: Path) -> dict[str, Any]:
 
     Names may be nested or dotted. The sections of a ROS parameter file are merged.
     """
-    try:
+    sections = read_sections(path)
+    with _reading(path):
+        pairs = (pair for section in sections.values() for pair in section.items())
+        # Each node may have its own clock.
+        values = _unique(pair for pair in pairs if pair[0] != "use_sim_time")
+    values.pop(FORMAT_KEY, None)
+    return values
+
+
+def read_sections(path: Path) -> dict[str, dict[str, Any]]:
+    """A profile's values by dotted name, under the names of the nodes that they are for.
+
+    A model file that is named relative to the profile gets its full path.
+    """
+    with _reading(path):
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
@@ -81,29 +100,24 @@ def read_profile(path: Path) -> dict[str, Any]:
         document = parse_yaml(data)
         if not isinstance(document, _Section):
             raise InputError("a profile holds lines such as 'head.max_speed: 1.0'.")
-        values: dict[str, Any] = {}
-        for name, value in _flatten(document, ()):
-            if name in values and values[name] != value:
-                raise InputError(f"{name} is given twice, as {values[name]!r} and {value!r}.")
-            values[name] = value
-        version = values.pop(FORMAT_KEY, FORMAT_VERSION)
-        if str(version) != str(FORMAT_VERSION):
-            raise InputError(
-                f"profile format {version!r} is unknown to this release, "
-                f"which reads format {FORMAT_VERSION}. Upgrade lp_attention."
-            )
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    return values
+        pairs: dict[str, list[tuple[str, Any]]] = {}
+        for node, name, value in _flatten(document, EVERY_NODE, ()):
+            if name == _MODEL_KEY and isinstance(value, str) and (path.parent / value).is_file():
+                value = str((path.parent / value).absolute())
+            if name == FORMAT_KEY and str(value) != str(FORMAT_VERSION):
+                raise InputError(
+                    f"profile format {value!r} is unknown to this release, "
+                    f"which reads format {FORMAT_VERSION}. Upgrade lp_attention."
+                )
+            pairs.setdefault(node, []).append((name, value))
+        return {node: _unique(each) for node, each in pairs.items()}
 
 
 def write_profile(path: Path, values: Mapping[str, Any], comment: str = "") -> None:
     """Write values by dotted name as a profile, which is also a ROS parameter file."""
     # JSON turns tuples into lists and numpy's floats into plain ones, with none shared.
     parameters = json.loads(json.dumps({FORMAT_KEY: FORMAT_VERSION, **values}))
-    document = {"/**": {_PARAMETERS: parameters}}
+    document = {EVERY_NODE: {_PARAMETERS: parameters}}
     body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
     try:
@@ -127,10 +141,38 @@ def parse_yaml(text: str | bytes) -> Any:
         raise InputError(f"not valid YAML ({error}).") from error
 
 
-def _flatten(section: _Section, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in values and values[name] != value:
+            # A camera's URL may hold a password.
+            shown = (
+                "" if "://" in f"{values[name]}{value}" else f", as {values[name]!r} and {value!r}"
+            )
+            raise InputError(f"{name} is given twice{shown}.")
+        values[name] = value
+    return values
+
+
+def _flatten(
+    section: _Section, node: str, names: tuple[str, ...]
+) -> Iterator[tuple[str, str, Any]]:
+    """Each value with its node and its dotted name. What precedes ros__parameters is the node."""
     for key, value in section:
-        inner = () if key == _PARAMETERS else (*names, str(key))
-        if isinstance(value, _Section):
-            yield from _flatten(value, inner)
-        elif inner:
-            yield ".".join(inner), value
+        if key == _PARAMETERS:
+            if isinstance(value, _Section):
+                yield from _flatten(value, "/".join(names).replace("//", "/") or node, ())
+        elif isinstance(value, _Section):
+            yield from _flatten(value, node, (*names, str(key)))
+        else:
+            yield node, ".".join((*names, str(key))), value

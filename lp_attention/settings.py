@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -17,7 +18,9 @@ from lp_attention.retina.calibration import CameraSettings
 from lp_attention.retina.grid import Grid
 
 G = TypeVar("G", bound=Group)
-_READ_BY_ROS = ("use_sim_time", "qos_overrides.")
+READ_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_NODE_GROUPS = ("sim.", "view.", "bag.", "record.")
+"""Settings that only the nodes have. Elsewhere, a profile may hold them to no effect."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,42 @@ class TopicSettings(Group):
     camera_info: str = setting("camera_info", doc="The camera's calibration.")
     joint_states: str = setting("joint_states", doc="The head's joint states.")
     command: str = setting("", doc="Head commands. Empty means the usual name for `head.command`.")
+
+
+@dataclass(frozen=True, repr=False)
+class SourceSettings(Group):
+    """A camera that is opened directly, with no driver node."""
+
+    prefix: ClassVar[str] = "camera."
+
+    source: str = setting(
+        "",
+        doc="Open this camera in place of the image topic: a number, a device or a stream's URL. "
+        "A video or a folder of frames is played in a loop.",
+    )
+    width: int = setting(640, unit="px", at_least=1, at_most=8192, doc="Width to ask a webcam for.")
+    height: int = setting(
+        480, unit="px", at_least=1, at_most=8192, doc="Height to ask a webcam for."
+    )
+    rate: float = setting(
+        30.0,
+        unit="Hz",
+        at_least=0.1,
+        at_most=1000,
+        doc="Frames a second to ask a webcam for, and those of a folder of frames.",
+    )
+    frame_id: str = setting(
+        "head_camera_optical_frame", doc="The optical frame of `camera.source`."
+    )
+
+    def __post_init__(self) -> None:
+        # YAML and ROS read a camera's number as a number.
+        if isinstance(vars(self)["source"], int):
+            object.__setattr__(self, "source", str(self.source))
+        super().__post_init__()
+
+    def __repr__(self) -> str:
+        return f"SourceSettings({ {**vars(self), 'source': without_secrets(self.source)} })"
 
 
 @dataclass(frozen=True)
@@ -46,6 +85,7 @@ class Settings(ModeSettings):
     image_transport: str = setting(
         "raw", choices=("raw", "compressed"), doc="Read image_raw, or image_raw/compressed."
     )
+    source: SourceSettings = SourceSettings()
 
     def updated(self, values: Mapping[str, Any]) -> Settings:
         """A copy with the given values, by dotted name: `{"head.max_speed": 1}`."""
@@ -90,16 +130,27 @@ def with_profile(group: G, profile: str | Path) -> G:
     from lp_attention.profiles import find_profile, read_profile
 
     path = find_profile(profile)
-    values = {
-        name: x for name, x in read_profile(path).items() if not name.startswith(_READ_BY_ROS)
-    }
-    model = values.get("detector.model")
-    if isinstance(model, str) and (path.parent / model).is_file():
-        values["detector.model"] = str(path.parent / model)
+    known, values = entries(group), read_profile(path)
+    foreign = [prefix for prefix in _NODE_GROUPS if not any(n.startswith(prefix) for n in known)]
+    values = {n: x for n, x in values.items() if not n.startswith((*READ_BY_ROS, *foreign))}
     try:
         return updated(group, values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def camera_on_topic(camera: CameraSettings, topic: str) -> CameraSettings:
+    """The settings for a camera's topic. By ROS's convention, `image_rect` is undistorted."""
+    return replace(camera, rectified=camera.rectified or "image_rect" in topic)
+
+
+def without_secrets(text: str) -> str:
+    """Text with any URL's user, password and query hidden. Cameras take passwords in all three."""
+    scheme, separator, rest = text.partition("://")
+    secret = re.search(r"(?i)\?|(pass(wo?r?d)?|pwd|token)=", rest)
+    # A password may itself hold any of the marks that are searched for.
+    first, last = rest.rfind("@") + 1, secret.end() if secret else len(rest)
+    return f"{scheme}{separator}{'***@' * bool(first)}{rest[first:last]}{'***' * bool(secret)}"
 
 
 def _inner_groups(group: Group) -> Iterator[tuple[str, Group]]:

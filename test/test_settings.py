@@ -119,6 +119,27 @@ def test_a_model_file_is_found_beside_its_profile(tmp_path):
     assert load(tmp_path, "detector.model: cups.npz").detector.model == str(tmp_path / "cups.npz")
 
 
+def test_what_ros2_param_dump_prints_is_a_profile(tmp_path):
+    dump = """
+/robot/gaze_controller:
+  ros__parameters:
+    head:
+      pan_limits:
+      - -1.0
+      - 1.25
+    qos_overrides:
+      /parameter_events:
+        publisher: {depth: 1000}
+    start_type_description_service: true
+    use_sim_time: true
+/robot/view:
+  ros__parameters:
+    use_sim_time: false
+    view: {rate: 15.0}
+"""
+    assert changes(load(tmp_path, dump)) == {"head.pan_limits": (-1, 1.25)}
+
+
 def test_each_shipped_profile_loads_by_name():
     assert {"generic", "tiago", "stretch", "flir_ptu", "paper"} <= set(shipped_profiles())
     for name, path in shipped_profiles().items():

@@ -34,7 +34,7 @@ jobs:
     env:
       PIP_BREAK_SYSTEM_PACKAGES: "1"
       # A test that would skip for want of one of these fails instead.
-      LP_ATTENTION_TEST_REQUIRES: rclpy launch_ros vision_msgs control_msgs cv_bridge tf2_ros rosbags
+      LP_ATTENTION_TEST_REQUIRES: rclpy launch_ros vision_msgs control_msgs tf2_ros rosbags av mcap
     steps:
       - uses: actions/checkout@v4
         with:
@@ -46,7 +46,7 @@ jobs:
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install -y --from-paths src --ignore-src --rosdistro "$ROS_DISTRO"
           python3 -m pip install --ignore-installed --no-deps typing_extensions
-          python3 -m pip install rosbags
+          python3 -m pip install rosbags mcap av
       - name: Build
         run: |
           source "/opt/ros/$ROS_DISTRO/setup.bash"

@@ -14,7 +14,7 @@ from typing import Any
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
-from lp_attention.media.video import VideoWriter
+from lp_attention.media.video_writer import VideoWriter
 from lp_attention.ros.interface import PIPELINE
 from lp_attention.ros.nodes.spectator import SpectatorNode
 from lp_attention.ros.runtime import children

@@ -7,13 +7,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+from lp_attention.attention import Face
 from lp_attention.cli.main import complain
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.cli.records import box_record
 from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Candidate, Kind
 from lp_attention.detection.detector import Detector
-from lp_attention.media.drawing import draw_view
+from lp_attention.media.drawing import draw_people
 from lp_attention.media.images import ImageFolder, read_image, write_image
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.encodings import Frame
@@ -61,7 +62,9 @@ def run(args: argparse.Namespace) -> int:
         faces = sorted((c for c in verified if c.score >= args.min_score), key=lambda c: -c.score)
         print(_json(name, faces) if args.json else _words(name, faces), flush=True)
         if args.draw:
-            write_image(_new_file(args.draw, Path(name)), draw_view(Frame(image), cortex, faces))
+            write_image(
+                _new_file(args.draw, Path(name)), draw_people(Frame(image), map(_face, faces))
+            )
     return status
 
 
@@ -87,6 +90,11 @@ def _new_file(folder: Path, source: Path) -> Path:
         number += 1
         path = folder / f"{source.stem}.faces.{number}.jpg"
     return path
+
+
+def _face(found: Candidate) -> Face:
+    left, top = found.u - found.width / 2, found.v - found.height / 2
+    return Face(0, left, top, found.width, found.height, found.score)
 
 
 def _record(face: Candidate) -> dict[str, Any]:

@@ -8,8 +8,10 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
+from lp_attention.cli.native import muted
 from lp_attention.core.errors import InputError
 from lp_attention.core.threads import use_one_thread
 
@@ -21,15 +23,17 @@ class Command(NamedTuple):
     takes_ros_args: bool = False
     """Whether `--ros-args` and all that follows go to `args.ros_args`, unparsed."""
     one_thread: bool = True
+    decodes: bool = False
+    """Whether it reads users' pictures, of which C libraries would complain on the terminal."""
 
 
 COMMANDS = {
     "demo": Command("watch a simulated head find faces, over real ROS 2", takes_ros_args=True),
     "live": Command("run logpolar, detector and gaze_controller", takes_ros_args=True),
     "calibrate": Command("measure a head and its camera; write a profile", takes_ros_args=True),
-    "detect": Command("find faces in images, with one look at the centre of each"),
-    "run": Command("follow faces through a video or a bag, without ROS"),
-    "train": Command("make models of any object from crops and backgrounds"),
+    "detect": Command("find faces in images, with one look at the centre of each", decodes=True),
+    "run": Command("follow people on a camera, or in a video or a bag, without ROS", decodes=True),
+    "train": Command("make models of any object from crops and backgrounds", decodes=True),
     "reproduce": Command("run the experiments of both papers"),
     "train-faces": Command("retrain the shipped face models", one_thread=False),
     "benchmark": Command("measure the detector beside its peers"),
@@ -38,12 +42,19 @@ COMMANDS = {
 }
 _EXTRAS = {
     "rclpy": "ros",
-    "PIL": "figures",
     "skimage": "figures",
     "matplotlib": "figures",
     "torch": "train",
     "onnxruntime": "train",
 }
+_PACKAGES = {
+    "rosbags": ("bags need", "rosbags"),
+    "mcap": ("a bag that is cut short needs", "mcap"),
+    "av": ("videos need", "av"),
+    "pygame": ("--show needs", "pygame-ce"),
+    "PIL": ("image files need", "pillow"),
+}
+"""pip installs these with us, but a ROS workspace may lack them."""
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
@@ -105,14 +116,16 @@ def _dispatch(words: list[str]) -> int:
     ours = words.index("--ros-args") if has_ros_args else len(words)
     args = parsers[name].parse_args(words[:ours])
     args.ros_args = words[ours:]
-    return module.run(args)
+    with muted() if COMMANDS[name].decodes else nullcontext():
+        return module.run(args)
 
 
 def _missing(error: ModuleNotFoundError) -> str:
     """How to get a package that only some commands need."""
     package = (error.name or "").partition(".")[0]
-    if package == "rosbags":
-        return "bags need the rosbags package. Run pip install rosbags."
+    if package in _PACKAGES:
+        subject, name = _PACKAGES[package]
+        return f"{subject} the {name} package. Run pip install {name}."
     extra = "ros" if package.endswith(("_msgs", "_srvs", "_interfaces")) else _EXTRAS.get(package)
     if extra is None:
         raise error

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from lp_attention.attention import Face
 from lp_attention.detection.candidates import Eyes
+
+
+def person_record(person: Face) -> dict[str, Any]:
+    """A face or a person that is followed."""
+    box = box_record(person.x, person.y, person.width, person.height, person.score, person.eyes)
+    return {"id": person.id, **box}
 
 
 def box_record(

@@ -7,27 +7,22 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags import rosbag1, rosbag2
+from rosbags import rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from lp_attention.core.errors import InputError
-from lp_attention.media.images import natural_order
-from lp_attention.retina.encodings import refuse_depth
+from lp_attention.media.bag_files import is_ros1
+from lp_attention.media.bag_parts import Part, open_parts, unpack_message
+from lp_attention.retina.encodings import is_depth_topic, refuse_depth
 
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO, JOINT_STATE = "sensor_msgs/msg/CameraInfo", "sensor_msgs/msg/JointState"
 ODOMETRY, TF = "nav_msgs/msg/Odometry", "tf2_msgs/msg/TFMessage"
 _RENAMED = {"tf/msg/tfMessage": TF}
-# Some drivers give depth as mono16, so only the topic's name tells.
-_DEPTH_NAME = re.compile(r"(?i)(^|[/_])(depth|disparity|compressedDepth)([/_]|$)")
-_COLOUR_NAME = re.compile(r"(?i)(^|[/_])(colou?r|rgb)([/_]|$)")
-_REPAIRS = {
-    "end magic": " If its recording was cut short, `mcap recover` repairs it.",
-    "not indexed": " If its recording was cut short, `rosbag reindex` repairs it.",
-}
 _OUR_PICTURES = re.compile(r"(^|/)(cortical|retinal|view)(/|$)")
 
 
@@ -55,22 +50,25 @@ def message_types() -> Any:
 
 
 class Bag:
-    """An open bag: a rosbag2 folder, one .mcap or .db3 file, or a ROS 1 .bag. Use it in `with`."""
+    """An open bag: a rosbag2 folder, one .mcap or .db3 file, or a ROS 1 .bag. Use it in `with`.
+
+    A file that was cut short gives every whole message, and is named in `damage`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path.parent if path.name == "metadata.yaml" else path
-        self._ros1 = path.is_file() and path.name.lower().endswith((".bag", ".bag.active"))
+        self._ros1 = is_ros1(path)
+        self.damage: list[str] = []
+        """A line for each file that is damaged or missing."""
         with _reading(f"{path}: the bag"), ExitStack() as stack:
-            reader = rosbag1.Reader if self._ros1 else rosbag2.Reader
-            self._readers: list[Any] = [stack.enter_context(reader(p)) for p in _parts(self.path)]
+            self._parts = open_parts(self.path, stack, self.damage)
             self._stack = stack.pop_all()
         self.topics: dict[str, Topic] = {}
         """In the order in which the bag lists them."""
-        for each in self._readers:
-            for connection in each.connections:
-                kind = _RENAMED.get(connection.msgtype, connection.msgtype)
-                kind, count = self.topics.get(connection.topic, (kind, 0))
-                self.topics[connection.topic] = Topic(kind, count + connection.msgcount)
+        for part in self._parts:
+            for name, kind, count in part.topics:
+                known = self.topics.get(name, Topic(_RENAMED.get(kind, kind), 0))
+                self.topics[name] = Topic(known.type, known.messages + count)
 
     def __enter__(self) -> Bag:
         return self
@@ -81,8 +79,9 @@ class Bag:
     @property
     def duration(self) -> float:
         """Seconds from the first message to the last."""
-        first = min(reader.start_time for reader in self._readers)
-        return max(0, max(reader.end_time for reader in self._readers) - first) / 1e9
+        parts = [part for part in self._parts if part.end_ns]
+        first = min((part.start_ns for part in parts), default=0)
+        return (max((part.end_ns for part in parts), default=0) - first) / 1e9
 
     def of_type(self, *types: str) -> list[str]:
         """The topics of these types that have messages."""
@@ -90,11 +89,17 @@ class Bag:
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         """The messages of the given topics, in the order in which they were recorded."""
-        chosen = [(r, [c for c in r.connections if c.topic in topics]) for r in self._readers]
-        streams = [reader.messages(connections) for reader, connections in chosen if connections]
+
+        def read(part: Part) -> Iterator[tuple[str, int, bytes]]:
+            # With this in front, no file takes memory before its time has come.
+            yield "", part.start_ns, b""
+            yield from part.read(topics)
+
         with _reading(f"{self.path}: the bag"):
-            for connection, time_ns, data in heapq.merge(*streams, key=lambda item: item[1]):
-                yield Record(connection.topic, self.topics[connection.topic].type, time_ns, data)
+            for topic, time_ns, data in heapq.merge(*map(read, self._parts), key=itemgetter(1)):
+                if topic:
+                    data = data if self._ros1 else unpack_message(data)
+                    yield Record(topic, self.topics[topic].type, time_ns, data)
 
     def cdr(self, record: Record) -> bytes:
         """The message as ROS 2 serialises it, which a publisher takes as it is."""
@@ -140,12 +145,8 @@ class Bag:
         return None
 
     def _is_camera(self, topic: str) -> bool:
-        # A "depth_camera" has a colour stream too, but "aligned_depth_to_color" is depth.
-        for part in reversed(topic.split("/")):
-            if _DEPTH_NAME.search(part) and not part.lower().endswith(("cam", "camera")):
-                return False
-            if _COLOUR_NAME.search(part):
-                break
+        if is_depth_topic(topic):
+            return False
         try:
             first = self.decode(next(self.records([topic])))
         except (InputError, StopIteration):
@@ -158,25 +159,32 @@ class Bag:
 
 
 class BagWriter:
-    """A new rosbag2 folder. Use it in `with`: however the block ends, the bag is left readable."""
+    """A new mcap bag. Use it in `with`: however the block ends, the bag is left readable."""
 
-    def __init__(self, path: Path, *, storage: str = "mcap") -> None:
+    def __init__(self, path: Path) -> None:
         if path.exists() or path.is_symlink():
             raise InputError(f"{path} exists, and a bag is never overwritten. Choose a new name.")
-        plugin = rosbag2.StoragePlugin[storage.upper()]
         # Humble reads no later version.
-        self._writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)
+        self._writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)
         self._connections: dict[str, Any] = {}
-        try:
+        self._path = path
+        with self._writing():
             self._writer.open()
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}.") from error
 
     def __enter__(self) -> BagWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._writer.close()
+        with self._writing():
+            self._writer.close()
+
+    def flush(self) -> None:
+        """Hand the system all that was written, so that it outlasts this process being killed."""
+        storage: Any = self._writer.storage
+        with self._writing():
+            if storage.chunk.msgs:
+                storage.close_chunk()
+            storage.bio.flush()
 
     def write_cdr(self, topic: str, kind: str, time_ns: int, data: bytes | memoryview) -> None:
         """Add a serialised message of a type that `message_types` knows."""
@@ -184,24 +192,20 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic, kind, typestore=message_types()
             )
-        self._writer.write(self._connections[topic], time_ns, data)
+        with self._writing():
+            self._writer.write(self._connections[topic], time_ns, data)
 
     def write(self, topic: str, time_ns: int, message: Any) -> None:
         """Add a message that was made from `message_types().types`."""
         kind = message.__msgtype__
         self.write_cdr(topic, kind, time_ns, message_types().serialize_cdr(message, kind))
 
-
-def _parts(path: Path) -> list[Path]:
-    """What to open. A recorder that was killed leaves its files without their metadata.yaml."""
-    if path.is_dir() and not (path / "metadata.yaml").exists():
-        parts = [part for part in path.iterdir() if part.suffix in (".mcap", ".db3")]
-        if not parts:
-            raise InputError(f"{path}: not a bag. It has no metadata.yaml, .mcap or .db3 file.")
-        return sorted(parts, key=natural_order)
-    if not path.stat().st_size and path.is_file():
-        raise InputError(f"{path}: the file is empty.")
-    return [path]
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}.") from error
 
 
 @contextmanager
@@ -209,13 +213,12 @@ def _reading(subject: str) -> Iterator[None]:
     """Translate the errors of rosbags, and of the decompressors and database under it."""
     try:
         yield
-    except InputError:
+    except (InputError, ModuleNotFoundError):
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         cause = " ".join(cause.split()).rstrip(".")[:200]
-        advice = next((text for sign, text in _REPAIRS.items() if sign in cause), "")
-        raise InputError(f"{subject} cannot be read ({cause}).{advice}") from error
+        raise InputError(f"{subject} cannot be read ({cause}).") from error
 
 
 def _shared(first: str, second: str) -> int:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import struct
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
@@ -18,51 +16,57 @@ _CLEAR = 255
 _UNNOTICED = 7
 """Grey levels by which a pixel may change and not be drawn again. Camera noise is most of a GIF."""
 _KEEP_LAST_FRAME = 1
-_LOOP = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
+_TRAILER = b";"
 _NO_DITHER: Any = 0  # Older Pillows lack its name.
 # Delays are hundredths of a second, and browsers slow down any below two.
-_SHORTEST_MS = 20
+_SHORTEST_MS, _LONGEST_MS = 20, 655_350
 
 
-class GifWriter:
-    """Has the two methods of `cv2.VideoWriter`. Frames that come too fast for a GIF are dropped."""
+class GifEncoder:
+    """Frames that come too fast for a GIF are dropped. Pillow's `save` would hold them all."""
 
-    def __init__(self, path: Path, rate: float) -> None:
-        self._file, self._rate = path.open("wb"), rate
-        self._frames = self._elapsed_ms = 0
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
         self._shown: Pixels | None = None
+        self._waiting: tuple[Image.Image, int] | None = None
+        """The last frame and its time in ms. Its delay is known when the next one comes."""
 
-    def write(self, frame: Pixels) -> None:
-        """Add a BGR frame of the same size as the others."""
-        self._frames += 1
-        delay_ms = 10 * round(self._frames * 100 / self._rate) - self._elapsed_ms
-        if delay_ms < _SHORTEST_MS and self._shown is not None:
+    def add(self, frame: Pixels, time: float) -> None:
+        """Add a BGR frame of the same size as the others, `time` seconds after the first."""
+        time_ms = 10 * round(100 * time)
+        if self._waiting and time_ms - self._waiting[1] < _SHORTEST_MS:
             return
+        self._write_waiting(time_ms)
         rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
         image = Image.fromarray(rgb).quantize(palette=_palette(rgb), dither=_NO_DITHER)
         if self._shown is None:
-            self._file.write(b"GIF89a" + struct.pack("<HHBBB", *image.size, 0x70, 0, 0) + _LOOP)
+            image.info["version"] = b"89a"
+            header, _ = GifImagePlugin.getheader(image.copy(), info={"loop": 0, "duration": 1})
+            self._file.writelines(header)
             self._shown = rgb
         else:
             change = cv2.absdiff(rgb, self._shown)
             still = cv2.inRange(change, (0,) * 3, (_UNNOTICED,) * 3)
             cv2.copyTo(rgb, cv2.bitwise_not(still), self._shown)
             image.paste(_CLEAR, mask=Image.fromarray(still))
-        delay_ms = max(_SHORTEST_MS, delay_ms)
-        blocks = GifImagePlugin.getdata(
-            image,
-            include_color_table=True,
-            duration=delay_ms,
-            transparency=_CLEAR,
-            disposal=_KEEP_LAST_FRAME,
-        )
-        self._file.writelines(blocks)
-        self._elapsed_ms += delay_ms
+        self._waiting = image, time_ms
 
-    def release(self) -> None:
-        """End the file."""
-        self._file.write(b";")
-        self._file.close()
+    def finish(self, time: float) -> None:
+        """End the file, with the last frame shown until `time`."""
+        self._write_waiting(10 * round(100 * time))
+        self._file.write(_TRAILER)
+
+    def _write_waiting(self, until_ms: int) -> None:
+        if self._waiting:
+            image, time_ms = self._waiting
+            blocks = GifImagePlugin.getdata(
+                image,
+                include_color_table=True,
+                duration=min(max(_SHORTEST_MS, until_ms - time_ms), _LONGEST_MS),
+                transparency=_CLEAR,
+                disposal=_KEEP_LAST_FRAME,
+            )
+            self._file.writelines(blocks)
 
 
 def _palette(rgb: Pixels) -> Image.Image:

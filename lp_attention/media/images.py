@@ -12,7 +12,6 @@ import numpy as np
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.core.files import replacing
-from lp_attention.media.native import muted
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.encodings import Frame, bits_in_use, to_8_bits
 from lp_attention.retina.image_files import decompress
@@ -37,8 +36,7 @@ def read_image(path: Path, *, grey: bool = False) -> Pixels:
         # OpenCV either keeps alpha or heeds the EXIF tag.
         tagged = data.startswith(b"\xff\xd8") or b"eXIf" in data or b"EXIF" in data
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR if tagged else cv2.IMREAD_UNCHANGED
-        with muted():
-            pixels = decompress(data, flags)
+        pixels = decompress(data, flags)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except InputError as error:

@@ -1,30 +1,23 @@
-"""A video or a bag as one stream of frames, with whatever it says of the camera and the head."""
+"""A bag as one stream of frames, with whatever it says of the camera and the head."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lp_attention.core.errors import InputError
-from lp_attention.media import images
-from lp_attention.media.native import muted
-from lp_attention.media.video import DEFAULT_RATE, VideoReader
+from lp_attention.media.video import DEFAULT_RATE, Note
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Decoder, Frame
-from lp_attention.settings import Settings, TopicSettings
+from lp_attention.settings import Settings, TopicSettings, camera_on_topic
 
 if TYPE_CHECKING:
     from lp_attention.media.bags import Bag
 
-Note = Callable[[str], None]
-"""Tells the user something that does not stop the replay."""
-_BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".active", ".yaml")
 _JOINT_MESSAGES_SEARCHED = 2000
 
 
@@ -67,45 +60,23 @@ class BagTopics(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """A recording's events in order, its frames a second, and its frames in all or 0."""
+    """A source's events in order, its frames a second, and its frames in all or 0.
 
-    events: Iterator[Picture | Joints | Odometry]
+    A `live` source gives None now and then while no frame comes.
+    """
+
+    events: Iterator[Picture | Joints | Odometry | None]
     rate: float
     length: int
+    live: bool = False
 
 
-@contextmanager
-def open_replay(path: Path, settings: Settings, note: Note, *, topic: str = "") -> Iterator[Replay]:
-    """Open a video or a bag. `topic` names the camera in a bag that has several."""
-    if path.is_dir() or path.suffix.lower() in _BAG_SUFFIXES:
-        # Only bags need rosbags.
-        from lp_attention.media.bags import Bag
-
-        with Bag(path) as bag:
-            yield _bag_replay(bag, settings, note, topic)
-        return
-    if path.suffix.lower() in images.SUFFIXES - {".gif"} and path.is_file():
-        raise InputError(f"{path}: not a video or a bag. For an image, use lp_attention detect.")
-    with VideoReader(path) as video:
-        if topic:
-            raise InputError(f"{path}: a video has no topics. Leave out --topic.")
-        yield Replay(_video_events(video, settings, note), video.rate, video.length)
-
-
-def _video_events(video: VideoReader, settings: Settings, note: Note) -> Iterator[Picture]:
-    calibration, stamp = Calibration(settings.camera), 0.0
-    for stamp, pixels in video:
-        camera, stamp_ns = calibration.camera(*pixels.shape[1::-1]), round(stamp * 1e9)
-        yield Picture(Frame(pixels), camera, stamp_ns, stamp_ns)
-    promised = (video.length - 1) / video.rate
-    if stamp < 0.95 * promised - 0.5:
-        note(f"the video ends at {stamp:.1f} s of {promised:.1f} s. It may be cut short.")
-
-
-def _bag_replay(bag: Bag, settings: Settings, note: Note, wanted: str) -> Replay:
+def replay_bag(bag: Bag, settings: Settings, note: Note, wanted: str = "") -> Replay:
+    """`wanted` names the camera in a bag that has several."""
+    for line in bag.damage:
+        note(line)
     topics = choose_topics(bag, settings, note, wanted)
-    rectified = settings.camera.rectified or "image_rect" in topics.camera
-    calibration = Calibration(replace(settings.camera, rectified=rectified))
+    calibration = Calibration(camera_on_topic(settings.camera, topics.camera))
     # The calibration holds from the first frame, even if it was recorded later.
     for message in islice(_messages(bag, topics.info), 1):
         calibration.update(message)
@@ -118,11 +89,13 @@ def _bag_events(
     bag: Bag, topics: BagTopics, calibration: Calibration, note: Note
 ) -> Iterator[Picture | Joints | Odometry]:
     camera, info, joints, _ = topics
-    decoder, frames, skipped, first_error = Decoder(), 0, 0, ""
+    # A camera that starts with 16UC1 is taken only if the user has named it.
+    decoder = Decoder("" if camera in bag.cameras() else camera)
+    frames, skipped, first_error = 0, 0, ""
     for record in bag.records(topics):
         try:
             message = bag.decode(record)
-            frame = _decoded(decoder, message) if record.topic == camera else None
+            frame = decoder.decode(message) if record.topic == camera else None
         except InputError as error:
             skipped, first_error = (skipped + 1, first_error or f"{record.topic}: {error}")
             continue
@@ -146,11 +119,6 @@ def _bag_events(
         note(f"skipped {skipped} unreadable messages. The first was on {first_error}")
     if info and calibration.source != "camera_info":
         note(f"the camera model is from {calibration.source}.")
-
-
-def _decoded(decoder: Decoder, message: Any) -> Frame:
-    with muted():
-        return decoder.decode(message)
 
 
 def yaw_of(turn: Any) -> float:

@@ -10,23 +10,20 @@ import numpy as np
 from lp_attention.attention import Result
 from lp_attention.core.arrays import Pixels
 from lp_attention.media.bags import COMPRESSED_IMAGE, IMAGE, BagWriter, message_types
-from lp_attention.media.drawing import draw_view
 from lp_attention.media.replay import Picture
 from lp_attention.wire.clouds import candidate_points, face_points, point_fields
 from lp_attention.wire.metadata import Context, Sampling
 
-_VIEW_WIDTH = 1280
+VIEW_WIDTH = 1280
 
 
-def write_result(bag: BagWriter, picture: Picture, result: Result, attended: int) -> None:
-    """Add all that one frame gave, with its stamp and at its time. A note precedes its subject."""
+def write_result(
+    bag: BagWriter, picture: Picture, result: Result, attended: int, view: Pixels
+) -> None:
+    """Add all that one frame gave, with its stamp and at its time. Metadata comes first."""
     cortex, (candidates, shift), stamp = (result.cortex, result.findings, picture.stamp_ns)
     time = _make("builtin_interfaces/msg/Time", *divmod(stamp, 10**9))
     header = _make("std_msgs/msg/Header", time, picture.frame_id)
-    width = min(_VIEW_WIDTH, cortex.camera.width)
-    view = draw_view(
-        picture.frame, cortex, candidates, result.faces, attended=attended, width=width
-    )
     jpeg = cv2.imencode(".jpg", view)[1].ravel()
     messages = {
         "/cortical/info": _text(Sampling(stamp, cortex.grid, cortex.camera, cortex.look).text()),

@@ -1,10 +1,10 @@
-"""Reading video files, and writing videos and GIFs a frame at a time."""
+"""Reading video files, with their true times and past any damage."""
 
 from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,125 +13,176 @@ import cv2
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
-from lp_attention.core.files import replacing
-from lp_attention.media.native import muted
 from lp_attention.retina.camera import check_frame_size
 
+Note = Callable[[str], None]
+"""Tells the user something that does not stop the work."""
 DEFAULT_RATE = 30.0
-_CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG", ".webm": "VP80"}
-SUFFIXES = (*_CODECS, ".gif")
 # FFmpeg plays any text file as a video of a terminal.
-_TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")
-_QUIET_FFMPEG = "-8"
+_TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")
+_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_MOST_THREADS = 4
+"""Each decoding thread holds frames of its own."""
+_SKIPPED_BYTES = 4096
+"""More than a container puts between two packets."""
+_REORDERED_FRAMES = 16
+_READ_ERRORS_IN_A_ROW = 100
 
 
 class VideoReader:
-    """A video file. `rate` and `length` are its frames a second and in all, as its header says."""
+    """A video file. Use it in `with`. `note` hears of any damage.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            with path.open("rb") as file:
-                if not file.read(1):
+    `rate` and `length` are its mean frames a second and its frames in all, as its header says.
+    """
+
+    def __init__(self, path: Path, note: Note = lambda _: None) -> None:
+        # The nodes do without PyAV.
+        import av
+
+        self._path, self._note = path, note
+        with ExitStack() as stack:
+            try:
+                # Opened here, a name is never taken for a URL or a pattern.
+                file = stack.enter_context(path.open("rb"))
+                if not file.peek(1):
                     raise InputError(f"{path}: the file is empty.")
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}.") from error
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", _QUIET_FFMPEG)
-        with muted():
-            # An absolute path is never taken for a URL or a pipeline.
-            self._capture = capture = cv2.VideoCapture(os.fspath(path.resolve()), cv2.CAP_FFMPEG)
-        if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
-            raise InputError(f"{path}: not a video or a bag, or it is damaged.")
-        width, height = (
-            capture.get(cv2.CAP_PROP_FRAME_WIDTH),
-            capture.get(cv2.CAP_PROP_FRAME_HEIGHT),
-        )
-        try:
-            check_frame_size(int(width), int(height))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
-        # Phones record upright video sideways, with a tag that some OpenCV releases ignore.
-        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        rate = capture.get(cv2.CAP_PROP_FPS)
-        self.rate = rate if 0 < rate < 1000 else DEFAULT_RATE
-        self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+            except OSError as error:
+                raise InputError(f"{path}: {error.strerror}.") from error
+            unreadable = InputError(f"{path}: not a video or a bag, or it is damaged.")
+            try:
+                container = stack.enter_context(av.open(file, "r", metadata_errors="replace"))
+            except (av.FFmpegError, OSError) as error:
+                raise unreadable from error
+            self._container: Any = container
+            stream = self._stream = self._container.streams.best("video")
+            if not stream or not stream.codec_context or stream.codec_context.name in _TEXT_CODECS:
+                raise unreadable
+            self._check_size(stream.width or 1, stream.height or 1)
+            self._stack = stack.pop_all()
+        stream.thread_type, stream.thread_count = "AUTO", min(_MOST_THREADS, _usable_cores())
+        rates = (stream.average_rate, stream.guessed_rate)
+        self.rate = next((float(rate) for rate in rates if rate and rate < 1000), DEFAULT_RATE)
+        self._start = float((stream.start_time or 0) * stream.time_base)
+        self._duration = (self._container.duration or 0) / av.time_base
+        self.length = stream.frames or round(self._duration * self.rate)
+        self._packets, self._reached = 0, 0.0
+        """The video's packets so far, and the seconds that any stream has reached."""
+        self._damage = _Damage(lambda text: note(f"{path} is damaged: {text}"), self.rate)
 
     def __enter__(self) -> VideoReader:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._capture.release()
+        self._stack.close()
 
     def __iter__(self) -> Iterator[tuple[float, Pixels]]:
-        """Each frame in BGR, with its time in seconds. The times always rise."""
-        last = -math.inf
-        while True:
-            found, frame = self._capture.read()
-            if not found:
-                break
-            stamp = max(0.0, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
-            # Raw streams have no times, and some OpenCV releases give 0 for the last frames.
+        """Each frame, upright and in BGR, with its time in seconds. The times always rise."""
+        from av.video.reformatter import VideoReformatter
+
+        last, converter = -math.inf, VideoReformatter()
+        for frame in self._frames():
+            self._check_size(frame.width, frame.height)
+            # Raw streams have no times.
+            stamp = 0.0 if frame.pts is None else max(0.0, frame.time - self._start)
             last = stamp if stamp > last else last + 1 / self.rate
-            yield last, frame
+            self._damage.add_frame(last)
+            pixels = converter.reformat(frame, format="bgr24").to_ndarray()
+            # Phones record upright video sideways, with a tag that says how to turn it.
+            turn = _TURNS.get(frame.rotation % 360)
+            yield last, pixels if turn is None else cv2.rotate(pixels, turn)
         if last < 0:
             raise InputError(f"{self._path}: no frame can be decoded.")
+        # FFmpeg shortens a cut AVI's duration, but not its count of frames.
+        promised = self._duration
+        if self._packets < self._stream.frames:
+            promised = max(promised, self.length / self.rate)
+        if max(last, self._reached) < 0.99 * promised - max(0.5, self._damage.longest_gap):
+            self._note(f"{self._path} is cut short: it ends at {last:.1f} s of {promised:.1f}.")
+        elif self._damage.pending:
+            self._damage.report()
 
+    def _frames(self) -> Iterator[Any]:
+        import av
 
-class VideoWriter:
-    """Writes BGR frames in the format that the suffix names. Use it in `with`.
+        for packet in self._demux():
+            self._packets += packet is not None
+            # A decoder that has failed on one of its last packets may still hold others.
+            for _ in range(1 if packet else _MOST_THREADS):
+                try:
+                    yield from self._stream.decode(packet)
+                    break
+                except av.EOFError:
+                    return
+                except av.FFmpegError:
+                    self._damage.add_error()
 
-    The file appears, or replaces an old one, only if the block completes. Frames are scaled to
-    the size of the first, less a pixel where a side is odd.
-    """
+    def _demux(self) -> Iterator[Any]:
+        """The video's packets, and then None, which empties the decoder."""
+        import av
 
-    def __init__(self, path: Path, rate: float) -> None:
-        self._suffix = path.suffix.lower()
-        if self._suffix not in SUFFIXES:
-            raise InputError(f"{path}: a video's name must end in {', '.join(SUFFIXES)}.")
-        self._path, self._rate = path, rate
-        self._sink: Any = None
-        with ExitStack() as stack:
+        end, errors = math.inf, 0
+        while errors < _READ_ERRORS_IN_A_ROW:
             try:
-                self._draft = stack.enter_context(replacing(path))
-                self._draft.touch()
-            except OSError as error:
-                raise InputError(f"{path}: {error.strerror}.") from error
-            self._stack = stack.pop_all()
+                for packet in self._container.demux():
+                    if not packet.size:
+                        continue
+                    if packet.pts is not None:
+                        ends = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                        self._reached = max(self._reached, ends - self._start)
+                    if packet.pos is not None:
+                        # Matroska and AVI look for the next good packet without a word.
+                        if packet.pos - end > _SKIPPED_BYTES + packet.size // 8:
+                            self._damage.add_skip()
+                        end = packet.pos + packet.size
+                    if packet.stream_index == self._stream.index:
+                        errors = 0
+                        yield packet
+                break
+            except av.FFmpegError:
+                errors += 1
+                self._damage.add_error()
+        yield None
 
-    def __enter__(self) -> VideoWriter:
-        return self
+    def _check_size(self, width: int, height: int) -> None:
+        try:
+            check_frame_size(width, height)
+        except InputError as error:
+            raise InputError(f"{self._path}: {error}") from error
 
-    def __exit__(self, *failure: Any) -> None:
-        if self._sink is not None:
-            self._sink.release()
-        elif failure[0] is None:
-            with self._stack:
-                raise InputError(f"{self._path}: there was no frame to write.")
-        self._stack.__exit__(*failure)
 
-    def write(self, frame: Pixels) -> None:
-        """Add a frame."""
-        if self._sink is None:
-            width, height = (max(2, side - side % 2) for side in frame.shape[1::-1])
-            self._size = width, height
-            self._sink = self._open()
-        width, height = self._size
-        if frame.shape[0] - height in (0, 1) and frame.shape[1] - width in (0, 1):
-            self._sink.write(frame[:height, :width])
-        else:
-            self._sink.write(cv2.resize(frame, self._size))
+class _Damage:
+    """Names the gap that follows an error. A gap alone may be a variable frame rate."""
 
-    def _open(self) -> Any:
-        if self._suffix == ".gif":
-            # Only GIFs need Pillow.
-            from lp_attention.media.gif import GifWriter
+    def __init__(self, note: Note, rate: float) -> None:
+        self._note, self._period = note, 1 / rate
+        self._last = self._error_at = self.longest_gap = 0.0
+        self._frames_to_watch = 0
+        self.pending = False
+        """Whether an error has not been reported yet."""
 
-            return GifWriter(self._draft, self._rate)
-        codec = cv2.VideoWriter.fourcc(*_CODECS[self._suffix])
-        # MPEG-4 needs a rate that is a ratio of small numbers.
-        rate = round(self._rate, 2)
-        with muted():
-            sink = cv2.VideoWriter(os.fspath(self._draft.resolve()), codec, rate, self._size)
-        if not sink.isOpened():
-            raise InputError(f"{self._path}: OpenCV cannot write this video. Try .avi or .gif.")
-        return sink
+    def add_skip(self) -> None:
+        self._frames_to_watch = _REORDERED_FRAMES
+
+    def add_error(self) -> None:
+        if not self.pending:
+            self.pending, self._error_at = True, self._last
+        self.add_skip()
+
+    def add_frame(self, stamp: float) -> None:
+        gap = stamp - self._last
+        if not self._frames_to_watch:
+            self.longest_gap = max(self.longest_gap, gap)
+        elif gap > 1.5 * max(self._period, self.longest_gap):
+            self._note(f"there is a gap from {self._last:.2f} s to {stamp:.2f} s.")
+            self.pending = False
+        self._last, self._frames_to_watch = stamp, max(0, self._frames_to_watch - 1)
+        if self.pending and not self._frames_to_watch:
+            self.report()
+
+    def report(self) -> None:
+        self._note(f"frames near {self._error_at:.2f} s cannot be decoded.")
+        self.pending = False
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, NamedTuple
 
 import cv2
@@ -64,12 +65,18 @@ _PACKED = {
 }
 _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 ENCODINGS = (*_PACKED, *_HALF_CHROMA, "nv24")
-_DEPTH = ("16UC1", "16SC1", "32FC1", "32SC1", "64FC1")
+INFRARED_OR_DEPTH = "16UC1"
+_DEPTH = (INFRARED_OR_DEPTH, "16SC1", "32FC1", "32SC1", "64FC1")
+_DEPTH_NAME = re.compile(r"(?i)(^|_)(depth|disparity|compressedDepth)(_|$)")
+_PICTURE_NAME = re.compile(r"(?i)(^|_)(colou?r|rgb|ir|infra(red)?\d*)(_|$)")
+_VIDEO_NAME = re.compile(r"(?i)h\.?26[456]|hevc|\b(avc|av1|vp[89]|theora)\b")
+_VIDEO_STARTS = (b"\0\0\0\1", b"\0\0\1")
 
 # BT.601 with luma from 16 to 235, as OpenCV reads the other YUV encodings.
 _YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
 _YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
 _DARK_FRAMES = 15
+_PAGE = 4096
 
 
 class Decoder:
@@ -77,18 +84,24 @@ class Decoder:
 
     8-bit grey, BGR and RGB frames are views of the message's buffer, with or without alpha and
     row padding. Keep one decoder a camera: it remembers how many of 16 bits the camera uses.
+
+    Drivers label both depth and infrared as 16UC1. It is read only if the user has chosen the
+    topic, which is then given as `chosen_topic`, and its name does not say depth.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, chosen_topic: str = "") -> None:
+        self._infrared = bool(chosen_topic) and not is_depth_topic(chosen_topic)
         self._bits = 8
         self._dark_frames = 0
 
     def decode(self, message: Any) -> Frame:
         """The pixels of an Image or CompressedImage, or an `InputError` that says why not."""
-        refuse_depth(message)
+        refuse_depth(message, infrared=self._infrared)
         if not hasattr(message, "encoding"):
             return self._compressed(message)
         check_frame_size(message.width, message.height)
+        if message.encoding == INFRARED_OR_DEPTH:
+            return self._packed(message, _PACKED["mono16"])
         if message.encoding in _PACKED:
             return self._packed(message, _PACKED[message.encoding])
         if message.encoding in ENCODINGS:
@@ -101,6 +114,7 @@ class Decoder:
         width, height, size = message.width, message.height, packed.sample_bytes
         row = width * packed.channels * size
         pixels = _rows(message, 0, height, row, message.step or row)
+        _refuse_surplus(message, height, message.step or row)
         if size == 2:
             pixels = np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
         if packed.channels > 1:
@@ -114,14 +128,18 @@ class Decoder:
         return Frame(pixels, packed.rgb)
 
     def _compressed(self, message: Any) -> Frame:
-        pixels = decompress(message.data)
+        try:
+            pixels = decompress(message.data)
+        except InputError:
+            _refuse_video(message)
+            raise
         if pixels.dtype == np.uint16:
             pixels = self._to_8_bits(pixels)
         # image_transport compresses a Bayer mosaic as it is, unless it names another target.
         order = message.format[:10]
         if order in _BAYER and pixels.ndim == 2 and "mono" not in message.format:
-            pixels = cv2.cvtColor(pixels, _BAYER[order])
-        return Frame(pixels)
+            return Frame(cv2.cvtColor(pixels, _BAYER[order]))
+        return Frame(pixels, _is_red_first(message.format))
 
     def _to_8_bits(self, pixels: Pixels) -> Pixels:
         """Scale by the bits in use, which rise at once and fall only after a spell of darkness."""
@@ -132,12 +150,26 @@ class Decoder:
         return to_8_bits(pixels, self._bits)
 
 
-def refuse_depth(message: Any) -> None:
+def is_depth_topic(topic: str) -> bool:
+    """Whether a topic's name says depth. Some drivers give depth as mono16, so only that tells."""
+    # A "depth_camera" has a colour stream too, but "aligned_depth_to_color" is depth.
+    for part in reversed(topic.split("/")):
+        if _DEPTH_NAME.search(part) and not part.lower().endswith(("cam", "camera")):
+            return True
+        if _PICTURE_NAME.search(part):
+            break
+    return False
+
+
+def refuse_depth(message: Any, *, infrared: bool = False) -> None:
     """Raise if the encoding or format of an Image or CompressedImage is that of a depth image."""
     name = message.encoding if hasattr(message, "encoding") else message.format
-    if name.startswith(_DEPTH) or "compressedDepth" in name:
+    doubtful = name.startswith(INFRARED_OR_DEPTH) and "compressedDepth" not in name
+    if (name.startswith(_DEPTH) or "compressedDepth" in name) and not (doubtful and infrared):
+        advice = " Infrared is read from a topic that you name." if doubtful else ""
         raise InputError(
-            f"encoding {name!r} is a depth image. Subscribe to the camera's colour or mono topic."
+            f"encoding {name!r} is a depth image. "
+            f"Subscribe to the camera's colour or mono topic.{advice}"
         )
 
 
@@ -155,12 +187,41 @@ def to_8_bits(pixels: Pixels, bits: int) -> Pixels:
     return cv2.convertScaleAbs(pixels, alpha=255 / (2**bits - 1))
 
 
+def _is_red_first(label: str) -> bool:
+    """compressed_image_transport hands OpenCV an RGB image as it is, unless it names BGR."""
+    source, separator, target = label.partition(";")
+    if not separator or "compressed bgr" in target:
+        return False
+    return source.startswith("rgb") or "compressed rgb" in target
+
+
+def _refuse_video(message: Any) -> None:
+    if _VIDEO_NAME.search(message.format) or bytes(message.data[:4]).startswith(_VIDEO_STARTS):
+        raise InputError(
+            f"format {message.format!r} holds a video stream, such as H.264, and not single "
+            "images. Use the camera's raw or JPEG topic, or decode it with image_transport's "
+            "republish."
+        )
+
+
+def _refuse_surplus(message: Any, rows: int, step: int) -> None:
+    """Drivers round their buffers up a little. More than that means that the fields are wrong."""
+    size, needed = len(message.data), rows * step
+    if size > needed and (size % rows == 0 or size - needed > max(needed // 8, _PAGE)):
+        raise InputError(
+            f"the image has {size} bytes, which is more than the {needed} of its step × height "
+            f"({message.width}×{message.height} {message.encoding}, step {message.step}). "
+            "The driver's encoding, step or size is wrong."
+        )
+
+
 def _planar(message: Any) -> Pixels:
     """A plane of luma and then one of interleaved chroma, to BGR."""
     width, height, full_chroma = (message.width, message.height, message.encoding == "nv24")
-    rows = 3 * height if full_chroma else height * 3 // 2
+    rows = 3 * height if full_chroma else height + (height + 1) // 2
     # Publishers differ on whether `step` counts the chroma too, so the data's length decides.
     step = max(width, min(message.step, len(message.data) // rows))
+    _refuse_surplus(message, rows, step)
     if full_chroma:
         luma = _rows(message, 0, height, width, step)
         chroma = _rows(message, height * step, height, 2 * width, 2 * step)

@@ -1,4 +1,4 @@
-"""A camera's topics as a stream of decoded frames."""
+"""A camera as a stream of decoded frames: from its topics, or opened in this process."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from lp_attention.core.arrays import Pixels
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Decoder, Frame
 from lp_attention.ros.interface import CAMERA_INFO, COMPRESSED, IMAGE, Topic
 from lp_attention.ros.messages import seconds
+from lp_attention.ros.own_camera import OwnCamera
 from lp_attention.ros.runtime.health import Health, Meter
+from lp_attention.ros.runtime.inputs import Input
 from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.runtime.transport import SOCKET_BUFFER, socket_buffer_limit
+from lp_attention.settings import camera_on_topic
 
 _SUFFIX = "/compressed"
 _LARGE_FRAME = 400_000
@@ -40,6 +44,13 @@ def image_topic(node: BaseNode) -> Topic:
     return IMAGE._replace(name=name)
 
 
+def decoder_for(node: BaseNode) -> Decoder:
+    """A decoder for the camera's topic, which reads infrared if the user has named the topic."""
+    name = node.resolved(image_topic(node).name).removesuffix(_SUFFIX)
+    usual = f"{node.get_namespace().rstrip('/')}/{IMAGE.name}"
+    return Decoder("" if name == usual else name)
+
+
 class CameraInput:
     """Calls back with the newest frame, and says why there is none.
 
@@ -49,43 +60,57 @@ class CameraInput:
     def __init__(
         self, node: BaseNode, callback: Callable[[Capture], None], *, trust_info: bool = False
     ) -> None:
-        settings = node.settings.camera
+        topic = image_topic(node)
+        settings = camera_on_topic(node.settings.camera, node.resolved(topic.name))
         self.calibration = Calibration(
             replace(settings, measured=False) if trust_info else settings
         )
         self._node, self._callback = node, callback
-        self._decoder, self._meter = Decoder(), Meter()
+        self._decoder, self._meter = decoder_for(node), Meter()
         self._format, self._bytes, self._dropped = "", 0, 0
         info = CAMERA_INFO._replace(name=node.settings.topics.camera_info)
         node.listen(info, self.calibration.update, history=True)
-        self._images = node.listen(image_topic(node), self._on_image)
+        self._images: Input | OwnCamera
+        if node.settings.source.source:
+            self._images = OwnCamera(node, topic, self._on_pixels)
+        else:
+            self._images = node.listen(topic, self._on_image)
 
     def health(self) -> Health:
         values = {
             **self._meter.read(),
             "image": self._format,
-            "reliability": "reliable" if self._images.reliable else "best-effort",
             "camera model": self.calibration.source,
         }
+        if isinstance(self._images, OwnCamera):
+            problem = f"No frames. {self._images.silence()}" if self._meter.silent else ""
+            return Health(problem, {**values, "source": self._images.name})
+        values["reliability"] = "reliable" if self._images.reliable else "best-effort"
         dropping, self._dropped = self._meter.dropped > self._dropped + 2, self._meter.dropped
         if self._meter.silent:
-            return Health(f"No frames. {self._images.silence()}{self._other_transport()}", values)
+            return Health(
+                f"No frames. {self._images.silence()}{self._other_transport(self._images)}", values
+            )
         if dropping and self._bytes > _LARGE_FRAME and socket_buffer_limit() < SOCKET_BUFFER:
             advice = f"run `sudo sysctl net.core.rmem_max={SOCKET_BUFFER}` and start again"
             return Health(f"Large frames are being lost. If the CPU is not busy, {advice}.", values)
         return Health("", values)
 
     def _on_image(self, message: Any) -> None:
-        began = time.monotonic()
-        frame = self._decoder.decode(message)
-        height, width = frame.pixels.shape[:2]
-        self._callback(Capture(frame, self.calibration.camera(width, height), message.header))
-        self._meter.add(seconds(message.header.stamp), began)
+        began, self._bytes = time.monotonic(), len(message.data)
         encoding = getattr(message, "encoding", "compressed")
-        self._format, self._bytes = f"{width}x{height} {encoding}", len(message.data)
+        self._deliver(self._decoder.decode(message), message.header, encoding, began)
 
-    def _other_transport(self) -> str:
-        name = self._images.name
-        if not self._images.publishers and self._node.count_publishers(name + _SUFFIX):
-            return f" {name}{_SUFFIX} exists: set image_transport to compressed."
+    def _on_pixels(self, pixels: Pixels, header: Any) -> None:
+        self._deliver(Frame(pixels), header, "bgr8", time.monotonic())
+
+    def _deliver(self, frame: Frame, header: Any, encoding: str, began: float) -> None:
+        height, width = frame.pixels.shape[:2]
+        self._callback(Capture(frame, self.calibration.camera(width, height), header))
+        self._meter.add(seconds(header.stamp), began)
+        self._format = f"{width}x{height} {encoding}"
+
+    def _other_transport(self, images: Input) -> str:
+        if not images.publishers and self._node.count_publishers(images.name + _SUFFIX):
+            return f" {images.name}{_SUFFIX} exists: set image_transport to compressed."
         return ""

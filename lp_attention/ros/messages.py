@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,23 +43,23 @@ def point_message(position: Any) -> Any:
 
 def quaternion_message(rotation: Floats) -> Any:
     """A 3×3 rotation as a Quaternion."""
-    (a, b, c), (d, e, f), (g, h, i) = np.reshape(rotation, (3, 3)).tolist()
-    # Each row is the quaternion times four times one of its parts; the largest is best conditioned.
-    rows = [
-        (1 + a - e - i, b + d, c + g, h - f),
-        (b + d, 1 - a + e - i, f + h, c - g),
-        (c + g, f + h, 1 - a - e + i, d - b),
-        (h - f, c - g, d - b, 1 + a + e + i),
-    ]
-    best = max(range(4), key=lambda index: rows[index][index])
-    x, y, z, w = (part / (2 * rows[best][best] ** 0.5) for part in rows[best])
+    x, y, z, w = rotations().from_matrix(np.reshape(rotation, (3, 3))).as_quat().tolist()
     return Quaternion(x=x, y=y, z=z, w=w)
 
 
 def rotated(quaternion: Any, vector: Floats) -> Floats:
-    """A vector turned by a unit Quaternion."""
-    axis = np.array([quaternion.x, quaternion.y, quaternion.z])
-    return vector + 2 * np.cross(axis, np.cross(axis, vector) + quaternion.w * vector)
+    """A vector turned by a Quaternion."""
+    parts = quaternion.x, quaternion.y, quaternion.z, quaternion.w
+    if not 0 < math.hypot(*parts) < math.inf:
+        raise InputError(f"the quaternion {parts} is not a rotation.")
+    return rotations().from_quat(parts).apply(vector)
+
+
+def rotations() -> Any:
+    """scipy's Rotation. Its import takes ten frames, so a node that needs it asks as it starts."""
+    from scipy.spatial.transform import Rotation
+
+    return Rotation
 
 
 def image_message(pixels: Pixels, header: Any) -> Any:
@@ -93,7 +94,7 @@ def camera_info_message(camera: Camera) -> Any:
 
 
 class CloudPublisher:
-    """Publishes arrays of one layout from `media.clouds`, refilling one message."""
+    """Publishes arrays of one layout from `wire.clouds`, refilling one message."""
 
     def __init__(self, publisher: Any, layout: Any) -> None:
         self._publisher = publisher

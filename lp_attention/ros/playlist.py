@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from lp_attention.media import bags
-from lp_attention.media.replay import Note, choose_topics, joint_topic
+from lp_attention.media.replay import choose_topics, joint_topic
+from lp_attention.media.video import Note
 from lp_attention.ros.interface import (
     CAMERA_INFO,
     COMPRESSED,

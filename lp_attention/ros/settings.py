@@ -10,7 +10,8 @@ from lp_attention.settings import Settings, TopicSettings, entries
 from lp_attention.sim.settings import SimSettings
 
 OWN_TOPICS = {name: entry.value for name, entry in entries(TopicSettings()).items()}
-"""Overrides a profile's topics, which may be absolute and so reach out of any namespace."""
+"""Overrides a profile's camera and its topics, which may reach out of any namespace."""
+OWN_TOPICS["camera.source"] = ""
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class ViewSettings(Group):
     rate: float = setting(15.0, unit="Hz", at_least=1, at_most=60, doc="Most pictures a second.")
     width: int = setting(
         960, unit="px", at_least=160, at_most=4096, doc="Widest that `view/image` is drawn."
+    )
+    debug: bool = setting(
+        False, doc="Also draw the fovea, spots, candidates and eyes in `view/image`."
     )
     panel_height: int = setting(
         270, unit="px", at_least=90, at_most=1080, doc="Height of each view in `view/panel`."

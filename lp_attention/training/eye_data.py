@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import math
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from lp_attention.detection.eyes import EYE_HEIGHT, FACE_BOX
 from lp_attention.media.images import read_image
 from lp_attention.sim import scene
 from lp_attention.training.examples import split
+from lp_attention.training.tables import read_table
 
 _COLUMNS = ("left_x", "left_y", "right_x", "right_y")
 _FEWEST = 40
@@ -63,21 +63,12 @@ class Portrait(NamedTuple):
 
 def read_portraits(folder: Path) -> list[Portrait]:
     """Every face that the folder's `eyes.csv` lists."""
-    path = folder / "eyes.csv"
-    with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-        reader, rows = csv.reader(file, skipinitialspace=True), []
-        try:
-            header = [name.strip().lower() for name in next(reader, [])]
-            for row in (dict(zip(header, cells)) for cells in reader if "".join(cells).strip()):
-                eyes = np.array([float(row[column]) for column in _COLUMNS]).reshape(2, 2) + 0.5
-                if not 1 < math.dist(*eyes) < 1e5:
-                    raise ValueError(eyes)
-                rows.append((row["image"], eyes))
-        except (csv.Error, KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}, line {reader.line_num}: expected the comma-separated columns image, "
-                f"{', '.join(_COLUMNS)}, with the pixels of two eyes in the last four."
-            ) from error
+    path, rows = folder / "eyes.csv", []
+    for image, numbers, place in read_table(path, _COLUMNS):
+        eyes = np.reshape(numbers, (2, 2)) + 0.5
+        if not 1 < math.dist(*eyes) < 1e5:
+            raise InputError(f"{place}: the eyes must be more than a pixel apart.")
+        rows.append((image, eyes))
     if len(rows) < _FEWEST:
         raise InputError(f"{path}: it lists {len(rows)} faces, and at least {_FEWEST} are needed.")
     return [

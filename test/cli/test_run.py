@@ -1,7 +1,9 @@
 import json
+import os
 import signal
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import cv2
@@ -9,12 +11,16 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rosbags")
+pytest.importorskip("av")
 
 from camera_messages import camera_info, image_message
 from recordings import EPOCH, joint_state, write_bag
+from streams import NetworkCamera
 
 from lp_attention.media.bags import Bag
-from lp_attention.media.video import VideoReader, VideoWriter
+from lp_attention.media.drawing import ATTENDED
+from lp_attention.media.video import VideoReader
+from lp_attention.media.video_writer import VideoWriter
 from lp_attention.retina.cortex import PackedCortex
 from lp_attention.retina.encodings import Decoder
 from lp_attention.wire.clouds import read_candidates, read_faces
@@ -146,3 +152,69 @@ def test_ctrl_c_keeps_what_was_written(tmp_path):
     assert (process.returncode, errors) == (130, b"")
     with VideoReader(tmp_path / "out.avi") as video, Bag(tmp_path / "out") as bag:
         assert len(list(video)) == bag.topics["/faces"].messages == len(records) < 5000
+
+
+def start(*words, **options):
+    command = [sys.executable, "-m", "lp_attention", *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+
+def test_a_pipe_that_closes_keeps_the_video_up_to_there(tmp_path, portrait):
+    with (
+        NetworkCamera(drifting(portrait, 0)) as camera,
+        start("run", camera.url, "--json", "--video", tmp_path / "out.mp4") as process,
+    ):
+        records = [json.loads(process.stdout.readline()) for _ in range(12)]
+        process.stdout.close()
+        assert (process.wait(60), process.stderr.read()) == (141, b"")
+    assert len(records[-1]["faces"]) == 1
+    assert records[-1]["stamp"] == pytest.approx(time.time(), abs=60)
+    with VideoReader(tmp_path / "out.mp4") as written:
+        assert len(list(written)) > 12
+
+
+def test_a_variable_frame_rate_comes_out_as_long_as_it_went_in(command, tmp_path, portrait):
+    times = np.cumsum([0] + [0.02] * 10 + [0.3] * 10)
+    with VideoWriter(tmp_path / "in.mkv", 50) as writer:
+        for when in times:
+            writer.write(drifting(portrait, 0), when)
+    command("run", tmp_path / "in.mkv", "--video", tmp_path / "out.mp4")
+    with VideoReader(tmp_path / "out.mp4") as written:
+        assert [stamp for stamp, _ in written] == pytest.approx(times, abs=1e-3)
+
+
+def test_names_that_are_not_utf_8_work(video, tmp_path):
+    source, output, bag = (tmp_path / os.fsdecode(n) for n in (b"\xe9.avi", b"\xff.mp4", b"\xfe"))
+    with start("run", video.rename(source), "--video", output, "--bag", bag) as process:
+        assert process.wait(60) == 0, process.stderr.read()
+    with VideoReader(output) as written, Bag(bag) as results:
+        assert len(list(written)) == results.topics["/faces"].messages == FRAMES
+
+
+def test_the_fovea_is_drawn_only_for_debugging(command, tmp_path):
+    (tmp_path / "frames").mkdir()
+    cv2.imwrite(str(tmp_path / "frames" / "1.png"), np.full((240, 320), 128, np.uint8))
+    spreads = []
+    for options in ([], ["--debug"]):
+        command("run", tmp_path / "frames", "--video", tmp_path / "a.mp4", "--overwrite", *options)
+        with VideoReader(tmp_path / "a.mp4") as written:
+            spreads += [np.ptp(frame) for _, frame in written]
+    assert spreads[0] < 5 < 100 < spreads[1]
+
+
+def test_the_window_shows_the_face_until_the_user_quits(command, video, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    pygame, screens = pytest.importorskip("pygame"), []
+
+    def look_at_the_screen():
+        screens.append(pygame.surfarray.array3d(pygame.display.get_surface()))
+        if len(screens) == 12:
+            pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_q))
+
+    monkeypatch.setattr(pygame.display, "flip", look_at_the_screen)
+    result = command("run", video, "--show", "--json")
+    assert (result.status, len(result.records)) == (0, 12)
+    (face,) = result.records[-1]["faces"]
+    across, _ = np.nonzero((screens[-1] == ATTENDED[::-1]).all(axis=2))
+    assert across.min() == pytest.approx(face["x"], abs=10)

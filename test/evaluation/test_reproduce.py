@@ -81,7 +81,7 @@ def test_reproduce_says_what_is_missing_or_damaged(tmp_path, capsys):
     assert main(arguments) == 1
     printed = capsys.readouterr().err
     assert "expected 40 folders" in printed
-    assert "eyes.csv, line 2" in printed
+    assert "eyes.csv: no line names the columns" in printed
 
 
 def test_with_the_paper_profile_the_head_finds_and_centres_a_face_that_starts_out_of_view(card):

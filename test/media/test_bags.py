@@ -1,3 +1,7 @@
+import os
+import shutil
+import sqlite3
+
 import numpy as np
 import pytest
 
@@ -7,8 +11,10 @@ from camera_messages import camera_info, image_message
 from recordings import EPOCH, joint_state, write_bag
 
 from lp_attention.core.errors import InputError
+from lp_attention.media.bag_recovery import zstd
 from lp_attention.media.bags import IMAGE, Bag, BagWriter
-from lp_attention.media.replay import Joints, Picture, open_replay
+from lp_attention.media.replay import Joints, Picture
+from lp_attention.media.sources import open_source
 from lp_attention.settings import Settings
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
@@ -20,7 +26,7 @@ DEPTH.encoding = "16UC1"
 
 def replay(path, settings=None, **options):
     notes = []
-    with open_replay(path, settings or Settings(), notes.append, **options) as opened:
+    with open_source(path, settings or Settings(), notes.append, **options) as opened:
         return list(opened.events), notes
 
 
@@ -156,3 +162,126 @@ def test_bags_that_others_recorded_play(shared_data, name, size, focal):
     assert picture.frame.pixels.shape == (*size, 3)
     assert picture.camera.fx == pytest.approx(focal, abs=0.1)
     assert notes == []
+
+
+def noisy_frames(count, start=0):
+    random = np.random.default_rng(start)
+    frames = random.integers(0, 256, (count, 96, 128, 3), np.uint8)
+    return [("/image", start + n / 100, image_message(f, "rgb8")) for n, f in enumerate(frames)]
+
+
+def only_file(bag):
+    return bag if bag.is_file() else next(p for p in bag.iterdir() if p.suffix != ".yaml")
+
+
+def messages_in(path):
+    with Bag(path) as bag:
+        found = [record.data for record in bag.records(["/image"])]
+        assert len(found) == bag.topics["/image"].messages
+        return found, bag.damage
+
+
+@pytest.mark.parametrize("share", [0.2, 0.81])
+@pytest.mark.parametrize(
+    ("storage", "compression", "slack"),
+    [
+        ("mcap", None, 0),
+        ("ros1", None, 0),
+        ("sqlite3", None, 2),
+        ("mcap", "STORAGE", 4),
+        ("mcap", "FILE", 4),
+        ("ros1", "LZ4", 2),
+    ],
+)
+def test_a_bag_that_is_cut_short_gives_every_whole_message_and_is_named(
+    tmp_path, storage, compression, slack, share
+):
+    """Compressed data is read in blocks, and a database in pages, which may cost `slack`."""
+    pytest.importorskip("mcap")
+    path = tmp_path / ("a.bag" if storage == "ros1" else "a")
+    whole, _ = messages_in(
+        write_bag(path, noisy_frames(60), storage=storage, compression=compression)
+    )
+    file = only_file(path)
+    overhead = file.stat().st_size - sum(map(len, whole))
+    os.truncate(file, size := int(share * file.stat().st_size))
+    found, (line,) = messages_in(path)
+    assert found == whole[: len(found)]
+    assert len(found) >= (size - overhead) // len(whole[0]) - slack
+    assert f"{file} is damaged" in line and replay(path)[1] == [line]
+
+
+def split_bag(tmp_path, storage, count=3):
+    folder = tmp_path / "split"
+    folder.mkdir()
+    for number in range(count):
+        file = only_file(
+            write_bag(tmp_path / str(number), noisy_frames(4, number), storage=storage)
+        )
+        yield file.rename(folder / f"split_{number + 9}{file.suffix}")
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+@pytest.mark.parametrize("compressed", [2, 3])
+def test_compressed_parts_with_no_metadata_are_read_with_any_plain_one(
+    tmp_path, storage, compressed
+):
+    parts = list(split_bag(tmp_path, storage))
+    expected, _ = messages_in(tmp_path / "split")
+    for part in parts:
+        packed = zstd.compress(part.read_bytes())
+        if part in parts[:compressed]:
+            part.unlink()
+        else:
+            # The recorder was killed while it compressed this one.
+            packed = packed[:5000]
+        part.with_name(part.name + ".zstd").write_bytes(packed)
+    assert len(expected) == 12 and messages_in(tmp_path / "split") == (expected, [])
+
+
+def test_messages_that_are_compressed_one_by_one_need_no_metadata(tmp_path):
+    path = write_bag(tmp_path / "a", [("/image", 0, RGB)], storage="sqlite3", compression="MESSAGE")
+    (path / "metadata.yaml").unlink()
+    assert np.array_equal(replay(path)[0][0].frame.bgr(), PIXELS)
+
+
+def test_a_split_bag_loses_nothing_to_a_cut_or_missing_part_or_a_stray_copy(tmp_path):
+    pytest.importorskip("mcap")
+    first, missing, last = split_bag(tmp_path, "mcap")
+    names = [part.name for part in (first, missing, last)]
+    metadata = f"rosbag2_bagfile_information: {{relative_file_paths: {names}}}"
+    first.with_name("metadata.yaml").write_text(metadata)
+    shutil.copy(first, first.with_name("copy.mcap"))
+    missing.unlink()
+    os.truncate(last, last.stat().st_size * 6 // 10)
+    found, damage = messages_in(first.parent)
+    assert len(found) == 4 + 2
+    assert [line.split()[0] for line in damage] == [str(missing), str(last)]
+
+
+@pytest.mark.parametrize("name", ["take #2", "100%25", "why?", os.fsdecode(b"caf\xe9")])
+def test_a_database_opens_under_any_name_and_with_no_storage_identifier(tmp_path, name):
+    path = write_bag(tmp_path / "a", [("/image", 0, RGB)], storage="sqlite3").rename(
+        tmp_path / name
+    )
+    text = (path / "metadata.yaml").read_text()
+    (path / "metadata.yaml").write_text(text.replace("identifier: sqlite3", "identifier: ''"))
+    assert [len(each) for each in replay(path)] == [1, 0]
+
+
+def test_messages_that_are_still_in_the_write_ahead_log_are_read(tmp_path):
+    file = only_file(write_bag(tmp_path / "a", [("/image", 0, RGB)], storage="sqlite3"))
+    recorder = sqlite3.connect(file, isolation_level=None)
+    recorder.execute("PRAGMA journal_mode = WAL")
+    recorder.execute("INSERT INTO messages SELECT 2, topic_id, timestamp + 1, data FROM messages")
+    killed = shutil.copytree(file.parent, tmp_path / "killed")
+    recorder.close()
+    assert len(replay(killed)[0]) == 2
+
+
+def test_infrared_is_read_from_a_topic_that_the_user_names(tmp_path):
+    path = bag_of(tmp_path, {"/ir/image_raw": DEPTH, "/depth/image_raw": DEPTH})
+    assert replay(path, topic="/ir/image_raw")[0][0].frame.pixels.shape == PIXELS.shape[:2]
+    for topic in ("", "/depth/image_raw"):
+        with pytest.raises(InputError, match="depth"):
+            replay(path, topic=topic)

@@ -4,6 +4,7 @@ import pytest
 from lp_attention.attention import Face
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
 from lp_attention.media import drawing
+from lp_attention.media.steady import SteadyBoxes
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Frame
 from lp_attention.retina.grid import Grid
@@ -61,3 +62,23 @@ def test_the_panel_shows_the_frames_colour_in_all_three_views():
 def test_odd_frames_and_far_candidates_can_be_drawn(shape):
     far = Candidate(-1e9, 1e12, 1e15, 1, 0.9, eyes=Eyes((1e9, 0), (0, 0), 0, np.ones((4, 8))))
     assert drawing.draw_panel(*scene(np.zeros(shape, np.uint8)), [far], height=20).shape[0] == 40
+
+
+def test_the_default_picture_marks_only_people_and_in_proportion_to_its_size():
+    shares = []
+    for scale in (1, 6):
+        frame = Frame(np.zeros((480 * scale, 640 * scale, 3), np.uint8))
+        face = Face(1, *(scale * side for side in (400, 60, 80, 80)), 0.9)
+        marked = drawing.draw_people(frame, [face]).any(axis=2)
+        assert not marked[150 * scale :].any() and not marked[:, : 390 * scale].any()
+        shares.append(marked.mean())
+    assert shares[1] == pytest.approx(shares[0], rel=0.3)
+
+
+def test_a_box_is_steady_on_a_still_face_and_keeps_up_with_a_moving_one():
+    random, steady, shown = np.random.default_rng(0), SteadyBoxes(), []
+    for index in range(90):
+        box = np.array([100 + 8 * max(0, index - 59), 100, 80, 80]) + random.normal(0, 2, 4)
+        shown.append(steady.update([Face(1, *box, 0.9)], index / 30)[0][1:5])
+    assert np.diff(shown[:60], axis=0).std() < 0.8
+    assert shown[-1][0] == pytest.approx(340, abs=8)

@@ -1,3 +1,5 @@
+import os
+
 import cv2
 import numpy as np
 import pytest
@@ -81,3 +83,14 @@ def test_a_picture_that_cannot_be_written_is_named(tmp_path):
         with pytest.raises(InputError, match=path.name):
             write_image(path, RGB)
     assert not list(tmp_path.iterdir())
+
+
+def test_reading_an_image_leaves_standard_error_alone(tmp_path, monkeypatch, capfd):
+    def decode(*arguments, real=cv2.imdecode):
+        os.write(2, b"from another thread")
+        return real(*arguments)
+
+    Image.fromarray(RGB).save(tmp_path / "a.png")
+    monkeypatch.setattr(cv2, "imdecode", decode)
+    read_image(tmp_path / "a.png")
+    assert capfd.readouterr().err == "from another thread"

@@ -1,9 +1,17 @@
+import os
+import resource
+import signal
+import struct
+
 import numpy as np
 import pytest
 
+pytest.importorskip("av")
+
 from lp_attention.core.errors import InputError
 from lp_attention.media.drawing import FOVEA
-from lp_attention.media.video import VideoReader, VideoWriter
+from lp_attention.media.video import VideoReader
+from lp_attention.media.video_writer import VideoWriter
 
 
 def flat(value, shape=(49, 65)):
@@ -19,7 +27,7 @@ def test_a_video_reads_back_with_its_frames_and_times(tmp_path, suffix):
     with VideoReader(path) as video:
         stamps, frames = zip(*video)
     assert stamps == pytest.approx(np.arange(10) / 12.5, abs=1e-3)
-    assert [frame[20, 20, 0] for frame in frames] == pytest.approx(range(0, 200, 20), abs=8)
+    assert [int(frame[20, 20, 0]) for frame in frames] == pytest.approx(range(0, 200, 20), abs=8)
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -61,3 +69,78 @@ def test_a_failure_leaves_the_old_video_whole(tmp_path):
     with pytest.raises(InputError, match="no frame"), VideoWriter(path, 30):
         pass
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def noisy_video(path, times):
+    random = np.random.default_rng(0)
+    with VideoWriter(path, 30) as video:
+        for time in times:
+            video.write(random.integers(0, 256, (48, 64, 3), np.uint8), time)
+    return path
+
+
+def read(path):
+    notes = []
+    with VideoReader(path, notes.append) as video:
+        return [stamp for stamp, _ in video], notes
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".avi", ".mkv", ".webm", ".gif"])
+def test_a_full_disk_is_an_error_and_leaves_the_old_video_whole(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    assert signal.getsignal(signal.SIGXFSZ) is signal.SIG_IGN
+    # The system then refuses to let a file grow, as it does when the disk is full.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=f"a{suffix}: File too large"):
+            noisy_video(path, np.arange(60) / 30)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".avi", ".mkv", ".webm", ".gif"])
+def test_a_variable_frame_rate_keeps_its_times_and_is_no_damage(tmp_path, suffix):
+    times = np.cumsum([0] + [1 / 30] * 15 + [0.2] * 15 + [1 / 30] * 3)
+    stamps, notes = read(noisy_video(tmp_path / f"a{suffix}", 100 + times))
+    assert (stamps, notes) == (pytest.approx(times, abs=0.01), [])
+
+
+@pytest.mark.parametrize(
+    ("matrix", "turns"), [((0, 1, -1, 0), -1), ((-1, 0, 0, -1), 2), ((0, -1, 1, 0), 1)]
+)
+def test_a_phones_video_is_turned_as_its_tag_says(tmp_path, matrix, turns):
+    path, stored = tmp_path / "a.mp4", np.zeros((32, 64, 3), np.uint8)
+    stored[:16, :16] = 255
+    with VideoWriter(path, 30) as video:
+        video.write(stored)
+    data, (a, b, c, d) = bytearray(path.read_bytes()), (x << 16 for x in matrix)
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
+    path.write_bytes(data)
+    with VideoReader(path) as video:
+        ((_, frame),) = video
+    assert np.array_equal(frame > 128, np.rot90(stored, turns) > 128)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_damage_costs_only_its_own_frames_and_the_gap_is_named(tmp_path, suffix):
+    path = noisy_video(tmp_path / f"a{suffix}", np.arange(600) / 30)
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 3)
+        file.write(bytes(16384))
+    stamps, (note,) = read(path)
+    before = np.argmax(np.diff(stamps))
+    # Matroska is read again from its next cluster.
+    assert len(stamps) > (580 if suffix == ".mp4" else 450)
+    assert stamps[-1] == pytest.approx(599 / 30, abs=1e-3)
+    assert f"gap from {stamps[before]:.2f} s to {stamps[before + 1]:.2f} s" in note
+
+
+@pytest.mark.parametrize("suffix", [".avi", ".mkv"])
+def test_a_video_that_is_cut_short_says_so(tmp_path, suffix):
+    path = noisy_video(tmp_path / f"a{suffix}", np.arange(90) / 30)
+    os.truncate(path, path.stat().st_size // 2)
+    stamps, (note,) = read(path)
+    assert len(stamps) > 35 and "cut short" in note and "of 3.0" in note

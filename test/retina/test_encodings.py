@@ -105,7 +105,9 @@ def test_a_planar_step_may_count_the_chroma_too(encoding, step):
     assert np.abs(block_middles(decoded(message)) - COLOURS).max() <= 2
 
 
-@pytest.mark.parametrize("label", ["", "jpg", "png", "rgb8; jpeg compressed bgr8", "mono8; png"])
+@pytest.mark.parametrize(
+    "label", ["", "jpg", "rgb8; jpeg compressed bgr8", "bgr8; tiff compressed "]
+)
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tiff"])
 def test_compressed_images_are_read_whatever_the_format_says(suffix, label):
     assert np.abs(block_middles(decoded(compressed(CHART, suffix, label))) - COLOURS).max() <= 4
@@ -130,6 +132,46 @@ def test_depth_is_refused_by_name(name):
         message = compressed(CHART, ".png", name)
     with pytest.raises(InputError, match=f"'{name}' is a depth image"):
         Decoder().decode(message)
+
+
+@pytest.mark.parametrize(
+    "label", ["rgb8; tiff compressed ", "rgb8; jpeg compressed rgb8", "bgr8; jpeg compressed rgb8"]
+)
+def test_an_rgb_image_that_was_compressed_as_it_was_keeps_its_colours(label):
+    message = compressed(CHART[..., ::-1], ".tiff" if "tiff" in label else ".jpg", label)
+    assert np.abs(block_middles(decoded(message)) - COLOURS).max() <= 4
+
+
+def test_infrared_is_read_from_a_chosen_topic_whose_name_is_not_depth():
+    message = image_message(CHART, "mono16", bits=10)
+    expected, message.encoding = decoded(message), "16UC1"
+    for topic in ("/camera/ir/image_raw", "/depth/ir/image", "/thermal"):
+        assert np.array_equal(Decoder(topic).decode(message).bgr(), expected)
+    with pytest.raises(InputError, match="depth image"):
+        Decoder("/camera/depth/image_raw").decode(message)
+
+
+@pytest.mark.parametrize(
+    ("sent", "padding", "claimed", "step"),
+    [("bgr8", 0, "mono8", 48), ("bgr8", 16, "bgr8", 144), ("nv12", 16, "nv12", 48)],
+)
+def test_a_buffer_that_is_too_large_for_its_fields_is_named(sent, padding, claimed, step):
+    message = image_message(CHART, sent, padding=padding)
+    message.encoding, message.step = claimed, step
+    with pytest.raises(InputError, match=f"{len(message.data)} bytes.*more than.*step × height"):
+        Decoder().decode(message)
+
+
+def test_a_buffer_that_was_rounded_up_is_read():
+    message = image_message(CHART, "bgr8")
+    message.data.frombytes(bytes(100))
+    assert np.array_equal(decoded(message), CHART)
+
+
+@pytest.mark.parametrize(("label", "data"), [("h264", b"abc"), ("", b"\0\0\0\1\x67")])
+def test_a_video_stream_in_a_compressed_image_is_named(label, data):
+    with pytest.raises(InputError, match=r"video stream, such as H\.264"):
+        Decoder().decode(SimpleNamespace(format=label, data=data))
 
 
 def test_an_unknown_encoding_is_named_with_the_choices():
@@ -176,7 +218,7 @@ def test_malformed_messages_give_pixels_of_their_size_or_an_input_error():
         else:
             assert pixels.shape[:2] == (height, width)
             assert pixels.dtype == np.uint8
-    assert 500 < refused < 2500
+    assert 500 < refused < 2900
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tiff", ".webp", ".bmp", ".ppm"])

@@ -6,9 +6,11 @@ import cv2
 import pytest
 from camera_messages import EVERY_ENCODING, camera_info, image_message
 from graph import Graph
+from rcl_interfaces.srv import GetParameters
 from rig import FACE, OPTICAL, Camera, best, header, image, point, scene, stamp_of, table
 from sensor_msgs.msg import CameraInfo, CompressedImage
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
+from streams import PASSWORD, NetworkCamera
 
 from lp_attention.retina.camera import Camera as Lens
 from lp_attention.retina.grid import Grid
@@ -132,3 +134,37 @@ def test_the_detector_recovers_from_images_that_came_without_their_notes(graph, 
     graph.wait(lambda: "without its cortical/info" in graph.says("detector"))
     noting = True
     graph.wait(lambda: clouds and best(clouds[-1]) is not None)
+
+
+def test_a_rectified_topic_is_not_undistorted_again_and_may_be_infrared(graph, portrait):
+    graph.start("live", {}, "-r", "image_raw:=ir/image_rect")
+    graph.camera = Camera(graph, None, interface.IMAGE._replace(name="ir/image_rect"))
+    graph.clouds = graph.record(interface.CANDIDATES)
+    fields = camera_info(k=(400, 400, 320, 240), p=(500, 500, 320, 240))
+    info = CameraInfo(width=640, height=480, k=fields.k.tolist(), p=fields.p.tolist(), d=[-0.3])
+    graph.publisher(interface.CAMERA_INFO).publish(info)
+    message = image(image_message(scene(portrait), "mono16", bits=10))
+    message.encoding = "16UC1"
+    face = face_in(graph, message)
+    assert (face["u"], face["v"]) == pytest.approx(FACE, abs=12)
+    graph.wait(lambda: graph.values("logpolar").get("camera model") == "camera_info's P")
+
+
+def test_a_node_opens_a_camera_itself_hides_its_password_and_lets_go_in_a_pause(graph, portrait):
+    with NetworkCamera(scene(portrait)) as camera:
+        graph.start("live", {"camera.source": camera.url, "head.command": "none"})
+        faces = graph.record(interface.FACES)
+        graph.wait(lambda: faces and faces[-1].width == 1)
+        assert not graph.node.count_subscribers(f"{graph.namespace}/image_raw")
+        frames = graph.record(interface.IMAGE)
+        graph.wait(lambda: frames and stamp_of(frames[0]) in map(stamp_of, faces))
+        camera.stop()
+        graph.wait(lambda: "127.0.0.1" in graph.says("logpolar"))
+        request = GetParameters.Request(names=["camera.source"])
+        said = graph.says("logpolar"), graph.values("logpolar"), graph.log
+        parameter = graph.call(GetParameters, "logpolar/get_parameters", request)
+        assert PASSWORD not in f"{said} {parameter}"
+        camera.start()
+        graph.wait(lambda: graph.says("logpolar") == "running")
+        graph.publisher(interface.PAUSED).publish(Bool(data=True))
+        graph.wait(lambda: not camera.viewers, lasting=0.5)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
 from lp_attention.core.errors import InputError
-from lp_attention.media.bags import Bag, Record
+from lp_attention.media.bags import Bag, Record, message_types
+from lp_attention.retina.calibration import CameraSettings
+from lp_attention.retina.encodings import INFRARED_OR_DEPTH, is_depth_topic
 from lp_attention.ros import interface
 from lp_attention.ros.heads.model import HeadModel
 from lp_attention.ros.messages import time_message
@@ -17,6 +20,7 @@ from lp_attention.ros.playlist import playlist
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.inputs import installed
 from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.settings import camera_on_topic
 
 _PERIOD = 0.01
 _LONGEST_TICK = 0.05
@@ -36,11 +40,20 @@ class BagPlayerNode(BaseNode):
             raise InputError("Name the bag to play: --ros-args -p bag.path:=PATH.")
         self._stack = ExitStack()
         self._bag = self._stack.enter_context(Bag(Path(self.settings.bag.path).expanduser()))
+        for line in self._bag.damage:
+            self.get_logger().warning(line)
         topics = playlist(self._bag, self.settings, self.get_logger().info)
         self._topics = {name: topic for name, topic in topics.items() if installed(topic)}
         publishers = {topic: self.advertise(topic) for topic in set(self._topics.values())}
         self._outlets = {name: publishers[topic] for name, topic in self._topics.items()}
         self._pictures = next(iter(self._topics))
+        camera = self._topics[self._pictures] != interface.CORTICAL
+        self._rectified = camera_on_topic(CameraSettings(), self._pictures).rectified
+        self._infrared = (
+            camera
+            and self._pictures not in self._bag.cameras()
+            and not is_depth_topic(self._pictures)
+        )
         self._clock_publisher = self.advertise(interface.CLOCK)
         has_tf = self._bag.of_type(interface.TF.type)
         self._model = None if has_tf else HeadModel(self, self.settings.camera.roll_deg)
@@ -90,7 +103,7 @@ class BagPlayerNode(BaseNode):
                 self._next, self.failure = None, str(error)
 
     def _play(self, record: Record) -> None:
-        self._outlets[record.topic].publish(self._bag.cdr(record))
+        self._outlets[record.topic].publish(self._as_played(record))
         self._frames += record.topic == self._pictures
         if self._model is None:
             return
@@ -103,6 +116,20 @@ class BagPlayerNode(BaseNode):
             self._optical = self._optical or self._bag.decode(record).header.frame_id
             pan, tilt = self._joints.values()
             self._model.publish((pan, tilt), self._optical, time_message(record.time_ns / 1e9))
+
+    def _as_played(self, record: Record) -> bytes:
+        """The camera is played under our own name, so its messages must say what its name did."""
+        if self._rectified and self._topics[record.topic] == interface.CAMERA_INFO:
+            info = self._bag.decode(record)
+            projection = info.p.reshape(3, 4)[:, :3].ravel()
+            message = replace(info, d=info.d[:0], k=projection if projection.any() else info.k)
+        elif self._infrared and record.topic == self._pictures:
+            message = self._bag.decode(record)
+            field = "encoding" if hasattr(message, "encoding") else "format"
+            setattr(message, field, getattr(message, field).replace(INFRARED_OR_DEPTH, "mono16"))
+        else:
+            return self._bag.cdr(record)
+        return bytes(message_types().serialize_cdr(message, record.type))
 
 
 def make_nodes() -> list[BaseNode]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from lp_attention.ros.heads.senders import command_topic
 from lp_attention.ros.interface import Topic
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.node import BaseNode
+
+_FLUSH_EVERY = 0.1
+"""Seconds of messages that are lost if the process is killed."""
 
 
 class RecorderNode(BaseNode):
@@ -40,6 +44,7 @@ class RecorderNode(BaseNode):
                         history=topic.type == interface.CAMERA_INFO.type, raw=True)
             for topic in topics
         ]  # fmt: skip
+        self.every(_FLUSH_EVERY, self._flush)
 
     def health(self) -> Health:
         pictures = self._sources[0]
@@ -47,13 +52,27 @@ class RecorderNode(BaseNode):
         return Health("" if pictures.received else pictures.silence(), counts)
 
     def stop(self) -> None:
-        self._stack.close()
+        with self._writing():
+            self._stack.close()
+
+    def set_paused(self, paused: bool) -> None:
+        self._flush()
+        super().set_paused(paused)
 
     def _write(self, name: str, topic: Topic, data: bytes) -> None:
-        try:
+        with self._writing():
             self._bag.write_cdr(name, topic.type, self.get_clock().now().nanoseconds, data)
-        except OSError as error:
-            self.failure, self.finished = f"{self.settings.record.path}: {error.strerror}.", True
+
+    def _flush(self) -> None:
+        with self._writing():
+            self._bag.flush()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.failure, self.finished = self.failure or str(error), True
 
 
 def make_nodes() -> list[BaseNode]:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from lp_attention.core.arrays import Pixels
-from lp_attention.media.drawing import draw_panel, draw_retinal, draw_view
-from lp_attention.media.native import muted
+from lp_attention.media.drawing import draw_panel, draw_people, draw_retinal, draw_view
+from lp_attention.media.steady import SteadyBoxes
 from lp_attention.retina.encodings import Decoder
 from lp_attention.retina.sampling import SampledCortex
-from lp_attention.ros.cameras import image_topic
+from lp_attention.ros.cameras import decoder_for, image_topic
 from lp_attention.ros.interface import (
     CANDIDATES,
     CORTICAL,
@@ -34,18 +33,19 @@ from lp_attention.ros.interface import (
     Topic,
 )
 from lp_attention.ros.markers import explored_marker, gaze_marker, people_markers
-from lp_attention.ros.messages import image_message, nanoseconds, unpack_cortex
+from lp_attention.ros.messages import image_message, nanoseconds, rotations, unpack_cortex
 from lp_attention.ros.runtime.health import Health, Meter
 from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.wire.clouds import read_candidates, read_faces
 from lp_attention.wire.metadata import Sampling
 
 _NEEDS = {
-    VIEW: (IMAGE, SAMPLING, CANDIDATES, FACES, OWNERSHIP),
+    VIEW: (IMAGE, FACES),
     RETINAL: (CORTICAL, SAMPLING),
     PANEL: (IMAGE, CORTICAL, SAMPLING, CANDIDATES, FACES, OWNERSHIP),
     MARKERS: (PEOPLE, GAZE, EXPLORED),
 }
+_DEBUG_NEEDS = {**_NEEDS, VIEW: (IMAGE, SAMPLING, CANDIDATES, FACES, OWNERSHIP)}
 _LATEST_ONLY = (OWNERSHIP, PEOPLE, GAZE, EXPLORED)
 _FRAMES_KEPT = 8
 _OWNERSHIP_LASTS = 10**9
@@ -61,9 +61,12 @@ class ViewNode(BaseNode):
         super().__init__()
         self._outputs = {topic: self.advertise(topic, depth=2) for topic in _NEEDS}
         self._wanted: list[Topic] = []
+        self._debugging = False
         self._frames: dict[int, dict[Topic, Any]] = {}
         self._latest: dict[Topic, Any] = {}
-        self._decoder, self._meter = Decoder(), Meter()
+        self._decoder, self._meter = decoder_for(self), Meter()
+        rotations()
+        self._steady_boxes = SteadyBoxes()
         self._due = {"pictures": 0.0, "markers": 0.0}
         self._shown: set[tuple[str, int]] = set()
         self._sources = {
@@ -77,9 +80,11 @@ class ViewNode(BaseNode):
         }
 
     def poll(self) -> None:
+        self._debugging = self.settings.view.debug
         self._wanted = [t for t, each in self._outputs.items() if each.get_subscription_count()]
+        needs = _DEBUG_NEEDS if self._debugging else _NEEDS
         for topic, source in self._sources.items():
-            source.wanted = any(topic in _NEEDS[output] for output in self._wanted)
+            source.wanted = any(topic in needs[output] for output in self._wanted)
         if not self._wanted:
             self._frames.clear()
         super().poll()
@@ -122,28 +127,30 @@ class ViewNode(BaseNode):
         return True
 
     def _draw_pictures(self, parts: dict[Topic, Any], stamp: int) -> None:
-        began, note, sizes = time.monotonic(), parts[SAMPLING], self.settings.view
+        began, sizes, cortex = time.monotonic(), self.settings.view, None
         header = (parts.get(IMAGE) or parts[CORTICAL]).header
-        if CORTICAL in parts:
-            cortex = unpack_cortex(parts[CORTICAL], note)
+        if CORTICAL in parts and SAMPLING in parts:
+            cortex = unpack_cortex(parts[CORTICAL], parts[SAMPLING])
             if RETINAL in self._wanted:
                 self._show(RETINAL, draw_retinal(cortex), header)
         if IMAGE in parts:
             frame = self._decoder.decode(parts[IMAGE])
-            if CORTICAL not in parts:
-                cortex = SampledCortex(frame.pixels, *note[1:], rgb=frame.rgb)
-            candidates = read_candidates(parts[CANDIDATES]) if CANDIDATES in parts else []
+            width = min(sizes.width, frame.pixels.shape[1])
             faces, attended = read_faces(parts[FACES]) if FACES in parts else ([], 0)
-            found = [self._with_ownership(each, stamp) for each in candidates]
-            faces = [self._with_ownership(f, stamp) if f.id == attended else f for f in faces]
-            if VIEW in self._wanted:
-                width = min(sizes.width, note.camera.width)
-                picture = draw_view(frame, cortex, found, faces, attended=attended, width=width)
-                self._show(VIEW, picture, header)
-            if PANEL in self._wanted:
-                height = sizes.panel_height
-                picture = draw_panel(frame, cortex, found, faces, attended=attended, height=height)
-                self._show(PANEL, picture, header)
+            if VIEW in self._wanted and not self._debugging:
+                people = self._steady_boxes.update(faces, stamp * 1e-9)
+                self._show(VIEW, draw_people(frame, people, attended=attended, width=width), header)
+            if SAMPLING in parts:
+                cortex = cortex or SampledCortex(frame.pixels, *parts[SAMPLING][1:], rgb=frame.rgb)
+                candidates = read_candidates(parts[CANDIDATES]) if CANDIDATES in parts else []
+                found = [self._with_ownership(each, stamp) for each in candidates]
+                faces = [self._with_ownership(f, stamp) if f.id == attended else f for f in faces]
+                seen = frame, cortex, found, faces
+                if VIEW in self._wanted and self._debugging:
+                    self._show(VIEW, draw_view(*seen, attended=attended, width=width), header)
+                if PANEL in self._wanted:
+                    picture = draw_panel(*seen, attended=attended, height=sizes.panel_height)
+                    self._show(PANEL, picture, header)
         self._meter.add(stamp * 1e-9, began)
 
     def _with_ownership(self, face: Any, stamp: int) -> Any:
@@ -155,7 +162,7 @@ class ViewNode(BaseNode):
         return face
 
     def _show(self, topic: Topic, picture: Pixels, header: Any) -> None:
-        self._outputs[topic].publish(_converter()(picture, header))
+        self._outputs[topic].publish(image_message(picture, header))
 
     def _draw_markers(self) -> None:
         people, explored = self._latest.get(PEOPLE), self._latest.pop(EXPLORED, None)
@@ -167,23 +174,6 @@ class ViewNode(BaseNode):
         if explored and explored.width:
             markers.append(explored_marker(explored))
         self._outputs[MARKERS].publish(MarkerArray(markers=markers))
-
-
-@cache
-def _converter() -> Callable[[Pixels, Any], Any]:
-    """cv_bridge, unless it is missing or was built for another numpy or OpenCV."""
-    try:
-        with muted():
-            from cv_bridge import CvBridge
-
-            bridge = CvBridge()
-            probe = bridge.cv2_to_imgmsg(np.zeros((1, 1, 3), np.uint8), "bgr8")
-    except Exception:
-        return image_message
-    if not hasattr(probe, "get_fields_and_field_types"):
-        # PyPI's cv_bridge is that of ROS 1.
-        return image_message
-    return lambda picture, header: bridge.cv2_to_imgmsg(picture, "bgr8", header)
 
 
 def make_nodes() -> list[BaseNode]:

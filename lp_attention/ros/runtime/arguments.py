@@ -1,12 +1,13 @@
-"""Rewriting parameters on the command line into forms that ROS can parse.
+"""Rewriting parameters on the command line into forms that ROS reads as they were meant.
 
 ROS refuses [0, 0.5] for mixing types, and a file without its two heading lines, and its errors
-for a damaged file fill a screen.
+for a damaged file fill a screen. In a namespace it ignores a section under a bare node name.
 """
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -14,42 +15,55 @@ from pathlib import Path
 from typing import Any
 
 from lp_attention.core.errors import InputError
-from lp_attention.profiles import MAX_BYTES, find_profile, parse_yaml, read_profile
+from lp_attention.profiles import EVERY_NODE, find_profile, parse_yaml, read_sections
+
+_NAMESPACE = re.compile(r"__ns:=(.*)")
+_ALL_IN_ONE = "live"
+"""An executable and no node, but the name that its users know."""
 
 
 def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
-    """The same arguments, with each parameter file replaced by a clean copy in `folder`."""
+    """The same arguments, with each parameter file replaced by a clean copy in `folder`.
+
+    What is given later for every node also overrides what an earlier file says of one node.
+    """
     words = list(arguments)
-    for index, (flag, word) in enumerate(pairwise(arguments), 1):
+    namespace = next((found[1] for found in map(_NAMESPACE.fullmatch, words) if found), "")
+    overridden: set[str] = set()
+    for index, (flag, word) in reversed(list(enumerate(pairwise(arguments), 1))):
         if flag == "--params-file":
-            words[index] = str(_clean_copy(find_profile(word), folder / f"{index}.yaml"))
+            sections = _by_full_name(read_sections(find_profile(word)), namespace.rstrip("/"))
+            document = {
+                node: {"ros__parameters": kept}
+                for node, values in sections.items()
+                if (kept := {name: x for name, x in values.items() if name not in overridden})
+            }
+            overridden.update(sections[EVERY_NODE])
+            words[index] = str(folder / f"{index}.yaml")
+            Path(words[index]).write_text(_as_yaml(document), "utf-8", "surrogateescape")
         elif flag in ("-p", "--param"):
             name, _, value = word.partition(":=")
+            overridden.add(name)
             with suppress(InputError):
                 if value.lstrip().startswith("["):
                     words[index] = f"{name}:={_as_yaml(parse_yaml(value))}"
     return words
 
 
-def _clean_copy(path: Path, copy: Path) -> Path:
-    document = None
-    with suppress(InputError, OSError), path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-        # launch_ros writes lists with this tag, which only ROS's own parser ignores.
-        if b"!!python/tuple" in data:
-            return path
-        document = parse_yaml(data) if len(data) <= MAX_BYTES else None
-    if not _has_sections(document):
-        # A plain profile is for every node. The reader also says what is wrong with a damaged one.
-        document = {"/**": {"ros__parameters": read_profile(path)}}
-    copy.write_text(_as_yaml(document), encoding="utf-8")
-    return copy
-
-
-def _has_sections(value: Any) -> bool:
-    return isinstance(value, tuple) and any(
-        key == "ros__parameters" or _has_sections(inner) for key, inner in value
-    )
+def _by_full_name(sections: dict[str, dict[str, Any]], namespace: str) -> dict[str, dict[str, Any]]:
+    """The section for every node comes first, and a full name outranks a bare one."""
+    named: dict[str, dict[str, Any]] = {EVERY_NODE: {}}
+    for node in sorted(
+        sections, key=lambda node: (node != EVERY_NODE, "/" in node.removeprefix("/**/"))
+    ):
+        # Humble's rclpy knows no other wildcard than the one for every node.
+        bare = node.removeprefix("/**/")
+        if bare == _ALL_IN_ONE:
+            full = EVERY_NODE
+        else:
+            full = node if "/" in bare or "*" in bare else f"{namespace}/{bare}"
+        named.setdefault(full, {}).update(sections[node])
+    return named
 
 
 def _as_yaml(value: Any) -> str:
@@ -58,9 +72,8 @@ def _as_yaml(value: Any) -> str:
 
 
 def _uniform(value: Any) -> Any:
-    """The profile reader gives a mapping as a tuple of pairs."""
-    if isinstance(value, (tuple, dict)):
-        return {str(key): _uniform(inner) for key, inner in dict(value).items()}
+    if isinstance(value, dict):
+        return {key: _uniform(inner) for key, inner in value.items()}
     if isinstance(value, list) and {type(item) for item in value} == {int, float}:
         return [float(item) for item in value]
     return value

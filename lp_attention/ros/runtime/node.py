@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
@@ -25,10 +25,19 @@ _POLL_EVERY = 0.25
 _REPEAT_AFTER = 10.0
 """Seconds between log lines about the same source of trouble."""
 _COMPLAINT_LASTS = 3.0
+_FAULT_LASTS = 60.0
+"""Seconds for which an error of our own stays in the diagnostics."""
 _FIXED_FRAMES_KEPT = 100
 """Messages. A robot has several publishers of them, and the bag player stands for all."""
 _STARTING = 2.5
 """Seconds in which discovery explains any silence, so that none is logged."""
+
+
+class Source(Protocol):
+    """An input, which is closed during a pause."""
+
+    def poll(self) -> None: ...
+    def close(self) -> None: ...
 
 
 class BaseNode(Node):
@@ -48,9 +57,10 @@ class BaseNode(Node):
         """Why the node finished, if that is an error."""
         # Timers keep real time, so that diagnostics still come while a simulator's clock stands.
         self._steady, self._started = Clock(clock_type=ClockType.STEADY_TIME), time.monotonic()
-        self._inputs: list[Input] = []
+        self._inputs: list[Source] = []
         self._working_timers: list[Any] = []
         self._complaint, self._complained_at, self._rejected = "", 0.0, 0
+        self._fault, self._faulted_at, self._faults = "", 0.0, 0
         self._logged_at: dict[str, float] = {}
         self._problem = ""
         self._diagnostics = self.advertise(DIAGNOSTICS)
@@ -96,9 +106,18 @@ class BaseNode(Node):
         with _checking_names(topic.name):
             source = Input(self, topic, callback, depth=depth, history=history, raw=raw)
         source.wanted = wanted
+        self.add_input(source)
+        return source
+
+    def add_input(self, source: Source) -> None:
+        """Open an input, and keep it open but for pauses."""
         source.poll()
         self._inputs.append(source)
-        return source
+
+    def destroy_node(self) -> None:
+        for source in self._inputs:
+            source.close()
+        super().destroy_node()
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """A timer that stands still during a pause."""
@@ -115,8 +134,10 @@ class BaseNode(Node):
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{place.filename.rpartition('/')[2]}:{place.lineno}"
-            # A source of its own, so that refusals do not keep a fault of ours out of the log.
-            self.complain(f"{source}: unexpected {type(error).__name__} at {where}", str(error))
+            source = f"{source}: unexpected {type(error).__name__} at {where}"
+            self._fault = " ".join(f"{source}: {str(error)[:500]}".split())
+            self._faulted_at, self._faults = time.monotonic(), self._faults + 1
+            self._warn(source, self._fault)
 
     def complain(self, source: str, text: str) -> None:
         """Report input that was refused, in the diagnostics and now and then in the log."""
@@ -150,12 +171,15 @@ class BaseNode(Node):
         """Finish, while messages can still be sent."""
 
     def _report(self) -> None:
-        self.guarded("diagnostics", self._publish_health)
-
-    def _publish_health(self) -> None:
+        # Apart, so that a fault in judging our health is reported like any other.
+        found = [Health("", {})]
         if self.pausable:
-            self._pause_input.poll()
-        problem, values = Health("", {}) if self.paused else self.health()
+            self.guarded("diagnostics", self._pause_input.poll)
+        if not self.paused:
+            self.guarded("diagnostics", lambda: found.append(self.health()))
+        self.guarded("diagnostics", self._publish_health, *found[-1])
+
+    def _publish_health(self, problem: str, values: dict[str, object]) -> None:
         if time.monotonic() - self._complained_at < _COMPLAINT_LASTS and self._complaint:
             problem = f"{self._complaint} {problem}".strip()
         elif problem != self._problem and time.monotonic() - self._started > _STARTING:
@@ -163,9 +187,12 @@ class BaseNode(Node):
                 self.get_logger().info("All is well again.")
             if not problem or self._warn("health", problem):
                 self._problem = problem
-        values = {**values, "rejected messages": self._rejected}
+        values = {**values, "rejected messages": self._rejected, "internal errors": self._faults}
+        level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
+        if self._fault and time.monotonic() - self._faulted_at < _FAULT_LASTS:
+            level, problem = DiagnosticStatus.ERROR, f"{self._fault} {problem}".strip()
         status = DiagnosticStatus(
-            level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
+            level=level,
             name=f"{self.get_namespace().rstrip('/')}/{self.get_name()}".lstrip("/"),
             message=problem or ("paused" if self.paused else "running"),
             hardware_id="lp_attention",

@@ -17,9 +17,7 @@ from lp_attention.core.declare import Declaration
 from lp_attention.core.errors import InputError
 from lp_attention.ros.interface import ADJUSTABLE, NodeInterface, among
 from lp_attention.ros.settings import NodeSettings
-from lp_attention.settings import entries, updated
-
-_READ_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+from lp_attention.settings import READ_BY_ROS, entries, updated, without_secrets
 
 
 class Parameters:
@@ -43,6 +41,9 @@ class Parameters:
             if among(name, interface.parameters):
                 adjustable = among(name, ADJUSTABLE.get(interface.name, ()))
                 listed = list(value) if isinstance(value, tuple) else value
+                if name == "camera.source":
+                    # Anyone on the network can read a parameter.
+                    listed = without_secrets(value)
                 descriptor = _descriptor(declaration, adjustable)
                 node.declare_parameter(name, listed, descriptor, ignore_override=True)
         node.add_on_set_parameters_callback(self._on_set)
@@ -62,7 +63,7 @@ def _values(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: list(each.value) if isinstance(each.value, array.array) else each.value
         for name, each in parameters.items()
-        if not among(name, _READ_BY_ROS)
+        if not among(name, READ_BY_ROS)
     }
 
 

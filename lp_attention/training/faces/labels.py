@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,27 +9,21 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.errors import InputError
+from lp_attention.training.tables import read_table
 
 MATCH_IOU, TOUCH_IOU = 0.35, 0.1
 """The overlaps from which a box is on a face, and from which it touches one."""
 _COLUMNS = ("x", "y", "width", "height")
 
 
-def read_labels(folder: Path) -> dict[Path, Floats]:
+def read_labels(folder: Path, name: str = "faces.csv") -> dict[Path, Floats]:
     """Read a folder's `faces.csv` as rows of centre x, centre y, width, height for each photo."""
-    path, rows = folder / "faces.csv", defaultdict(list)
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        reader = csv.DictReader(file)
-        try:
-            for row in reader:
-                x, y, width, height = (float(row[column]) for column in _COLUMNS)
-                rows[row["image"]].append((x + width / 2, y + height / 2, width, height))
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}, line {reader.line_num}: expected the comma-separated columns "
-                f"image, {', '.join(_COLUMNS)}, with numbers in the last four."
-            ) from error
-    return {folder / name: np.array(boxes) for name, boxes in sorted(rows.items())}
+    rows = defaultdict(list)
+    for image, (x, y, width, height), place in read_table(folder / name, _COLUMNS):
+        if min(width, height) < 0:
+            raise InputError(f"{place}: a box cannot have a negative width or height.")
+        rows[image].append((x + width / 2, y + height / 2, width, height))
+    return {folder / image: np.array(boxes) for image, boxes in sorted(rows.items())}
 
 
 def is_held_out_room(path: Path) -> bool:

@@ -1,0 +1,75 @@
+"""What all nodes share: parameter files, and how errors of our own are reported."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from camera_messages import image_message
+from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.srv import GetParameters
+from rig import Camera, image, scene
+
+from lp_attention import profiles
+from lp_attention.ros import interface
+from lp_attention.ros.runtime.node import BaseNode
+
+
+def test_a_bare_node_name_applies_in_a_namespace_and_a_model_lies_beside_its_file(graph, tmp_path):
+    shutil.copy(Path(profiles.__file__).with_name("models") / "faces.npz", tmp_path / "m.npz")
+    (tmp_path / "a.yaml").write_text("""
+gaze_controller:
+  ros__parameters: {mode: idle, head: {max_speed: 0.5, command: position_array}}
+/**:
+  ros__parameters: {mode: scan, detector.model: m.npz}
+""")
+    graph.start("live", {"head.command": "none"}, "--params-file", str(tmp_path / "a.yaml"))
+    request = GetParameters.Request(names=["mode", "head.max_speed", "head.command"])
+    mode, speed, kind = graph.call(GetParameters, "gaze_controller/get_parameters", request).values
+    assert (mode.string_value, speed.double_value, kind.string_value) == ("idle", 0.5, "none")
+    graph.wait(lambda: graph.values("detector").get("model") == str(tmp_path / "m.npz"))
+
+
+@pytest.mark.parametrize("place", ["timer", "health"])
+def test_an_error_of_our_own_shows_in_the_diagnostics(graph, place):
+    class Faulty(BaseNode):
+        interface = interface.VIEWER
+
+        def health(self):
+            return 1 / 0 if place == "health" else super().health()
+
+    node, reports = Faulty(), graph.record(interface.DIAGNOSTICS)
+    if place == "timer":
+        node.guarded("timer", lambda: 1 / 0)
+    graph.executor.add_node(node)
+    try:
+        status = graph.wait(lambda: [s for r in reports for s in r.status if s.name == "view"])[0]
+    finally:
+        graph.executor.remove_node(node)
+        node.destroy_node()
+    assert status.level == DiagnosticStatus.ERROR and "ZeroDivisionError" in status.message
+
+
+def test_the_view_needs_no_working_cv_bridge(graph, portrait, tmp_path, monkeypatch):
+    (tmp_path / "cv_bridge.py").write_text("raise SystemExit")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    graph.start("view")
+    Camera(graph, image(image_message(scene(portrait), "rgb8")))
+    pictures = graph.record(interface.VIEW)
+    assert bytes(graph.wait(lambda: pictures)[0].data) == scene(portrait).tobytes()
+
+
+def test_a_killed_recorder_keeps_what_it_had_received(graph, tmp_path, portrait):
+    pytest.importorskip("mcap")
+    from lp_attention.media.bags import Bag
+
+    graph.start("recorder", {"record.path": str(tmp_path / "bag")})
+    publisher = graph.publisher(interface.IMAGE)
+    for _ in range(3):
+        graph.deliver(publisher, image(image_message(portrait[:8, :8], "rgb8")))
+    graph.wait(
+        lambda: graph.values("recorder").get(f"{graph.namespace}/image_raw") == "3", lasting=0.5
+    )
+    graph.kill("recorder")
+    with Bag(tmp_path / "bag") as bag:
+        assert [topic.messages for topic in bag.topics.values()] == [3]
+        assert "bag.mcap" in bag.damage[0]
