@@ -69,12 +69,17 @@ class CameraInput:
         self._decoder, self._meter = decoder_for(node), Meter()
         self._format, self._bytes, self._dropped = "", 0, 0
         info = CAMERA_INFO._replace(name=node.settings.topics.camera_info)
-        node.listen(info, self.calibration.update, history=True)
+        self._info = node.listen_in_batches(
+            info,
+            lambda message, _: self.calibration.update(message),
+            changes_only=True,
+            history=True,
+        )
         self._images: Input | OwnCamera
         if node.settings.source.source:
             self._images = OwnCamera(node, topic, self._on_pixels)
         else:
-            self._images = node.listen(topic, self._on_image)
+            self._images = node.listen(topic, self._on_image, in_place=True)
 
     def health(self) -> Health:
         values = {
@@ -106,6 +111,7 @@ class CameraInput:
 
     def _deliver(self, frame: Frame, header: Any, encoding: str, began: float) -> None:
         height, width = frame.pixels.shape[:2]
+        self._info.drain()
         self._callback(Capture(frame, self.calibration.camera(width, height), header))
         self._meter.add(seconds(header.stamp), began)
         self._format = f"{width}x{height} {encoding}"

@@ -3,14 +3,17 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from camera_messages import image_message
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.srv import GetParameters
-from rig import Camera, image, scene
+from rig import Camera, header, image, scene
+from sensor_msgs.msg import Image, JointState
 
 from lp_attention import profiles
 from lp_attention.ros import interface
+from lp_attention.ros.runtime.in_place import ImageView
 from lp_attention.ros.runtime.node import BaseNode
 
 
@@ -73,3 +76,56 @@ def test_a_killed_recorder_keeps_what_it_had_received(graph, tmp_path, portrait)
     with Bag(tmp_path / "bag") as bag:
         assert [topic.messages for topic in bag.topics.values()] == [3]
         assert "bag.mcap" in bag.damage[0]
+
+
+@pytest.fixture
+def node(graph):
+    class Plain(BaseNode):
+        interface = interface.VIEWER
+
+    made = Plain()
+    graph.executor.add_node(made)
+    yield made
+    graph.executor.remove_node(made)
+    made.destroy_node()
+
+
+def test_an_image_that_is_received_in_place_is_the_one_sent_and_outlives_later_ones(graph, node):
+    received, topic = [], interface.IMAGE._replace(name=f"{graph.namespace}/frames")
+    node.listen(topic, received.append, depth=5, in_place=True)
+    publisher = graph.publisher(topic)
+    sent = [
+        image(image_message(np.full((4, 6, 3), n, np.uint8), "rgb8", padding=2)) for n in (1, 2)
+    ]
+    sent[0].header = header(graph)
+    for message in (*sent, Image()):
+        publisher.publish(message)
+    graph.wait(lambda: len(received) == 3)
+    assert isinstance(received[0], ImageView) and not len(received[2].data)
+    assert received[0][:-1] == (sent[0].header, 4, 6, "rgb8", 0, 20)
+    pixels = [view.data[:] for view in received[:2]]
+    received.clear()
+    assert [each.tobytes() for each in pixels] == [bytes(each.data) for each in sent]
+
+
+def test_a_batch_keeps_the_newest_message_of_each_joint_and_waits_to_be_drained(graph, node):
+    received, topic = [], interface.JOINT_STATES._replace(name=f"{graph.namespace}/joints")
+    source = node.listen_in_batches(
+        topic, lambda *each: received.append(each), names=["pan", "tilt"]
+    )
+    publisher = graph.publisher(topic)
+    node.set_paused(True)
+    source.poll()
+    graph.deliver(publisher, JointState(name=["pan"], position=[-1.0]))
+    for index in range(30):
+        publisher.publish(
+            JointState(name=[("pan", "tilt", "wheel")[index // 10]], position=[1.0 * index])
+        )
+    graph.deliver(publisher, JointState(name=["wheel"], position=[30.0]))
+    graph.spin(0.1)
+    assert not received
+    source.drain()
+    newest = {message.name[0]: message.position[0] for message, _ in received}
+    assert newest == {"pan": 9, "tilt": 19, "wheel": 30} and len(received) < 25
+    ages = [age for _, age in received]
+    assert ages == sorted(ages, reverse=True) or 0 in ages

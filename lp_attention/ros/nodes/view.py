@@ -74,6 +74,7 @@ class ViewNode(BaseNode):
                 image_topic(self) if topic is IMAGE else topic,
                 partial(self._on_message, topic),
                 depth=1 if topic in _LATEST_ONLY else 2,
+                in_place=topic is IMAGE,
                 wanted=False,
             )
             for topic in dict.fromkeys(sum(_NEEDS.values(), ()))

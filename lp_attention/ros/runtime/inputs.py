@@ -8,8 +8,10 @@ from typing import Any, Generic, TypeVar
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from lp_attention.ros.interface import Topic
+from lp_attention.ros.interface import COMPRESSED, IMAGE, Topic
 from lp_attention.ros.messages import nanoseconds
+from lp_attention.ros.runtime.in_place import in_place_image_type
+from lp_attention.ros.runtime.transport import route_frames, worth_waiting_for_camera
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -50,6 +52,7 @@ class Input:
 
     A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
     large frames. With `history`, it also takes what latching publishers sent earlier.
+    With `in_place`, Images come as `ImageView`.
     """
 
     def __init__(
@@ -61,6 +64,7 @@ class Input:
         depth: int,
         history: bool = False,
         raw: bool = False,
+        in_place: bool = False,
     ) -> None:
         self.name = node.resolve_topic_name(topic.name)
         self.wanted = True
@@ -69,6 +73,8 @@ class Input:
         self.received = 0
         self._node, self._topic, self._callback = node, topic, callback
         self._depth, self._history, self._raw = depth, history or topic.latched, raw
+        self._frames = topic.type in (IMAGE.type, COMPRESSED.type)
+        self._in_place = in_place and topic.type == IMAGE.type
         self._mode = True, topic.latched
         self._subscription: Any = None
         self._mismatched: set[str] = set()
@@ -88,7 +94,9 @@ class Input:
         busy, self._received_by_poll = self.received > self._received_by_poll, self.received
         if busy and self._subscription and self.publishers and self._polls % _BUSY_POLLS:
             return
-        found = self._node.get_publishers_info_by_topic(self.name)
+        node = self._node
+        published = node.count_publishers(self.name)
+        found = node.get_publishers_info_by_topic(self.name) if published else []
         self._mismatched = {each.topic_type for each in found} - {self._topic.type}
         offers = [each.qos_profile for each in found if each.topic_type == self._topic.type]
         self.publishers = len(offers)
@@ -97,15 +105,12 @@ class Input:
         if offers and (mode := (reliable, latched and self._history)) != self._mode:
             self._mode = mode
             self.close()
+        if self._frames and not found and not self._subscription and worth_waiting_for_camera():
+            return
+        if self._frames and route_frames(self.name, [each.endpoint_gid for each in found]):
+            self.close()
         if self._subscription is None:
-            self._subscription = self._node.create_subscription(
-                message_type(self._topic),
-                self._topic.name,
-                self._receive,
-                qos(self._depth, reliable=self._mode[0], latched=self._mode[1]),
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-                raw=self._raw,
-            )
+            self._subscription = self._subscribe()
 
     def close(self) -> None:
         """Unsubscribe until the next `poll`."""
@@ -120,6 +125,16 @@ class Input:
         if self.publishers:
             return f"{self.name} has a publisher, but nothing arrives."
         return f"Nobody publishes {self.name}."
+
+    def _subscribe(self) -> Any:
+        return self._node.create_subscription(
+            in_place_image_type() if self._in_place else message_type(self._topic),
+            self._topic.name,
+            self._receive,
+            qos(self._depth, reliable=self._mode[0], latched=self._mode[1]),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            raw=self._raw,
+        )
 
     def _receive(self, message: Any) -> None:
         """Take all that is queued. Humble's executor would take one message between two frames."""

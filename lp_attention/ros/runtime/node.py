@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, Protocol
 
@@ -16,6 +16,7 @@ from rclpy.node import Node
 
 from lp_attention.core.errors import InputError
 from lp_attention.ros.interface import DIAGNOSTICS, PAUSED, TF_STATIC, NodeInterface, Topic
+from lp_attention.ros.runtime.batches import BatchedInput
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.inputs import Input, message_type, qos
 from lp_attention.ros.runtime.parameters import Parameters
@@ -100,11 +101,33 @@ class BaseNode(Node):
         depth: int = 1,
         history: bool = False,
         raw: bool = False,
+        in_place: bool = False,
         wanted: bool = True,
     ) -> Input:
         """A subscription that is closed during a pause. By default it keeps the newest message."""
         with _checking_names(topic.name):
-            source = Input(self, topic, callback, depth=depth, history=history, raw=raw)
+            source = Input(
+                self, topic, callback, depth=depth, history=history, raw=raw, in_place=in_place
+            )
+        source.wanted = wanted
+        self.add_input(source)
+        return source
+
+    def listen_in_batches(
+        self,
+        topic: Topic,
+        callback: Callable[[Any, float], None],
+        *,
+        names: Sequence[str] = (),
+        changes_only: bool = False,
+        history: bool = False,
+        wanted: bool = True,
+    ) -> BatchedInput:
+        """As `listen`, for a fast topic. Call its `drain` whenever its messages are needed."""
+        with _checking_names(topic.name):
+            source = BatchedInput(
+                self, topic, callback, names=names, changes_only=changes_only, history=history
+            )
         source.wanted = wanted
         self.add_input(source)
         return source
@@ -187,6 +210,8 @@ class BaseNode(Node):
                 self.get_logger().info("All is well again.")
             if not problem or self._warn("health", problem):
                 self._problem = problem
+        if not self._diagnostics.get_subscription_count():
+            return
         values = {**values, "rejected messages": self._rejected, "internal errors": self._faults}
         level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
         if self._fault and time.monotonic() - self._faulted_at < _FAULT_LASTS:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import shutil
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 SOCKET_BUFFER = 4 << 20
 """Bytes of UDP receive buffer that hold the burst of one large frame."""
@@ -18,6 +22,22 @@ _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILE
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 _FAST_DDS_2 = ("humble", "iron", "jazzy")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE_SEGMENT = 16 << 20
+"""Bytes of shared memory through which a camera can send 1080p frames with none overwritten."""
+_DISCOVERY = 4.0
+"""Seconds in which a running camera is discovered: it announces itself every three."""
+_FACTORY = "_ZN8eprosima7fastdds3dds24DomainParticipantFactory"
+_UNROUTABLE = ("humble", "iron")
+"""Their Fast DDS may give one reader's UDP address a port that another process holds."""
+_PROFILES = '<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">{}</profiles>'
+
+
+class _Routes:
+    """Fast DDS keeps its profiles for the life of the process, and so must we."""
+
+    enabled, began = False, 0.0
+    large: ClassVar[set[int]] = set()
+    over_udp: ClassVar[set[str]] = set()
 
 
 def keep_freed_memory() -> None:
@@ -49,6 +69,9 @@ def large_frame_profile(folder: Path, *, sends_frames: bool) -> Iterator[None]:
     old = distro in _FAST_DDS_2 if distro else Path(sys.prefix, "share", "fastrtps").is_dir()
     variable = _PROFILE_VARIABLES[0 if old else 1]
     path = folder / "fastdds.xml"
+    routable = distro not in _UNROUTABLE and _profile_loader() is not None
+    _Routes.enabled = routable and socket_buffer_limit() >= SOCKET_BUFFER
+    _Routes.began = time.monotonic()
     path.write_text(_profile(sends_frames, old))
     os.environ[variable] = str(path)
     try:
@@ -57,25 +80,85 @@ def large_frame_profile(folder: Path, *, sends_frames: bool) -> Iterator[None]:
         del os.environ[variable]
 
 
-def _profile(sends_frames: bool, old: bool) -> str:
-    """A default Fast DDS camera writes each frame through a shared segment of 512 KB.
+def worth_waiting_for_camera() -> bool:
+    """Whether discovery may yet show a camera whose frames could come through shared memory."""
+    starting = _Routes.enabled and time.monotonic() - _Routes.began < _DISCOVERY
+    return starting and bool(_large_segment_owners() - {os.getpid() & 0xFFFF})
 
-    It overruns that itself, and only its own profile can enlarge it. But it uses UDP for a reader
-    that offers no shared-memory address, and there the reader chooses the buffer.
+
+def route_frames(topic: str, publisher_gids: Sequence[Sequence[int]]) -> bool:
+    """Move a topic to UDP, unless shared memory is known to lose no frame. If so, subscribe again.
+
+    A default Fast DDS camera writes each frame through a shared segment of 512 KB. It overruns
+    that itself, and only its own profile can enlarge it. But it uses UDP for a reader that offers
+    no shared-memory address, and there the reader chooses the buffer. That costs one more copy.
+    """
+    if not _Routes.enabled or topic in _Routes.over_udp or not (load := _profile_loader()):
+        return False
+    # A publisher's id holds the low bits of its process's.
+    processes = {int.from_bytes(bytes(gid[4:6]), "little") for gid in publisher_gids}
+    if not processes <= _Routes.large:
+        _Routes.large = _large_segment_owners()
+    if processes and processes <= _Routes.large:
+        return False
+    _Routes.over_udp.add(topic)
+    reader = f"<unicastLocatorList>{_udp_locator()}</unicastLocatorList>"
+    load(_PROFILES.format(f'<data_reader profile_name="{topic}">{reader}</data_reader>').encode())
+    return True
+
+
+def _large_segment_owners() -> set[int]:
+    """The low bits of the process ids. Each process locks a file beside its segment."""
+    inodes = set()
+    for lock in Path("/dev/shm").glob("fast*_el"):
+        with suppress(OSError):
+            if lock.with_name(lock.name.removesuffix("_el")).stat().st_size >= _LARGE_SEGMENT:
+                inodes.add(str(lock.stat().st_ino))
+    with suppress(OSError):
+        locks = re.findall(r" (\d+) \w+:\w+:(\d+) ", Path("/proc/locks").read_text())
+        return {int(pid) & 0xFFFF for pid, inode in locks if inode in inodes}
+    return set()
+
+
+@cache
+def _profile_loader() -> Callable[[bytes], None] | None:
+    """DomainParticipantFactory::load_XML_profiles_string, which rclpy does not offer."""
+    if os.environ.get("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp") != "rmw_fastrtps_cpp":
+        return None
+    try:
+        library = ctypes.CDLL("librmw_fastrtps_cpp.so")
+        factory = library[f"{_FACTORY}12get_instanceEv"]
+        load = library[f"{_FACTORY}24load_XML_profiles_stringEPKcm"]
+    except (AttributeError, OSError):
+        return None
+    factory.restype = ctypes.c_void_p
+    load.argtypes = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t
+    return lambda xml: load(factory(), xml, len(xml))
+
+
+def _loopback_address() -> str:
+    return "<address>127.0.0.1</address>" if os.environ.get("ROS_LOCALHOST_ONLY") == "1" else ""
+
+
+def _udp_locator() -> str:
+    return f"<locator><udpv4>{_loopback_address()}</udpv4></locator>"
+
+
+def _profile(sends_frames: bool, old: bool) -> str:
+    """Where `route_frames` cannot choose for each topic, all of them are received over UDP.
 
     A process that starts later often hears of us only at our next announcement, so those come
     twice a second and not every three. Heartbeats are quickened too: until the next, a lost
     message holds up all that follow it.
     """
     buffer = min(socket_buffer_limit(), _MOST_SOCKET_BUFFER)
-    udp, address, locators, shared = "", "", "", ""
-    if os.environ.get("ROS_LOCALHOST_ONLY") == "1":
-        address = "<address>127.0.0.1</address>"
+    udp, locators, shared = "", "", ""
+    if address := _loopback_address():
         udp = f"<interfaceWhiteList>{address}</interfaceWhiteList>"
     if buffer >= SOCKET_BUFFER:
         udp += f"<receiveBufferSize>{buffer}</receiveBufferSize>"
-        locator = f"<locator><udpv4>{address}</udpv4></locator>"
-        locators = f"<defaultUnicastLocatorList>{locator}</defaultUnicastLocatorList>"
+        if not _Routes.enabled:
+            locators = f"<defaultUnicastLocatorList>{_udp_locator()}</defaultUnicastLocatorList>"
     # The segment is filled at once, and a container's /dev/shm may hold only 64 MB.
     with suppress(OSError):
         if sends_frames and shutil.disk_usage("/dev/shm").free > 4 * _SEGMENT:
