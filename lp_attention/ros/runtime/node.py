@@ -60,6 +60,7 @@ class BaseNode(Node):
         self._steady, self._started = Clock(clock_type=ClockType.STEADY_TIME), time.monotonic()
         self._inputs: list[Source] = []
         self._working_timers: list[Any] = []
+        self._paused_timers: list[Any] = []
         self._complaint, self._complained_at, self._rejected = "", 0.0, 0
         self._fault, self._faulted_at, self._faults = "", 0.0, 0
         self._logged_at: dict[str, float] = {}
@@ -142,11 +143,12 @@ class BaseNode(Node):
             source.close()
         super().destroy_node()
 
-    def every(self, period: float, callback: Callable[[], None]) -> None:
-        """A timer that stands still during a pause."""
+    def every(self, period: float, callback: Callable[[], None]) -> Any:
+        """A timer that stands still during a pause. One that was cancelled before stays so."""
         name = callback.__name__.strip("_")
         timer = self.create_timer(period, lambda: self.guarded(name, callback), clock=self._steady)
         self._working_timers.append(timer)
+        return timer
 
     def guarded(self, source: str, callback: Callable[..., None], *arguments: Any) -> None:
         """Call back. Whatever goes wrong is reported, and costs only this one message."""
@@ -173,7 +175,9 @@ class BaseNode(Node):
         if paused == self.paused:
             return
         self.paused = paused
-        for timer in self._working_timers:
+        if paused:
+            self._paused_timers = [each for each in self._working_timers if not each.is_canceled()]
+        for timer in self._paused_timers:
             timer.cancel() if paused else timer.reset()
         for source in self._inputs:
             source.close() if paused else source.poll()
