@@ -65,6 +65,8 @@ class GifEncoder:
                 duration=min(max(_SHORTEST_MS, until_ms - time_ms), _LONGEST_MS),
                 transparency=_CLEAR,
                 disposal=_KEEP_LAST_FRAME,
+                # Pillow 9.0 says here, and not in the header, that the GIF loops.
+                **({} if time_ms else {"loop": 0}),
             )
             self._file.writelines(blocks)
 

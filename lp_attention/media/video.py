@@ -49,17 +49,22 @@ class VideoReader:
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}.") from error
             unreadable = InputError(f"{path}: not a video or a bag, or it is damaged.")
+            # Before release 19, PyAV refuses a title that is not UTF-8.
+            lenient = (
+                {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+            )
             try:
-                container = stack.enter_context(av.open(file, "r", metadata_errors="replace"))
+                container = stack.enter_context(av.open(file, "r", **lenient))
             except (av.FFmpegError, OSError) as error:
                 raise unreadable from error
             self._container: Any = container
             stream = self._stream = self._container.streams.best("video")
             if not stream or not stream.codec_context or stream.codec_context.name in _TEXT_CODECS:
                 raise unreadable
-            self._check_size(stream.width or 1, stream.height or 1)
+            codec = stream.codec_context
+            self._check_size(codec.width or 1, codec.height or 1)
             self._stack = stack.pop_all()
-        stream.thread_type, stream.thread_count = "AUTO", min(_MOST_THREADS, _usable_cores())
+        codec.thread_type, codec.thread_count = "AUTO", min(_MOST_THREADS, _usable_cores())
         rates = (stream.average_rate, stream.guessed_rate)
         self.rate = next((float(rate) for rate in rates if rate and rate < 1000), DEFAULT_RATE)
         self._start = float((stream.start_time or 0) * stream.time_base)
@@ -86,6 +91,8 @@ class VideoReader:
             stamp = 0.0 if frame.pts is None else max(0.0, frame.time - self._start)
             last = stamp if stamp > last else last + 1 / self.rate
             self._damage.add_frame(last)
+            if frame.is_corrupt:
+                self._damage.add_error()
             pixels = converter.reformat(frame, format="bgr24").to_ndarray()
             # Phones record upright video sideways, with a tag that says how to turn it.
             turn = _TURNS.get(frame.rotation % 360)
@@ -180,7 +187,7 @@ class _Damage:
             self.report()
 
     def report(self) -> None:
-        self._note(f"frames near {self._error_at:.2f} s cannot be decoded.")
+        self._note(f"frames near {self._error_at:.2f} s are spoilt or lost.")
         self.pending = False
 
 

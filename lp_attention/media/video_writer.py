@@ -117,12 +117,13 @@ class _FFmpegEncoder:
         self._container: Any = av.open(file, "w", format=kind.container)
         nominal = Fraction(rate).limit_denominator(1001)
         stream = self._stream = self._container.add_stream(kind.codec, nominal, kind.options)
-        stream.width, stream.height = size
+        codec = stream.codec_context
+        codec.width, codec.height = size
         # Without this, players take large videos for BT.709.
-        stream.pix_fmt, stream.codec_context.colorspace = kind.pixels, _BT_601
+        codec.pix_fmt, codec.colorspace = kind.pixels, _BT_601
         # An AVI has frames at a fixed rate, or none.
         self._tick = 1 / nominal if kind.container == "avi" else _TICK
-        stream.time_base = stream.codec_context.time_base = self._tick
+        stream.time_base = codec.time_base = self._tick
         self._period, self._last = round(1 / nominal / self._tick), -1
 
     def add(self, pixels: Pixels, time: float) -> None:
