@@ -14,6 +14,8 @@ def use_one_thread() -> None:
     """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # This too is read at import. OpenCV would warn at every attempt to reach a camera.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     import cv2
 
     if "OPENCV_FOR_THREADS_NUM" not in os.environ:

@@ -59,14 +59,15 @@ class GifEncoder:
     def _write_waiting(self, until_ms: int) -> None:
         if self._waiting:
             image, time_ms = self._waiting
+            # Pillow 9.0 says in the first frame, and not in the header, that the GIF loops.
+            looping: dict[str, Any] = {} if time_ms else {"loop": 0}
             blocks = GifImagePlugin.getdata(
                 image,
                 include_color_table=True,
                 duration=min(max(_SHORTEST_MS, until_ms - time_ms), _LONGEST_MS),
                 transparency=_CLEAR,
                 disposal=_KEEP_LAST_FRAME,
-                # Pillow 9.0 says here, and not in the header, that the GIF loops.
-                **({} if time_ms else {"loop": 0}),
+                **looping,
             )
             self._file.writelines(blocks)
 

@@ -27,8 +27,6 @@ _OPEN_TIMEOUT_MS, _READ_TIMEOUT_MS = 5000, 3000
 _FFMPEG = {
     # Its messages quote the URL, with the password.
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
-    # OpenCV would warn at every attempt to connect. We report that once.
-    "OPENCV_LOG_LEVEL": "ERROR",
     # By default it studies a stream for seconds, and then serves those old frames first.
     "OPENCV_FFMPEG_CAPTURE_OPTIONS": (
         "rtsp_flags;prefer_tcp|fflags;nobuffer|fpsprobesize;0|analyzeduration;500000"
