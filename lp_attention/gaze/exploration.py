@@ -9,15 +9,13 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Mask
 from lp_attention.core.geometry import Pair, Pose, apart
+from lp_attention.gaze.tuning import EXPLORATION
 from lp_attention.head.kinematics import Kinematics
 from lp_attention.head.trajectory import Limits
 from lp_attention.retina.camera import Camera
 
-_COLUMNS = 48
+_COLUMNS = EXPLORATION.columns
 _CELL = math.tau / _COLUMNS
-_STALE = 25.0
-"""Seconds after which a direction is worth another look."""
-_NEVER_SEEN = 2.0
 
 
 @lru_cache(maxsize=1)
@@ -30,7 +28,7 @@ def _cells() -> tuple[Floats, Floats, Floats]:
 
 
 class Exploration:
-    """A map of directions in the still frame. `sharp` is the share of the frame that counts."""
+    """A map of directions in the world frame. `sharp` is the share of the frame that counts."""
 
     def __init__(self, sharp: float) -> None:
         self._sharp = sharp
@@ -69,14 +67,16 @@ class Exploration:
         then whatever was never seen does.
         """
         age = now - self._seen
-        staleness = np.where(np.isinf(age), _NEVER_SEEN, np.minimum(age / _STALE, 1.0) ** 2)
-        worth = staleness * (0.1 + np.exp(-((_cells()[1] / 0.25) ** 2)))
+        staleness = np.minimum(age / EXPLORATION.stale_time, 1.0) ** 2
+        staleness[np.isinf(age)] = EXPLORATION.never_seen
+        worth = staleness * (0.1 + np.exp(-((_cells()[1] / EXPLORATION.horizon_width) ** 2)))
         if thorough:
             worth *= np.where(np.isinf(age), 1.0, 1e-3)
         worth *= self._reachable(limits, head, yaw)
         if self._views is None or self._views[0] != (camera, limits):
             views = [(p, t) for p in _spread(limits.ranges[0]) for t in _spread(limits.ranges[1])]
-            shown = np.array([self._visible(camera, head.pose(v, camera.roll)) for v in views])
+            poses = [head.pose(view, camera.roll, mirrored=camera.mirrored) for view in views]
+            shown = np.array([self._visible(camera, pose) for pose in poses])
             self._views = (camera, limits), views, shown.astype(np.float32)
         _, views, shown = self._views
         ahead = np.roll(worth.reshape(-1, _COLUMNS), -round(yaw / _CELL), axis=1)

@@ -8,17 +8,12 @@ from lp_attention.core.geometry import Pair
 from lp_attention.detection.candidates import Candidate, Findings, Kind
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.synchrony import Synchrony
+from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.body import Body
 from lp_attention.head.clock import StreamClock
 from lp_attention.people.evidence import SEEN
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
-
-_USUAL_PERIOD = 1 / 30
-_SPAN = 0.09
-"""Seconds over which shifts are added up, so that jitter in the stamps matters little."""
-_OWN_MOVEMENT = 0.2
-"""Radians a second at which a face may well cross the picture by itself."""
 
 
 class Frames:
@@ -31,7 +26,7 @@ class Frames:
         self.time = -math.inf
         """The latest frame's stamp on the receiver's clock, with no offset."""
         self._body, self._settings, self._clock = body, settings, StreamClock()
-        self._period = _USUAL_PERIOD
+        self._period = PICTURE.first_period
         self._since = self._until = -math.inf
         self._turned, self._by_face = (0.0, 0.0), False
         self._face: Candidate | None = None
@@ -45,25 +40,30 @@ class Frames:
             self._period += 0.2 * (gap - self._period)
         ordered = taken if last is None else max(taken, last.time + (1e-3 if gap else self._period))
         self.stamp, self.time = stamp, time
-        self.latest = View(camera, body.pose(taken, camera.roll), ordered, *body.movement(taken))
+        self.latest = self.at(camera, taken)._replace(time=ordered)
         return self.latest
 
     def following(self, camera: Camera, now: float) -> View:
         """The view that the next frame is expected to have."""
         time = self.latest.time + self._period if self.latest else now
-        return View(camera, self._body.pose(time, camera.roll), time, *self._body.movement(time))
+        return self.at(camera, time)
+
+    def at(self, camera: Camera, time: float) -> View:
+        """The view of a frame that is exposed at `time`."""
+        pose = self._body.pose(time, camera.roll, camera.mirrored)
+        return View(camera, pose, time, *self._body.movement(time))
 
     def compare(self, findings: Findings, camera: Camera, now: float) -> None:
         """Set the picture's movement against the joints', a few frames at a time."""
         turn, span = self._turn(findings, camera), self.time - self._since
-        if turn is not None and -_SPAN < span < 5 * _SPAN:
+        if turn is not None and -PICTURE.shift_span < span < 5 * PICTURE.shift_span:
             self._turned = self._turned[0] + turn[0], self._turned[1] + turn[1]
             self._until, self._by_face = self.time, findings.shift is None
-            if span < _SPAN:
+            if span < PICTURE.shift_span:
                 return
         if self._until > self._since:
-            doubt = _OWN_MOVEMENT * (self._until - self._since) * self._by_face
-            self.synchrony.add(self._turned, doubt, (self._since, self._until), self._body, now)
+            allowance = PICTURE.face_rate * (self._until - self._since) * self._by_face
+            self.synchrony.add(self._turned, allowance, (self._since, self._until), self._body, now)
             if not self._settings.estimate_offset:
                 self.synchrony.offset = self._settings.stamp_offset
         self._since, self._until, self._turned = self.time, self.time, (0.0, 0.0)
@@ -80,4 +80,5 @@ class Frames:
         else:
             return None
         cos, sin = math.cos(camera.roll), math.sin(camera.roll)
-        return cos * x + sin * y, cos * y - sin * x
+        left = cos * x + sin * y
+        return -left if camera.mirrored else left, cos * y - sin * x

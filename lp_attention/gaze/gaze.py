@@ -8,28 +8,25 @@ from typing import NamedTuple
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.errors import InputError
-from lp_attention.core.geometry import Pair, Pose, Vector, carry, invert
+from lp_attention.core.geometry import Pose, Vector, carry, invert
 from lp_attention.detection.candidates import Findings, Kind
 from lp_attention.fovea.planner import Planner
 from lp_attention.gaze.frames import Frames
+from lp_attention.gaze.freezing import FreezeDetector
 from lp_attention.gaze.policy import Policy
 from lp_attention.gaze.settings import GazeSettings, ModeSettings
-from lp_attention.head.body import Body
-from lp_attention.head.clock import JUMP
-from lp_attention.head.driver import Driver
+from lp_attention.gaze.tuning import PICTURE, POLICY
+from lp_attention.head.faults import Fault
+from lp_attention.head.head import Head
 from lp_attention.head.settings import HeadSettings
-from lp_attention.head.trajectory import Command, Limits
+from lp_attention.head.trajectory import Command
+from lp_attention.head.tuning import CLOCK
 from lp_attention.people.memory import Expected, Memory
 from lp_attention.people.track import Track
 from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look
-
-_CAMERA_TIMEOUT = 1.0
-_DECISION_PERIOD = 0.2
-_NEW_TIMELINE = 0.1
-"""A stamp offset that changes by more seconds than this has misplaced everyone in memory."""
 
 
 class Person(NamedTuple):
@@ -46,10 +43,15 @@ class Person(NamedTuple):
 class Status(NamedTuple):
     """What gaze is doing or why it is not, with the measured stamp offset and lag in seconds."""
 
-    ok: bool
+    fault: Fault | None
     reason: str
     stamp_offset: float
     lag: float
+
+    @property
+    def ok(self) -> bool:
+        """Whether there is no fault."""
+        return self.fault is None
 
 
 class Gaze:
@@ -71,33 +73,31 @@ class Gaze:
     ) -> None:
         self.camera = camera or Camera.from_hfov(1280, 720, 70)
         """The camera that was last given."""
-        self._grid, self.head, self._settings = grid, head, settings
+        self.head = Head(head)
+        """Every command goes through it, and nothing that gaze forgets is its concern."""
+        self._grid, self._settings, self._body = grid, settings, self.head.body
         self._mode = ModeSettings(mode).mode
         self._planner = Planner(grid, pinned=settings.pin_fovea)
         self._memory = Memory(settings)
-        self._narrowed: tuple[Pair | None, Pair | None, float | None] = None, None, None
-        self._planned: View | None = None
+        self._restarts, self._since = self.head.restarts, self._body.since
         self.reset()
 
     def reset(self) -> None:
-        """Forget all that was seen and measured. Brake first if the head may be moving."""
-        self._body = Body(self.head)
-        self._driver = Driver(self.head, self._body)
-        self._driver.narrow(*self._narrowed)
+        """Forget all that was seen. The head keeps its joints, its movement and its stops."""
         self._frames = Frames(self._body, self._settings, self._settings.stamp_offset)
-        self._clocks: dict[str, float] = {}
-        self._now = self._heard = -math.inf
+        self._freeze = FreezeDetector()
+        self._heard = -math.inf
         self._forget()
 
     def configure(self, head: HeadSettings, settings: GazeSettings) -> None:
-        """Change settings while running. A change to the head starts afresh, so brake first."""
-        old_head, old = self.head, self._settings
-        self.head, self._settings, self._memory.settings = head, settings, settings
+        """Change settings while running. People are kept, unless the change misplaces them."""
+        old_geometry, old = self.head.settings.geometry, self._settings
+        self.head.configure(head)
+        self._settings = self._policy.settings = self._memory.settings = settings
         if settings.pin_fovea != old.pin_fovea:
             self._planner = Planner(self._grid, pinned=settings.pin_fovea)
-        if head != old_head:
-            self.reset()
-        elif settings.timing != old.timing or settings.pin_fovea != old.pin_fovea:
+        moved = head.geometry != old_geometry or settings.timing != old.timing
+        if moved or settings.pin_fovea != old.pin_fovea:
             self._frames = Frames(self._body, settings, settings.stamp_offset)
             self._forget()
 
@@ -111,16 +111,11 @@ class Gaze:
         self._mode = ModeSettings(mode).mode
         self._policy.switch(mode)
         self._decided = -math.inf
+        self.head.retry()
+        self._freeze = FreezeDetector()
         if self._frames.synchrony.reversed:
             self._frames = Frames(self._body, self._settings, self._frames.synchrony.offset)
             self._forget()
-
-    def narrow_limits(
-        self, pan: Pair | None = None, tilt: Pair | None = None, max_speed: float | None = None
-    ) -> None:
-        """Also keep within the robot's own limits. Each call replaces the last."""
-        self._driver.narrow(pan, tilt, max_speed)
-        self._narrowed = pan, tilt, max_speed
 
     def add_joints(
         self,
@@ -130,21 +125,13 @@ class Gaze:
         now: float | None = None,
     ) -> None:
         """Take in a joint state message. Other joints and wild readings are ignored."""
-        now = stamp if now is None else now
-        if self.head.feedback and self._tick("joints", now):
-            since = self._body.since
-            self._body.add_joints(names, positions, stamp, now)
-            if self._body.since != since:
-                # The last frames were placed with the joint values from before the jump.
-                self._forget_places()
+        self.head.add_joints(names, positions, stamp, stamp if now is None else now)
 
     def add_odometry(
         self, x: float, y: float, yaw: float, stamp: float, now: float | None = None
     ) -> None:
         """Take in the robot's pose in a frame that stands still."""
-        now = stamp if now is None else now
-        if self._tick("odometry", now):
-            self._body.add_odometry((x, y, yaw), stamp, now)
+        self.head.add_odometry(x, y, yaw, stamp, stamp if now is None else now)
 
     def plan(self, camera: Camera | None, stamp: float, now: float | None = None) -> Look:
         """The look for a frame that has just arrived."""
@@ -187,43 +174,34 @@ class Gaze:
         return self._memory.faces(self._view(camera, stamp))
 
     def command(self, now: float) -> Command | None:
-        """What to send to the head, if anything. Call it after `observe`, and at 30 Hz or more."""
-        if not self._tick("command", now) or self.head.command == "none":
+        """What to send to the head, if anything. Call it as often as `Head.drive` asks."""
+        if not self._tick("commands", now):
             return None
-        self._driver.watch(now)
-        blind = now - self._heard > _CAMERA_TIMEOUT and now >= self._policy.requested_until
-        held = blind or self._frames.synchrony.reversed or not self._body.known
-        return self._driver.drive(None if held else self._policy.target(now), now)
+        fault = self._picture_fault(now)
+        # A look_at needs no picture.
+        held = fault is not None and now >= self._policy.requested_until
+        return self.head.drive(None if held else self._policy.target(now), now)
 
-    def setpoint(self, now: float) -> Pair | None:
-        """For a driver that jumps to what it is sent: the joint values for now; None at rest."""
-        return self._driver.steering.setpoint(now)
-
-    def brake(self, now: float) -> Command | None:
-        """Stop the head and drop any `look_at`. None if it is at rest."""
+    def cancel_request(self) -> None:
+        """End a `look_at`, or going home."""
         self._policy.switch(self._mode)
-        return self._driver.brake(now)
-
-    def yield_head(self, now: float) -> None:
-        """Someone else has commanded the head: leave it alone for `head.yield_time`."""
-        self._driver.give_way(now)
 
     def look_at(self, point: Sequence[float], now: float, *, optical: bool = False) -> None:
         """Look at a point of the base frame, or of the optical frame, for a while."""
         x, y, z = map(float, point)
         if not 1e-3 < math.hypot(x, y, z) < 1e9:
             raise InputError(f"look_at needs a finite point away from the origin, not {x, y, z}.")
-        self._tick("command", now)
+        self._tick("commands", now)
         if optical:
-            still = self._body.pose(now, self.camera.roll).place((x, y, z))
+            place = self._body.pose(now, self._true_roll).place((x, y, z))
         else:
-            still = carry(self._body.base(now), (x, y, z))
-        self._policy.request(still, None, self.limits, now)
+            place = carry(self._body.base(now), (x, y, z))
+        self._policy.request(place, None, self.head.limits, now)
 
     def home(self, now: float) -> None:
         """Look forward for a while."""
-        self._tick("command", now)
-        self._policy.request(None, self.head.forward, self.limits, now)
+        self._tick("commands", now)
+        self._policy.request(None, self.head.settings.forward, self.head.limits, now)
 
     @property
     def people(self) -> list[Person]:
@@ -242,57 +220,55 @@ class Gaze:
         return point and carry(invert(self._body.base(self._now)), point)
 
     @property
-    def joints(self) -> Pair:
-        """The joint values, as last reported."""
-        return self._body.joints(self._now, 0.0)
-
-    @property
-    def limits(self) -> Limits:
-        """The limits in force."""
-        return self._driver.steering.limits
-
-    @property
     def pose(self) -> Pose:
-        """The camera in the base frame, as last reported."""
-        return self._body.kinematics.pose(self.joints, self.camera.roll)
+        """The camera's optical frame in the base frame, as last reported."""
+        return self._body.kinematics.pose(self._body.reported, self._true_roll)
 
     def explored(self) -> tuple[Floats, Floats]:
         """Unit directions in reach, in the base frame, and seconds since each was seen, or inf."""
-        body, limits, now = (self._body, self.limits, max(self._now, 0.0))
+        body, limits, now = (self._body, self.head.limits, max(self._now, 0.0))
         return self._policy.exploration.ages(limits, body.kinematics, body.base(now)[2], now)
 
     def status(self, now: float) -> Status:
         """What gaze is doing, or why the head is not moving."""
-        synchrony, trouble = self._frames.synchrony, ""
-        if self.head.command != "none":
-            trouble = self._driver.trouble(now)
-            if joint := synchrony.reversed:
-                trouble = (
-                    f"The picture moves the wrong way for the {joint} joint, so the head is "
-                    f"stopped. Check head.{joint}_sign and camera.roll_deg, or run `calibrate`."
-                )
-        if not trouble and now - self._heard > _CAMERA_TIMEOUT:
-            trouble = "No candidates are arriving, so the head is held."
-        reason = trouble or self._policy.describe(now)
-        return Status(not trouble, reason, synchrony.offset, self._driver.steering.lag)
+        fault = self.head.fault(now) or self._picture_fault(now)
+        reason = self.head.explain(fault, now) if fault else self._policy.describe(now)
+        return Status(fault, reason, self._frames.synchrony.offset, self.head.lag)
+
+    @property
+    def _now(self) -> float:
+        return self.head.now
+
+    @property
+    def _true_roll(self) -> float:
+        """The roll that the picture would have without its mirror."""
+        return -self.camera.roll if self.camera.mirrored else self.camera.roll
+
+    def _picture_fault(self, now: float) -> Fault | None:
+        if now - self._heard > PICTURE.camera_timeout:
+            return Fault.NO_CANDIDATES
+        return Fault.FROZEN_PICTURE if self._freeze.frozen else None
 
     def _forget(self) -> None:
         self._memory.clear()
         self._planner.reset()
-        self._policy = Policy(self._memory, self._body, self._mode)
-        self._planned = None
+        self._policy = Policy(self._memory, self.head, self._settings, self._mode)
+        self._planned: View | None = None
         self._matrix: tuple[Pose, Floats] | None = None
         self._decided, self._news = -math.inf, 0
 
     def _tick(self, stream: str, now: float) -> bool:
-        """Advance the clock, or start again if it went back. False if `now` is no time at all."""
-        if not abs(now) < 1e12:
+        """Advance the clock, and forget what a jump of it or of the joints has made wrong."""
+        if not self.head.tick(stream, now):
             return False
-        if now < self._clocks.get(stream, now) - JUMP:
+        if self._restarts != self.head.restarts:
             synchrony = self._frames.synchrony
             self.reset()
             self._frames.synchrony = synchrony
-        self._clocks[stream], self._now = now, max(now, self._now)
+        elif self._since != self._body.since:
+            # The last frames were placed with the joint values from before the jump.
+            self._forget_places()
+        self._restarts, self._since = self.head.restarts, self._body.since
         return True
 
     def _arrive(self, camera: Camera | None, stamp: float, now: float | None) -> View:
@@ -300,7 +276,8 @@ class Gaze:
             raise InputError(f"A frame's time must be a number of seconds, not {now or stamp}.")
         self.camera = camera or self.camera
         view = self._frames.arrive(self.camera, stamp, now)
-        if view.time > self._frames.time + self._frames.synchrony.offset + JUMP and now is not None:
+        exposed = self._frames.time + self._frames.synchrony.offset
+        if view.time > exposed + CLOCK.restart and now is not None:
             self._frames.latest = None
             self._forget()
             view = self._frames.arrive(self.camera, stamp, now)
@@ -312,7 +289,7 @@ class Gaze:
         if view is not None and stamp == frames.stamp and view.camera is camera:
             return view
         time = view.time + stamp - frames.stamp if view else stamp
-        return View(camera, self._body.pose(time, camera.roll), time)
+        return frames.at(camera, time)
 
     def _in_step(self, findings: Findings, view: View) -> bool:
         """Measure the stamp offset. False if the frame's pose turns out not to be known."""
@@ -321,7 +298,11 @@ class Gaze:
             return False
         before = frames.synchrony.offset
         frames.compare(findings, view.camera, self._now)
-        if abs(frames.synchrony.offset - before) < _NEW_TIMELINE:
+        if frames.synchrony.reversed:
+            self.head.stop(frames.synchrony.reversed)
+        if self.head.settings.command != "none":
+            self._freeze.add(findings, view)
+        if abs(frames.synchrony.offset - before) < PICTURE.offset_jump:
             return True
         frames.latest = None
         self._forget_places()
@@ -345,13 +326,13 @@ class Gaze:
     def _decide(self, view: View) -> None:
         now, attended = self._now, self._policy.attended
         news = self._news != self._memory.news or (attended and 0 < attended.misses < 3)
-        if now - self._decided < _DECISION_PERIOD and not news:
+        if now - self._decided < POLICY.decision_period and not news:
             return
         self._decided, self._news = now, self._memory.news
-        if self._body.known and view.turn_rate < 0.3:
+        if self._body.known and not view.blurred:
             self._policy.exploration.mark(view.camera, view.pose, view.time)
-        movable = self._body.known and self.head.command != "none"
-        self._policy.decide(view.camera, self.limits if movable else None, now)
+        movable = self._body.known and self.head.settings.command != "none"
+        self._policy.decide(view.camera, self.head.limits if movable else None, now)
 
     def _person(self, track: Track) -> Person:
         position = carry(invert(self._body.base(self._now)), track.at(self._now))

@@ -5,29 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from lp_attention.core.geometry import Pair, Vector, apart, carry, clamp, invert
+from lp_attention.core.geometry import Pair, Vector, apart, clamp
 from lp_attention.gaze.exploration import Exploration
-from lp_attention.head.body import Body
+from lp_attention.gaze.settings import GazeSettings
+from lp_attention.gaze.tuning import EXPLORATION, POLICY
+from lp_attention.head.head import Head
 from lp_attention.head.steering import Aim
 from lp_attention.head.trajectory import Limits
 from lp_attention.people.memory import Memory
 from lp_attention.people.track import Track
 from lp_attention.retina.camera import Camera
-
-_EXACTLY = math.radians(0.3)
-_FIRST_LOOK = 2.0
-"""The head searches the view that it has for this long before it explores."""
-_VIEW_TIME = 0.7
-_LEAST_TURN = 0.8
-_PATIENCE = 1.6
-"""Seconds that the head waits for a hidden person who was more than a glimpse."""
-_OUT_OF_REACH, _STRAIN, _SHUN = math.radians(3), 1.5, 12.0
-_BRIEF_LOOK = 0.3
-_LONE_TURN = 5.0
-_OVERDUE = 5.0
-_MOST_GLANCES = 2
-"""In a row, while there are people to look at."""
-_HUNCH_RADIUS, _HUNCH_REST = math.radians(6), 15.0
 
 
 @dataclass
@@ -41,16 +28,18 @@ class Acquaintance:
 
 
 class Policy:
-    """The target is a person, a point of the still frame, joint values, or nothing."""
+    """The target is a person, a point of the world frame, joint values, or nothing."""
 
-    def __init__(self, memory: Memory, body: Body, mode: str) -> None:
-        self.mode = mode
+    def __init__(self, memory: Memory, head: Head, settings: GazeSettings, mode: str) -> None:
+        self.mode, self.settings = mode, settings
         self.attended: Track | None = None
         self.point: Vector | None = None
         self.joints: Pair | None = None
         self.requested_until = -math.inf
-        self.exploration = Exploration(0.3 if memory.settings.pin_fovea else 0.85)
-        self._memory, self._body = memory, body
+        self.exploration = Exploration(
+            EXPLORATION.pinned_share if settings.pin_fovea else EXPLORATION.searched_share
+        )
+        self._memory, self._head, self._body = memory, head, head.body
         self._known: dict[int, Acquaintance] = {}
         self._began = self._until = self._glanced = self._surveyed = -math.inf
         self._strained, self._thorough = math.inf, True
@@ -69,14 +58,14 @@ class Policy:
     def lose_sight(self, now: float) -> None:
         """Let go of the attended person, and give the present view time to be searched."""
         if now >= self.requested_until:
-            self._turn_to(None, now, now + _VIEW_TIME)
+            self._turn_to(None, now, now + POLICY.view_time)
 
     def request(
         self, point: Vector | None, joints: Pair | None, limits: Limits, now: float
     ) -> None:
         """Look at a point or go to joint values for a while, whatever the mode."""
         goal = self.aim(point, now) if point else joints or self._body.joints(now)
-        until = now + self._travel(goal, limits, now) + self._memory.settings.look_at_time
+        until = now + self._travel(goal, limits, now) + self.settings.look_at_time
         self._turn_to(None, now, until)
         self.point, self.joints, self.requested_until = point, joints, until
 
@@ -84,17 +73,17 @@ class Policy:
         """Offer a place that may hold a face."""
         joints = self.aim(point, now)
         self._checked = [(place, end) for place, end in self._checked if end > now]
-        if all(apart(joints, place) > _HUNCH_RADIUS for place, _ in self._checked) and (
+        if all(apart(joints, place) > POLICY.checked_radius for place, _ in self._checked) and (
             self._hunch is None or score > self._hunch[0] or now - self._hunch[2] > 0.5
         ):
             self._hunch = score, point, now
 
     def aim(self, point: Vector, now: float, ahead: float = 0.0) -> Pair:
-        """The joint values that face a point of the still frame, `ahead` seconds from now."""
-        return self._body.kinematics.aim(carry(invert(self._body.base(now, ahead)), point))
+        """The joint values that face a point of the world frame, `ahead` seconds from now."""
+        return self._head.joints_for(point, now, ahead)
 
     def place(self, now: float, ahead: float = 0.0) -> Vector | None:
-        """The point of the still frame that is to be looked at."""
+        """The point of the world frame that is to be looked at."""
         if self.attended is None:
             return self.point
         (x, y, z), (dx, dy, dz) = self.attended.at(now, ahead), self.attended.to_eyes
@@ -108,7 +97,7 @@ class Policy:
         ):
             return None
         if joints is not None:
-            return Aim(lambda _: joints, _EXACTLY)
+            return Aim(lambda _: joints)
         if (place := self.place(now)) is None:
             return None
 
@@ -116,8 +105,8 @@ class Policy:
             return self.aim(self.place(now, seconds) or place, now, seconds)
 
         if track is None:
-            return Aim(ahead, _EXACTLY)
-        dead_zone = math.radians(self._memory.settings.dead_zone_deg)
+            return Aim(ahead)
+        dead_zone = math.radians(self.settings.dead_zone_deg)
         return Aim(ahead, dead_zone, track.jitter / self._distance(track, now))
 
     def describe(self, now: float) -> str:
@@ -136,8 +125,8 @@ class Policy:
             return
         if self._until == -math.inf or self.requested_until > -math.inf:
             waited = self.requested_until > -math.inf
-            self._turn_to(None, now, now if waited else now + _FIRST_LOOK)
-            self.requested_until, self._glances = -math.inf, _MOST_GLANCES
+            self._turn_to(None, now, now if waited else now + POLICY.first_view)
+            self.requested_until, self._glances = -math.inf, POLICY.most_glances
         people = self._eligible(limits, now) if self.mode != "scan" else {}
         if self.attended is not None:
             # A person who was lost and found again keeps the id, under a new track.
@@ -161,10 +150,10 @@ class Policy:
         attended = self.attended
         if attended is not None and attended.id in people and limits is not None:
             joints = self.aim(attended.at(now), now)
-            if apart(joints, limits.clip(joints)) < _OUT_OF_REACH:
+            if apart(joints, limits.clip(joints)) < POLICY.out_of_reach:
                 self._strained = math.inf
-            elif now - self._strained > _STRAIN:
-                self._known[attended.id].shunned_until = now + _SHUN
+            elif now - self._strained > POLICY.time_at_limit:
+                self._known[attended.id].shunned_until = now + POLICY.ignore_time
             else:
                 self._strained = min(self._strained, now + limits.duration(0.5))
         people = {key: t for key, t in people.items() if self._may_attend(t, limits, now)}
@@ -173,15 +162,17 @@ class Policy:
             return sure or people
         if attended is not None and attended.id in people and not attended.sure:
             known = self._known[attended.id]
-            if now - self._began > self._arrival + _BRIEF_LOOK:
+            if now - self._began > self._arrival + POLICY.doubtful_time:
                 # In company it is likely a person, and to ignore one is worse than a wasted look.
-                known.shunned_until = now + (_LEAST_TURN if sure else _SHUN * known.turns)
+                known.shunned_until = now + (
+                    POLICY.shortest_turn if sure else POLICY.ignore_time * known.turns
+                )
         return {k: t for k, t in people.items() if t.sure or now >= self._known[k].shunned_until}
 
     def _may_attend(self, track: Track, limits: Limits | None, now: float) -> bool:
         attended = self.attended is not None and self.attended.id == track.id
-        worth_waiting = attended and (track.sure or track.seen - track.born > _LEAST_TURN)
-        if track.absent > (_PATIENCE if worth_waiting else 0.2):
+        worth_waiting = attended and (track.sure or track.seen - track.born > POLICY.shortest_turn)
+        if track.absent > (POLICY.wait_for_hidden if worth_waiting else 0.2):
             return False
         if limits is None:
             return track.in_view
@@ -190,7 +181,7 @@ class Policy:
             return True
         joints = self.aim(track.at(now), now)
         beyond = apart(joints, limits.clip(joints))
-        return beyond < _OUT_OF_REACH or (track.in_view and now >= shunned)
+        return beyond < POLICY.out_of_reach or (track.in_view and now >= shunned)
 
     def _cost(self, track: Track, now: float) -> float:
         """Low for someone near, visible, and close to where the head points."""
@@ -211,13 +202,17 @@ class Policy:
         if new:
             held = self.attended is not None and self.attended.sure
             greeting = self.attended is not None and self._known[self.attended.id].turns == 1
-            if now >= self._until or not held or (not greeting and now - self._began > _LEAST_TURN):
+            if (
+                now >= self._until
+                or not held
+                or (not greeting and now - self._began > POLICY.shortest_turn)
+            ):
                 self._attend(min(new, key=lambda t: self._cost(t, now)), limits, now)
             return
         if now < self._until:
             return
         waits = {track.id: now - self._known[track.id].left for track in others}
-        overdue = max(waits.values(), default=0.0) > _OVERDUE
+        overdue = max(waits.values(), default=0.0) > POLICY.longest_wait
         if limits is not None and not overdue and self._glance(camera, limits, not others, now):
             return
         if others:
@@ -231,22 +226,27 @@ class Policy:
         nearness = clamp(math.sqrt(1.5 / self._distance(track, now)), 0.7, 1.25)
         habit = 0.7 + 0.3 / known.turns
         crowd = min(1.0, 3 / len(self._known))
-        turn = max(self._memory.settings.dwell * nearness * habit * crowd, _LEAST_TURN)
+        turn = max(self.settings.dwell * nearness * habit * crowd, POLICY.shortest_turn)
         travel = self._travel(self.aim(track.position, now), limits, now)
-        self._turn_to(track, now, now + max(turn, travel + _LEAST_TURN))
+        self._turn_to(track, now, now + max(turn, travel + POLICY.shortest_turn))
         self._glances, self._arrival = 0, travel
 
     def _glance(self, camera: Camera, limits: Limits, alone: bool, now: float) -> bool:
         """Look away from people, if there is space that is worth it."""
-        interval = self._memory.settings.glance_interval
-        early = self.attended is not None and alone and now - self._began < _LONE_TURN
-        if not interval or early or self._glances >= _MOST_GLANCES or now - self._surveyed < 0.5:
+        interval = self.settings.glance_interval
+        early = self.attended is not None and alone and now - self._began < POLICY.longest_wait
+        if (
+            not interval
+            or early
+            or self._glances >= POLICY.most_glances
+            or now - self._surveyed < 0.5
+        ):
             return False
         self._surveyed = now
         joints, worth = self._best_view(camera, limits, now)
         if worth < (0.5 if now - self._glanced > interval else 1.0):
             return False
-        self._look_around(joints, limits, now, _VIEW_TIME)
+        self._look_around(joints, limits, now, POLICY.view_time)
         self._glances += 1
         self._glanced = self._until
         return True
@@ -256,8 +256,8 @@ class Policy:
         if self._hunch and now - self._hunch[2] < 0.5 and not checking and self.mode != "scan":
             point, self._hunch = self._hunch[1], None
             joints = self.aim(point, now)
-            self._checked.append((joints, now + _HUNCH_REST))
-            self._turn_to(None, now, now + self._travel(joints, limits, now) + _VIEW_TIME)
+            self._checked.append((joints, now + POLICY.checked_time))
+            self._turn_to(None, now, now + self._travel(joints, limits, now) + POLICY.view_time)
             self.point = point
         elif now >= self._until:
             joints, worth = self._best_view(camera, limits, now)
@@ -265,7 +265,7 @@ class Policy:
             if self._thorough:
                 joints = self._best_view(camera, limits, now, thorough=True)[0]
             # With nothing new to see, the head takes its time.
-            self._look_around(joints, limits, now, _VIEW_TIME * (1.4 if worth > 0.1 else 4))
+            self._look_around(joints, limits, now, POLICY.view_time * (1.4 if worth > 0.1 else 4))
 
     def _best_view(
         self, camera: Camera, limits: Limits, now: float, *, thorough: bool = False

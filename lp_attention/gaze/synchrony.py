@@ -7,15 +7,12 @@ import math
 import numpy as np
 
 from lp_attention.core.geometry import Pair
+from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.body import Body
+from lp_attention.head.faults import Fault
 
 OFFSETS = np.arange(-0.6, 1.301, 0.005)
 """The stamp offsets that are tried, in seconds."""
-_LEAST_TURN = 0.07
-_MEMORY = 1.5
-"""Radians of the picture's movement over which old evidence fades."""
-_EXPLAINED, _EXPLAINED_DESPITE_DOUBT = 0.45, 0.15
-"""The share of the picture's movement that may be left as misfit."""
 
 
 class Synchrony:
@@ -28,53 +25,53 @@ class Synchrony:
     def __init__(self, offset: float) -> None:
         self.offset = offset
         """Add this to a frame's time to get the moment of exposure."""
-        self.reversed: str | None = None
-        """The joint, `pan` or `tilt`, whose picture moves the wrong way."""
+        self.reversed: Fault | None = None
+        """Set once the picture has moved the wrong way for a joint."""
         self._misfit = np.zeros((2, 2, len(OFFSETS)))
         """By sign, then joint, then offset."""
         self._turned = np.zeros(2)
         self._frames = 0
 
-    def add(self, turn: Pair, doubt: float, times: Pair, body: Body, now: float) -> None:
+    def add(self, turn: Pair, allowance: float, times: Pair, body: Body, now: float) -> None:
         """Take in how far left and up the picture says that the camera turned between two times.
 
-        `doubt` is how many radians of that may be the scene's own movement.
+        `allowance` is how many radians of that may be the scene's own movement.
         """
         moments = np.add.outer(times, OFFSETS)
         pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
         pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type, assignment]
         if body.yaw.times:
             pan = pan + body.yaw.sample(moments)
-        told = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])
+        by_joints = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])
         # A frame cannot have been taken after it arrived.
         possible = moments[1] <= now + 0.02
-        most = float(np.abs(told[:, possible]).max(initial=0.0))
+        most = float(np.abs(by_joints[:, possible]).max(initial=0.0))
         if most < 1e-3:
             return
-        told[:, ~possible] = 0.0
+        by_joints[:, ~possible] = 0.0
         seen = np.array(turn)[:, None]
-        fading = math.exp(-max(math.hypot(*turn), 0.002) / _MEMORY)
-        misfit, turned = np.abs([seen - told, seen + told]), np.abs(turn)
-        self._misfit = self._misfit * fading + misfit - 0.85 * np.minimum(misfit, doubt)
-        self._turned = self._turned * fading + turned - 0.85 * np.minimum(turned, doubt)
+        fading = math.exp(-max(math.hypot(*turn), 0.002) / PICTURE.fading_turn)
+        misfit, turned = np.abs([seen - by_joints, seen + by_joints]), np.abs(turn)
+        self._misfit = self._misfit * fading + misfit - 0.85 * np.minimum(misfit, allowance)
+        self._turned = self._turned * fading + turned - 0.85 * np.minimum(turned, allowance)
         self._frames += 1
-        if self._frames >= 3 and self._turned.sum() > _LEAST_TURN:
-            self._conclude(_EXPLAINED_DESPITE_DOUBT if doubt else _EXPLAINED)
+        if self._frames >= 3 and self._turned.sum() > PICTURE.least_turn:
+            self._conclude(PICTURE.misfit_by_face if allowance else PICTURE.misfit)
 
     def _conclude(self, explained: float) -> None:
         either = self._misfit.min(axis=0).sum(axis=0)
         best = int(either.argmin())
-        if either[best] > _EXPLAINED * self._turned.sum():
+        if either[best] > PICTURE.misfit * self._turned.sum():
             return
         forward = self._misfit[0].sum(axis=0)
-        for joint, name in enumerate(("pan", "tilt")):
+        for joint, fault in enumerate((Fault.PAN_REVERSED, Fault.TILT_REVERSED)):
             turned = self._turned[joint]
             if (
-                turned > _LEAST_TURN
-                and self._misfit[1, joint, best] < _EXPLAINED * turned
+                turned > PICTURE.least_turn
+                and self._misfit[1, joint, best] < PICTURE.misfit * turned
                 and self._misfit[0, joint].min() > 0.75 * turned
             ):
-                self.reversed = name
+                self.reversed = fault
         best = int(forward.argmin())
         present = float(np.interp(self.offset, OFFSETS, forward))
         total = self._turned.sum()

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 import math
 
-JUMP = 0.5
-"""Time that goes back by more seconds than this has started again."""
-_MOST_AGE = 2.5
-_MOST_EARLY = 0.05
-_STEADY, _PROOF = 0.02, 0.6
-_DRIFT = 1e-3
+from lp_attention.head.tuning import CLOCK
 
 
 class StreamClock:
@@ -20,7 +15,7 @@ class StreamClock:
     A stamp that is zero or repeats is replaced by the time of arrival.
     """
 
-    def __init__(self, usual_age: float = _MOST_AGE) -> None:
+    def __init__(self, usual_age: float = CLOCK.oldest_frame) -> None:
         self.offset = 0.0
         self._usual_age = usual_age
         self._stamp = self._received = -math.inf
@@ -33,20 +28,23 @@ class StreamClock:
             return now
         if stamp == self._stamp:
             # The halves of a split message share a stamp, and come together.
-            return stamp + self.offset if abs(now - self._received) < 0.02 else now
+            together = abs(now - self._received) < CLOCK.steady_spread
+            return stamp + self.offset if together else now
         age = now - stamp
-        if abs(age - self._steady[0]) > _STEADY:
+        if abs(age - self._steady[0]) > CLOCK.steady_spread:
             self._steady = age, now
         for known in (like, 0.0):
-            if -_MOST_EARLY <= age - known <= self._usual_age:
+            if -CLOCK.earliest <= age - known <= self._usual_age:
                 self.offset = known
                 break
         else:
             late = age - self.offset
             # A queue that has backed up makes messages late too, but never evenly so.
-            if late > _MOST_AGE or (late > self._usual_age and now - self._steady[1] > _PROOF):
+            steady = now - self._steady[1] > CLOCK.steady_time
+            if late > CLOCK.oldest_frame or (late > self._usual_age and steady):
                 self.offset = age
             else:
-                self.offset = min(age, self.offset + _DRIFT * min(abs(now - self._received), 1.0))
+                drift = CLOCK.drift * min(abs(now - self._received), 1.0)
+                self.offset = min(age, self.offset + drift)
         self._stamp, self._received = stamp, now
         return stamp + self.offset

@@ -23,16 +23,22 @@ class Kinematics:
         pan, tilt = joints[0] - head.forward[0], joints[1] - head.forward[1]
         return head.pan_sign * pan, head.tilt_sign * tilt
 
-    def pose(self, joints: Pair, roll: float = 0.0, base: Planar = UNMOVED) -> Pose:
-        """The camera's pose in the parent of `base`. `roll` is that of `Camera`."""
+    def pose(
+        self, joints: Pair, roll: float = 0.0, base: Planar = UNMOVED, mirrored: bool = False
+    ) -> Pose:
+        """The picture's axes in the parent of `base`. `roll` and `mirrored` are those of `Camera`.
+
+        With the upright picture's right and up, x = right·cos(roll) + up·sin(roll) and
+        y = right·sin(roll) − up·cos(roll). A mirror reverses right, so its axes are left-handed.
+        """
         pan, tilt = self.bearing(joints)
         cp, sp = math.cos(pan + base[2]), math.sin(pan + base[2])
         ct, st, cr, sr = math.cos(tilt), math.sin(tilt), math.cos(roll), math.sin(roll)
-        # The head's own axes are forward (cp·ct, sp·ct, st), left (-sp, cp, 0) and up.
+        rx, ry = (-sp, cp) if mirrored else (sp, -cp)
         ux, uy = -cp * st, -sp * st
         rotation = (
-            *(sp * cr + ux * sr, sp * sr - ux * cr, cp * ct),
-            *(-cp * cr + uy * sr, -cp * sr - uy * cr, sp * ct),
+            *(rx * cr + ux * sr, rx * sr - ux * cr, cp * ct),
+            *(ry * cr + uy * sr, ry * sr - uy * cr, sp * ct),
             *(ct * sr, -ct * cr, st),
         )
         (tx, ty, tz), (ox, oy, oz) = self._head.tilt_offset, self._head.camera_offset

@@ -9,7 +9,7 @@ from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair, Vector
 
-COMMANDS = ("trajectory", "action", "position_array", "joint_state", "none")
+COMMANDS = ("trajectory", "action", "position_array", "joint_state", "float64", "none")
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,19 @@ class HeadSettings(Group):
             raise InputError("head.pan_joint and head.tilt_joint must name two different joints.")
 
     @property
+    def geometry(self) -> tuple[object, ...]:
+        """The settings that say where the camera is for given joint values."""
+        offsets = self.tilt_offset, self.camera_offset, self.mount
+        return self.pan_sign, self.tilt_sign, self.forward, *offsets
+
+    @property
     def streamed(self) -> bool:
         """Whether the driver is sent a stream of setpoints, and not movements."""
-        return self.command == "position_array" or (
+        return self.command in ("position_array", "float64") or (
             self.command == "joint_state" and self.waypoints
         )
+
+    @property
+    def takes_speeds(self) -> bool:
+        """Whether the driver is sent one goal and the speeds at which to go there."""
+        return self.command in ("action", "joint_state") and not self.waypoints

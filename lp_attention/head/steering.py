@@ -1,4 +1,4 @@
-"""Deciding when the head needs a new movement, and sending it."""
+"""Deciding when the head needs a new movement, and which."""
 
 from __future__ import annotations
 
@@ -7,18 +7,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, apart, clamp
+from lp_attention.head import commands
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, Command, Limits, Path, State
-
-_FINE = math.radians(0.3)
-_SETTLING = 0.3
-"""Seconds after its path ends in which a head is still arriving."""
-_SLOWEST_PURSUIT, _BRISK_PURSUIT = math.radians(1.0), math.radians(3.0)
-_ASTRAY = 0.03
-_SLOPE_SPAN = 0.1
-_LOOK_AHEAD = 0.12
-_LAG_MEMORY = 1.5
-_LARGE = math.radians(8)
+from lp_attention.head.tuning import FEEDBACK, STEERING
 
 
 class Aim(NamedTuple):
@@ -26,124 +18,217 @@ class Aim(NamedTuple):
 
     joints: Callable[[float], Pair]
     """The joint values that will face it, so many seconds from now."""
-    dead_zone: float
+    dead_zone: float = STEERING.precision
     """Radians of error that a resting head ignores."""
     noise: float = 0.0
     """Radians by which it may be off."""
 
 
+class Movement(NamedTuple):
+    """A path that was sent. Its times are on the head's clock."""
+
+    path: Path
+    sent: float = -math.inf
+    joined: float = -math.inf
+    """When the controller's own first segment has reached the path."""
+    meets: float = -math.inf
+    """When the path meets its target."""
+    brakes: float = -math.inf
+    """When it stops following the target."""
+    end: float = -math.inf
+    amplitude: float = 0.0
+    """Radians that the head was from the target."""
+    is_stop: bool = False
+    restart: Pair | None = None
+    """Where the joints were, for a controller that starts again from there."""
+
+    def setpoint(self, time: float) -> Pair:
+        """About what the controller asks of the servos."""
+        pan, tilt = self.path.at(time).position
+        if self.restart is None or time >= self.joined:
+            return pan, tilt
+        (pan, tilt), velocity = self.path.at(self.joined)
+        span = self.joined - self.sent
+        s = (time - self.sent) / span
+        way, slope = s * s * (3 - 2 * s), span * s * s * (s - 1)
+        return (
+            self.restart[0] + way * (pan - self.restart[0]) + slope * velocity[0],
+            self.restart[1] + way * (tilt - self.restart[1]) + slope * velocity[1],
+        )
+
+    def delayed(self, seconds: float) -> Movement:
+        """The same, later."""
+        return self._replace(
+            path=self.path._replace(start=self.path.start + seconds),
+            meets=self.meets + seconds,
+            brakes=self.brakes + seconds,
+            end=self.end + seconds,
+        )
+
+
 class Steering:
     """Saccades and pursuit are the same movement: meet the target where it will be, at its speed.
 
-    The path leads the target by the joints' lag, which is measured while the head pursues.
+    The path runs ahead of the target by the joints' lag, which is measured during pursuit.
     """
 
-    def __init__(self, head: HeadSettings) -> None:
-        self.limits = Limits(
-            (head.pan_limits, head.tilt_limits), head.max_speed, head.max_acceleration
-        )
-        self.lag = head.lag
-        self.path: Path | None = None
-        self._head = head
-        self._sent = self._met = self._coasted = self._learned = -math.inf
-        """When the path was sent, meets its target and starts to brake; when lag was measured."""
-        self._streaming = False
-        self._untrimmed = False
+    def __init__(self, settings: HeadSettings, limits: Limits) -> None:
+        self.settings, self.limits, self.lag = settings, limits, settings.lag
+        self.movement: Movement | None = None
+        """None while the head is on no path of ours. The next then starts from the joints."""
+        self._may_refine = False
         """Whether the last movement may still get one correction that is inside the dead zone."""
-        self._amplitude, self._pursued = 0.0, 0.25
+        self._lag_measured = -math.inf
+        self._lag_weight = STEERING.first_lag_weight
+
+    @property
+    def path(self) -> Path | None:
+        """The path that the head is on, or has finished."""
+        return self.movement and self.movement.path
 
     def moving(self, now: float) -> bool:
         """Whether a movement is under way."""
-        return self.path is not None and now < self.path.end
+        return self.movement is not None and now < self.movement.end
+
+    def rest_at(self, position: Pair | None) -> None:
+        """Take it that the controller holds this setpoint, or with None, wherever the head is."""
+        self.movement = position and Movement(Path.resting(position, -math.inf))
 
     def steer(self, aim: Aim, measured: State, now: float) -> Command | None:
         """A new movement, if the present one will not do."""
-        self._learn_lag(measured, now)
-        head, limits, period = self._head, self.limits, 1 / self._head.command_rate
-        if now - self._sent < period - 1e-6 or (goal := self._goal(aim)) is None:
+        self._measure_lag(measured, now)
+        settings, period = self.settings, 1 / self.settings.command_rate
+        last = self.movement or Movement(Path.resting(measured.position, -math.inf))
+        if now - last.sent < period - 1e-6 or (goal := self._goal(aim)) is None:
             return None
-        path = self.path or Path.resting(measured.position, -math.inf)
-        resting, pursuing = now > path.end + _SETTLING, goal.velocity != AT_REST
+        resting, pursuing = now > last.end + STEERING.settling, goal.velocity != AT_REST
+        self._may_refine &= now < last.end + 2 * STEERING.settling
+        refining = resting and not pursuing and self._may_refine
         distance = apart(goal.position, measured.position)
-        self._untrimmed &= now < path.end + 2 * _SETTLING
-        trim = resting and not pursuing and self._untrimmed
         tolerance = max(aim.dead_zone, 2 * aim.noise)
-        if self._amplitude > _LARGE and now < self._met - _LOOK_AHEAD / 2:
+        if last.amplitude > STEERING.saccade and now < last.meets - STEERING.look_ahead / 2:
             # Controllers restart from the measured state, so correcting a saccade slows it down.
             tolerance = max(tolerance, distance / 4)
-        elif trim:
-            tolerance = 1.5 * max(_FINE, aim.noise)
-        elif pursuing and (not resting or apart(goal.velocity, AT_REST) > _BRISK_PURSUIT):
-            tolerance = max(_FINE, aim.noise)
-        running_out = pursuing and not resting and self._coasted - now < period + 0.04
-        if self._shortfall(path, goal, now) < tolerance and not running_out:
+        elif refining:
+            tolerance = 1.5 * max(STEERING.precision, aim.noise)
+        elif pursuing and (not resting or apart(goal.velocity, AT_REST) > STEERING.brisk_pursuit):
+            tolerance = max(STEERING.precision, aim.noise)
+        coast = (period + STEERING.coast_margin) * pursuing
+        if self._restarts:
+            if now < last.joined and not last.is_stop:
+                planned = last.path.at(now + STEERING.look_ahead).position
+                excess = sum((p - g - r * STEERING.look_ahead) * math.copysign(1, p - m) * (abs(p-m)>.01) for p, g, r, m in zip(planned, *self._with_catch_up(goal, measured), measured.position))
+                if excess < STEERING.jt + STEERING.jl * self.lag:
+                    return None
+            coast += clamp(STEERING.restart_coast * self.lag, 0.0, 0.7) * pursuing
+            if not resting:
+                lost = apart(measured.velocity, AT_REST) * (last.joined - last.sent) / 2
+                tolerance = max(tolerance, STEERING.restart_tolerance * lost)
+            if pursuing and distance < STEERING.far:
+                goal = self._with_catch_up(goal, measured)
+        running_out = last.brakes - now < period + STEERING.coast_margin * 2 / 3
+        renew = pursuing and not resting and running_out and (now >= last.joined or not self._restarts)
+        if not renew and self._shortfall(last, goal, now) < tolerance:
             return None
 
-        if resting and not head.streamed and apart(path.points[-1], measured.position) > _ASTRAY:
+        path = last.path
+        off_path = apart(path.points[-1], measured.position) > STEERING.off_path
+        if resting and off_path and not settings.streamed:
             path = Path.resting(measured.position, now)
-        coast = period + 0.06 if pursuing else 0.0
-        path, met = path.towards(goal, now, limits, coast)
-        command = path.command(now, measured, limits) if head.waypoints else None
-        if command is None and head.waypoints and not head.streamed and self.moving(now):
-            return None
-        self._untrimmed, self._amplitude = not trim, distance
-        self._met, self._coasted = met, met + coast
-        self._start(path, now)
-        return command or path.goal(now, measured, limits)
+        path, meets = path.towards(goal, now, self.limits, coast)
+        command = self._command(path, measured, now, insist=not self.moving(now))
+        if command is not None:
+            self._may_refine = not refining
+            joined, end = now + command.times[0], max(path.end, now + command.times[-1])
+            self.movement = Movement(path, now, joined, meets, meets + coast, end, distance, False, measured.position if self._restarts else None)
+        return command
 
-    def brake(self, measured: State, now: float) -> Command | None:
-        """Stop a movement that is under way, once."""
-        if self.path is None or not self.moving(now) or self._coasted == -math.inf:
-            return None
-        path = self.path.stopped(now, self.limits)
-        self._met = self._coasted = -math.inf
-        self._start(path, now)
-        command = path.command(now, measured, self.limits) if self._head.waypoints else None
-        return command or path.goal(now, measured, self.limits)
+    def stop(self, path: Path, measured: State, now: float) -> Command:
+        """Leave a path as soon as the limits allow, and come to rest."""
+        return self._finish(path.stopped(now, self.limits), measured, now)
 
-    def release(self) -> None:
-        """Forget the path, since the head is not on it. The next starts from the joints."""
-        self.path, self._streaming = None, False
-        self._met = self._coasted = -math.inf
+    def retreat(self, path: Path, measured: State, now: float) -> Command:
+        """Leave a path for the place where the head really is."""
+        there = State(measured.position)
+        return self._finish(path.towards(there, now, self.limits, 0.0)[0], measured, now)
 
-    def setpoint(self, now: float) -> Pair | None:
-        """The path's position, up to and including its end."""
-        if self.path is None or not self._streaming:
-            return None
-        self._streaming = now < self.path.end
-        return self.path.at(now).position
+    @property
+    def _restarts(self) -> bool:
+        """Whether each command makes the controller start again from the measured state."""
+        settings = self.settings
+        return settings.feedback and settings.waypoints and not settings.streamed
+
+    def _finish(self, path: Path, measured: State, now: float) -> Command:
+        command = self._command(path, measured, now, insist=True)
+        assert command is not None
+        end = max(path.end, now + command.times[-1])
+        self.movement = Movement(path, now, now + command.times[0], end=end, is_stop=True, restart=measured.position if self._restarts else None)
+        return command
+
+    def _command(self, path: Path, measured: State, now: float, *, insist: bool) -> Command | None:
+        """The path as the driver takes it. Unless we `insist`, None if it cannot be joined yet."""
+        settings, limits, setpoint = self.settings, self.limits, path.at(now)
+        if settings.streamed:
+            return Command([path.end - now], path.points[-1:], [AT_REST])
+        if not settings.feedback:
+            # Such a controller knows no more of the head than its own setpoint.
+            measured = setpoint
+        starts = State(measured.position), measured, setpoint
+        if settings.takes_speeds:
+            return commands.goal(path, starts, limits, now)
+        command = commands.waypoints(path, starts, limits, now) if settings.waypoints else None
+        if command is None and (insist or not settings.waypoints):
+            return commands.joined_goal(path, starts, limits, now)
+        return command
 
     def _goal(self, aim: Aim) -> State | None:
         """Where the path should be now, and how that moves."""
-        here, soon = (self.limits.clip(aim.joints(self.lag + span)) for span in (0, _SLOPE_SPAN))
-        velocity = (soon[0] - here[0]) / _SLOPE_SPAN, (soon[1] - here[1]) / _SLOPE_SPAN
+        span = STEERING.slope_span
+        w = STEERING.w * self._restarts * max(self.lag,0)
+        here, soon = (self.limits.clip(aim.joints(self.lag + w + ahead)) for ahead in (0, span))
+        velocity = (soon[0] - here[0]) / span, (soon[1] - here[1]) / span
         if not math.isfinite(sum(here) + sum(velocity)):
             return None
-        return State(here, velocity if apart(velocity, AT_REST) > _SLOWEST_PURSUIT else AT_REST)
+        # A target that is about to be reached the other way round has no velocity to speak of.
+        moving = STEERING.slowest_pursuit < apart(velocity, AT_REST) < math.pi / span
+        here = here[0] - w * velocity[0], here[1] - w * velocity[1]
+        return State(here, velocity if moving else AT_REST)
 
-    def _shortfall(self, path: Path, goal: State, now: float) -> float:
-        """By how much the path is going to miss the goal."""
-        (pan, tilt), (pan_rate, tilt_rate), last = *goal, path.points[-1]
+    def _with_catch_up(self, goal: State, measured: State) -> State:
+        lag = max(self.lag, 0.0)
+        k1 = STEERING.k1 * clamp((lag - 0.1) / 0.2, 0, 1)
+        pan, tilt = (
+            there + k1 * (there - lag * rate - here) + STEERING.k2 * min(lag, STEERING.k3) * rate
+            for there, rate, here in zip(*goal, measured.position)
+        )
+        return State(self.limits.clip((pan, tilt)), goal.velocity)
+
+    def _shortfall(self, movement: Movement, goal: State, now: float) -> float:
+        """By how much the movement is going to miss the goal."""
+        (pan, tilt), (pan_rate, tilt_rate), last = *goal, movement.path.points[-1]
         if self.limits.clip(last) != last:
             return math.inf
         if goal.velocity == AT_REST:
             return apart(last, goal.position)
-        span = max(self._met - now, _LOOK_AHEAD)
+        span = max(movement.meets - now, STEERING.look_ahead)
         later = self.limits.clip((pan + pan_rate * span, tilt + tilt_rate * span))
-        return apart(path.at(now + span).position, later)
+        return apart(movement.path.at(now + span).position, later)
 
-    def _start(self, path: Path, now: float) -> None:
-        self.path, self._sent, self._streaming = path, now, True
-
-    def _learn_lag(self, measured: State, now: float) -> None:
-        elapsed, self._learned = min(now - self._learned, 0.1), now
-        if self.path is None or not self._head.feedback or not now < self._coasted:
-            return
-        (pan, tilt), (pan_rate, tilt_rate) = self.path.at(now)
+    def _measure_lag(self, measured: State, now: float) -> None:
+        """Least squares over recent movements: setpoint − joints = lag × the joints' velocity."""
+        elapsed, self._lag_measured = clamp(now - self._lag_measured, 0.0, 0.1), now
+        last, ((pan, tilt), (pan_rate, tilt_rate)) = self.movement, measured
         pace = pan_rate**2 + tilt_rate**2
-        if pace > 0.06**2 and self._coasted > self._met and self._amplitude < _LARGE:
-            self._pursued = min(self._pursued + elapsed, _LAG_MEMORY)
-            behind = (pan - measured.position[0]) * pan_rate
-            behind += (tilt - measured.position[1]) * tilt_rate
-            # A driver that heads straight for the last point runs ahead: its lag is negative.
-            self.lag += (clamp(behind / pace, -0.4, 0.6) - self.lag) * elapsed / self._pursued
+        if last is None or not self.settings.feedback or now >= last.end or not pace:
+            return
+        # The velocity is that of half its span ago.
+        age = FEEDBACK.rate_span / 2
+        if now - age < last.sent and self._restarts:
+            return
+        setpoint = last.setpoint(now - age)
+        behind = (setpoint[0] - pan) * pan_rate + (setpoint[1] - tilt) * tilt_rate + age * pace
+        # Fast movements count no more than brisk ones, since a servo may saturate in them.
+        weight = elapsed / (pace + STEERING.brisk_for_lag**2)
+        self._lag_weight = min(self._lag_weight + weight * pace, STEERING.lag_memory)
+        lag = self.lag + weight * (behind - self.lag * pace) / self._lag_weight
+        self.lag = clamp(lag, *STEERING.lag_range)

@@ -3,85 +3,111 @@
 from __future__ import annotations
 
 import math
+from enum import Enum, auto
+from typing import NamedTuple
 
-from lp_attention.core.geometry import Pair, apart, clamp
-from lp_attention.head.settings import HeadSettings
+from lp_attention.core.geometry import Pair, clamp
 from lp_attention.head.trajectory import Path
+from lp_attention.head.tuning import SUPERVISION
 
-_STRAY, _STRAY_AT_REST = 0.08, 0.05
-_OVERSHOOT = 0.2
-_LINGER = 1.0
-_STUCK_ERROR, _STUCK_TIME, _PROGRESS = 0.08, 1.0, 0.02
+
+class Verdict(Enum):
+    """How the joints compare with the commands."""
+
+    FOLLOWING = auto()
+    MOVED_BY_OTHERS = auto()
+    STALLED = auto()
+
+
+class _Box(NamedTuple):
+    """The joint values that a path passes through, and until when the head may be among them."""
+
+    until: float
+    low: Pair
+    high: Pair
 
 
 class Supervisor:
     """Compares the joints with what was commanded.
 
     A head may be late or slow, so it may be anywhere between where it was and where it was lately
-    sent. One that leaves that corridor is being moved by someone else. One that is far from its
-    path and does not move is stuck.
+    sent. One that leaves that range is being moved by someone else. A joint that is far from its
+    path and does not move has stalled.
     """
 
-    def __init__(self, head: HeadSettings) -> None:
-        self.yielded_until = -math.inf
-        self.stuck = False
-        self._yield_time = head.yield_time
-        self._place: Pair | None = None
-        """The latest position inside the corridor."""
-        self._sweeps: list[tuple[float, list[Pair]]] = []
-        """When each recent path stops counting, and the corners of the box around it."""
-        self._anchor: Pair = (math.inf, math.inf)
-        self._since = -math.inf
-
-    def note(self, path: Path) -> None:
-        """Take note of a path that was sent."""
-        pans, tilts = zip(*path.points)
-        self._sweeps = [(min(end, path.start + _LINGER), box) for end, box in self._sweeps]
-        low, high = (min(pans), min(tilts)), (max(pans), max(tilts))
-        self._sweeps += [(path.end + _LINGER, [low, high]), (math.inf, path.points[-1:])]
+    def __init__(self) -> None:
+        self._stalls = [0, 0]
+        self._anchors = [math.nan, math.nan]
+        """Where each joint last made progress."""
+        self._waited = [0.0, 0.0]
+        """Seconds for which each has stood there, far from its path."""
+        self._checked = -math.inf
+        self.forget_commands()
 
     @property
-    def corners(self) -> list[Pair]:
-        """Those of the boxes around the paths that still count."""
-        return [corner for _, box in self._sweeps for corner in box]
+    def stalls(self) -> int:
+        """How often a joint has stalled since it last moved."""
+        return max(self._stalls)
 
-    def give_way(self, now: float) -> None:
-        """Leave the head to someone else for a while."""
-        if self._yield_time:
-            self.yielded_until = now + self._yield_time
-            self._sweeps, self._place, self.stuck = [], None, False
+    def add(self, path: Path, end: float) -> None:
+        """Take in a path that was sent, and the time at which its command ends."""
+        pans, tilts = zip(*path.points)
+        late, last = SUPERVISION.latest_arrival, path.points[-1]
+        self._boxes = [box._replace(until=min(box.until, path.start + late)) for box in self._boxes]
+        self._boxes.append(_Box(end + late, (min(pans), min(tilts)), (max(pans), max(tilts))))
+        self._boxes.append(_Box(math.inf, last, last))
 
-    def forget(self) -> None:
-        """Start afresh after a time in which the joints were not watched."""
-        self._place, self._anchor = None, (math.inf, math.inf)
+    def commanded_range(self, axis: int) -> list[float]:
+        """The ends of the ranges through which a joint was lately sent."""
+        return [corner[axis] for box in self._boxes for corner in (box.low, box.high)]
 
-    def check(self, joints: Pair, path: Path | None, now: float) -> bool:
-        """Look at the joints. Returns whether the head is on its way along `path`."""
-        self._sweeps = [sweep for sweep in self._sweeps if sweep[0] > now]
-        corners = [self._place or joints, *self.corners]
-        place, strayed = [], False
-        margin = _STRAY if len(self._sweeps) > 1 else _STRAY_AT_REST
-        for value, values in zip(joints, zip(*corners)):
+    def forget_commands(self) -> None:
+        """Start afresh, since the head is in other hands."""
+        self._boxes: list[_Box] = []
+        self.forget_place()
+
+    def forget_place(self) -> None:
+        """Accept wherever the head is next, after a time in which it was not watched."""
+        self._place: Pair | None = None
+        """The latest position inside the commanded range."""
+
+    def forgive(self) -> None:
+        """Give a stalled head all its tries again."""
+        self._stalls, self._waited = [0, 0], [0.0, 0.0]
+
+    def check(self, joints: Pair, path: Path | None, now: float) -> Verdict:
+        """Look at the joints."""
+        elapsed, self._checked = clamp(now - self._checked, 0.0, 0.1), now
+        stalled = [self._has_stalled(axis, joints[axis], path, elapsed, now) for axis in (0, 1)]
+        if self._has_left_range(joints, now):
+            self.forgive()
+            return Verdict.MOVED_BY_OTHERS
+        if any(stalled):
+            self._waited = [0.0, 0.0]
+            return Verdict.STALLED
+        return Verdict.FOLLOWING
+
+    def _has_left_range(self, joints: Pair, now: float) -> bool:
+        self._boxes = [box for box in self._boxes if box.until > now]
+        margin = SUPERVISION.margin if len(self._boxes) > 1 else SUPERVISION.margin_at_rest
+        place, left = [], False
+        for axis, value in enumerate(joints):
+            values = (self._place or joints)[axis], *self.commanded_range(axis)
             low, high = min(values), max(values)
             place.append(clamp(value, low, high))
-            strayed |= abs(value - place[-1]) > margin + _OVERSHOOT * (high - low)
-        self._place = place[0], place[1]
-        if strayed:
-            self.give_way(now)
-            self._place = joints
-            return False
+            left |= abs(value - place[-1]) > margin + SUPERVISION.overshoot * (high - low)
+        self._place = joints if left else (place[0], place[1])
+        return left
 
-        if apart(joints, self._anchor) > _PROGRESS:
-            self.stuck &= math.isinf(self._anchor[0])
-            self._anchor, self._since = joints, now
-        elif path is None or _error(joints, path, now) < _STUCK_ERROR:
-            self._since = now
-        elif now - self._since > _STUCK_TIME:
-            self.stuck, self._since = True, now
-            return False
-        return True
-
-
-def _error(joints: Pair, path: Path, now: float) -> float:
-    # Some drivers go straight to a path's end, and wait there.
-    return min(apart(path.at(now).position, joints), apart(path.points[-1], joints))
+    def _has_stalled(
+        self, axis: int, value: float, path: Path | None, elapsed: float, now: float
+    ) -> bool:
+        if not abs(value - self._anchors[axis]) <= SUPERVISION.progress:
+            self._anchors[axis], self._waited[axis], self._stalls[axis] = value, 0.0, 0
+        elif path is not None and abs(path.points[-1][axis] - value) > SUPERVISION.stall_error:
+            # Some drivers go straight to a path's end and wait there, so both must be far.
+            if abs(path.at(now).position[axis] - value) > SUPERVISION.stall_error:
+                self._waited[axis] += elapsed
+        stalled = self._waited[axis] > SUPERVISION.stall_time
+        self._stalls[axis] += stalled
+        return stalled

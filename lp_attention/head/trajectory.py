@@ -11,18 +11,13 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from lp_attention.core.geometry import Pair, apart, clamp
+from lp_attention.core.geometry import Pair, clamp
+from lp_attention.head.tuning import PATH
 
 AT_REST: Pair = (0.0, 0.0)
-_LEAST_STEP = 0.02
-_MOST_STEPS = 200
-_LEAST_LEAD_IN = 0.055
-_SHORTEST_MOVE = 0.16
-_MOST_STRAY = 0.05
-"""Radians."""
 # Peak speed and acceleration of a minimum-jerk move of unit length and duration.
 _PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.7735
-_HEADROOM = 0.995
+HEADROOM = 0.995
 """Keeps a speed within its limit after times are rounded to whole nanoseconds."""
 
 
@@ -37,12 +32,18 @@ class Limits(NamedTuple):
         """The nearest joint values that are allowed."""
         return clamp(joints[0], *self.ranges[0]), clamp(joints[1], *self.ranges[1])
 
+    def includes(self, other: Limits) -> bool:
+        """Whether every movement within the other limits is within these."""
+        corners = list(zip(*other.ranges))
+        within = all(self.clip(corner) == corner for corner in corners)
+        return within and self.speed >= other.speed and self.acceleration >= other.acceleration
+
     def duration(self, distance: float) -> float:
         """The time of the quickest minimum-jerk move from rest to rest."""
         return max(
-            _PEAK_SPEED * distance / self.speed / _HEADROOM,
+            _PEAK_SPEED * distance / self.speed / HEADROOM,
             math.sqrt(_PEAK_ACCELERATION * distance / self.acceleration),
-            _SHORTEST_MOVE,
+            PATH.shortest_move,
         )
 
 
@@ -61,6 +62,16 @@ class State(NamedTuple):
     velocity: Pair = AT_REST
 
 
+class _Approach(NamedTuple):
+    """One joint relative to its moving target: the gap and its derivatives, then the target."""
+
+    gap: float
+    rate: float
+    acceleration: float
+    target: float
+    target_speed: float
+
+
 class Path(NamedTuple):
     """Control points `step` seconds apart. At `start` the head is midway between the first two."""
 
@@ -71,7 +82,14 @@ class Path(NamedTuple):
     @classmethod
     def resting(cls, position: Pair, time: float) -> Path:
         """A head that has stopped by `time`."""
-        return cls(time, _LEAST_STEP, [position, position])
+        return cls(time, PATH.shortest_step, [position, position])
+
+    @classmethod
+    def through(cls, state: State, time: float) -> Path:
+        """A head that passes through a state at `time`. It is only for branching off."""
+        (pan, tilt), (pan_rate, tilt_rate), step = *state, PATH.shortest_step
+        spans = -step / 2, step / 2, 3 * step / 2
+        return cls(time, step, [(pan + pan_rate * s, tilt + tilt_rate * s) for s in spans])
 
     @property
     def end(self) -> float:
@@ -97,8 +115,8 @@ class Path(NamedTuple):
 
         Returns the new path and the time of the meeting.
         """
-        path, met, stray = self._stem(now, limits)._onward(goal, now, limits, coast)
-        if stray > _MOST_STRAY:
+        path, met, excess = self._stem(now, limits)._onward(goal, now, limits, coast)
+        if excess > PATH.widest_swing:
             # A long quintic sheds its first speed slowly, and would swing far the wrong way.
             stem = self.stopped(now, limits)
             stem.points.append(stem.points[-1])
@@ -112,56 +130,32 @@ class Path(NamedTuple):
         step, last = self.step, self.points[-1]
         before, earlier = self.points[-2], self.points[max(len(self.points) - 3, 0)]
         begin = self.start + step * (len(self.points) - 1.5)
-        ends: list[tuple[float, ...]] = []
+        fastest, ends = PATH.fastest_pursuit * limits.speed, []
         for axis in (0, 1):
             acceleration = (last[axis] - 2 * before[axis] + earlier[axis]) / step**2
             rate = (last[axis] - before[axis]) / step + acceleration * step / 2
-            speed = clamp(goal.velocity[axis], -0.8 * limits.speed, 0.8 * limits.speed)
+            speed = clamp(goal.velocity[axis], -fastest, fastest)
             there = goal.position[axis] + speed * (begin - now)
-            ends.append((last[axis] - there, rate - speed, acceleration, there, speed))
+            ends.append(_Approach(last[axis] - there, rate - speed, acceleration, there, speed))
         steps = _fewest_steps(ends, step, limits)
         total = steps + math.ceil(coast / step)
-        wishes, stray = [], 0.0
+        wishes, excess = [], 0.0
         for gap, rate, acceleration, there, speed in ends:
             gaps = _minimum_jerk(gap, rate, acceleration, steps, step) + [0.0] * (total - steps)
             wishes.append([there + speed * step * k + gap for k, gap in enumerate(gaps, 1)])
             swing = max(max(gaps) - max(gap, 0), min(gap, 0) - min(gaps))
-            stray = max(stray, swing - rate * rate / (2 * limits.acceleration))
-        return self._extended(wishes, limits), begin + steps * step, stray
+            excess = max(excess, swing - rate * rate / (2 * limits.acceleration))
+        return self._extended(wishes, limits), begin + steps * step, excess
 
     def stopped(self, now: float, limits: Limits) -> Path:
         """Branch off to stop as soon as the limits allow."""
         return self._stem(now, limits)._extended([[], []], limits)
 
-    def command(self, now: float, measured: State, limits: Limits) -> Command | None:
-        """The rest of the path, for a controller that interpolates; None if that is not yet safe.
-
-        A controller joins the first point from where the head is, or from where it was meant to
-        be, so points are left out until both joins keep within the limits.
-        """
-        knots = [self.start + k * self.step for k in range(1, len(self.points) - 1)]
-        knots = [time for time in knots if time >= min(now + _LEAST_LEAD_IN, self.end)]
-        starts = measured, State(measured.position), self.at(now)
-        for index, time in enumerate(knots):
-            state = self.at(time)
-            if time > now and all(_joins(s, state, time - now, limits) for s in starts):
-                states = [self.at(time) for time in knots[index:-1]] + [State(self.points[-1])]
-                positions, velocities = map(list, zip(*states))
-                return Command([time - now for time in knots[index:]], positions, velocities)
-        return None
-
-    def goal(self, now: float, measured: State, limits: Limits) -> Command:
-        """Only the path's end, with time enough to get there from where the head is."""
-        last = limits.clip(self.points[-1])
-        distance = max(apart(last, measured.position), apart(last, self.at(now).position))
-        time = max(self.end - now, 1.5 * distance / limits.speed / _HEADROOM, _LEAST_LEAD_IN)
-        return Command([time], [last], [AT_REST])
-
     def _stem(self, now: float, limits: Limits) -> Path:
         """The control points that the head is already committed to."""
         if now >= self.end:
             span = max(high - low for low, high in limits.ranges)
-            step = max(_LEAST_STEP, limits.duration(span) / _MOST_STEPS)
+            step = max(PATH.shortest_step, limits.duration(span) / PATH.most_steps)
             return Path(now, step, self.points[-1:] * 2)
         index = min(int(max(now - self.start, 0.0) / self.step), len(self.points) - 3)
         return Path(self.start + index * self.step, self.step, self.points[index : index + 3])
@@ -180,18 +174,21 @@ class Path(NamedTuple):
 def _minimum_jerk(
     gap: float, rate: float, acceleration: float, steps: int, step: float
 ) -> list[float]:
-    """The quintic that takes a gap and its derivatives to zero, after each of `steps` steps."""
+    """The quintic that takes a gap and its derivatives to zero, after each of `steps` steps.
+
+    With duration T and s = t / T: g(s) = (1 − s)³ (g + (3g + g′T) s + (6g + 3g′T + g″T²/2) s²).
+    """
     linear = 3 * gap + rate * steps * step
     square = 6 * gap + 3 * rate * steps * step + acceleration * (steps * step) ** 2 / 2
     shares = [k / steps for k in range(1, steps + 1)]
     return [(1 - s) ** 3 * (gap + s * (linear + s * square)) for s in shares]
 
 
-def _fewest_steps(ends: list[tuple[float, ...]], step: float, limits: Limits) -> int:
+def _fewest_steps(ends: list[_Approach], step: float, limits: Limits) -> int:
     """The length of the quickest quintic that both joints can follow."""
-    longest = limits.duration(max(abs(end[0]) for end in ends))
-    steps = max(math.ceil(_SHORTEST_MOVE / step), int(0.5 * longest / step), 3)
-    while steps < _MOST_STEPS:
+    longest = limits.duration(max(abs(end.gap) for end in ends))
+    steps = max(math.ceil(PATH.shortest_move / step), int(0.5 * longest / step), 3)
+    while steps < PATH.most_steps:
         fits = True
         for gap, rate, acceleration, _, speed in ends:
             gaps = [gap, *_minimum_jerk(gap, rate, acceleration, 12, steps * step / 12)]
@@ -204,14 +201,14 @@ def _fewest_steps(ends: list[tuple[float, ...]], step: float, limits: Limits) ->
         if fits:
             return steps
         steps += 1 + steps // 16
-    return _MOST_STEPS
+    return PATH.most_steps
 
 
 def _limited(
     wishes: list[float], before: float, last: float, span: Pair, step: float, limits: Limits
 ) -> list[float]:
     """Control points as near the wishes as the limits allow, and then to a stop."""
-    stride, change = (limits.speed * step * _HEADROOM, limits.acceleration * step**2 * _HEADROOM)
+    stride, change = (limits.speed * step * HEADROOM, limits.acceleration * step**2 * HEADROOM)
 
     def stoppable(room: float) -> float:
         """The longest stride after which the joint can still stop within `room`."""
@@ -232,21 +229,3 @@ def _limited(
             last = clamp(last, *span)
         points.append(last)
     return points
-
-
-def _joins(start: State, end: State, time: float, limits: Limits) -> bool:
-    """Whether both the line and the cubic between two states keep within the limits."""
-    for axis, (low, high) in enumerate(limits.ranges):
-        first, last = start.position[axis], end.position[axis]
-        v0, v1, mean = start.velocity[axis], end.velocity[axis], (last - first) / time
-        if not low <= last <= high or max(abs(mean), abs(v1)) > limits.speed:
-            return False
-        b, c = 6 * mean - 4 * v0 - 2 * v1, 3 * (v0 + v1) - 6 * mean
-        peak = clamp(-b / (2 * c), 0, 1) if c else 0.0
-        if abs(v0 + peak * (b + peak * c)) > max(limits.speed, abs(v0)):
-            return False
-        for s in (0.2, 0.4, 0.6, 0.8):
-            place = first + time * s * (v0 + s * (b / 2 + s * c / 3))
-            if not min(low, first) - 1e-9 <= place <= max(high, first) + 1e-9:
-                return False
-    return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 from lp_attention.core.declare import Group, setting
@@ -39,6 +39,10 @@ class CameraSettings(Group):
         at_least=-360,
         at_most=360,
         doc="How far upright things appear turned clockwise in the picture.",
+    )
+    mirrored: bool = setting(
+        False,
+        doc="The picture is a mirror image, as some webcams give: text in it reads backwards.",
     )
     rectified: bool = setting(
         False, doc="The images are already undistorted, so camera_info's P applies and not its K."
@@ -87,7 +91,7 @@ class Calibration:
         camera = self._camera
         if camera is None or camera.width != width or camera.height != height:
             camera, self.source = self._choose(width, height)
-            self._camera = camera
+            self._camera = camera = replace(camera, mirrored=self._settings.mirrored)
         return camera
 
     def _choose(self, width: int, height: int) -> tuple[Camera, str]:

@@ -32,7 +32,7 @@ class Camera:
     Pixel coordinates start at the frame's top-left corner, so the first pixel's middle is
     (0.5, 0.5): add 0.5 to the centre that a CameraInfo gives. Directions are in the optical
     frame: x right, y down, z forward. `roll` is the angle by which upright things appear turned
-    clockwise in the picture, in radians.
+    clockwise in the picture, in radians. In a `mirrored` picture, x points to the camera's left.
     """
 
     width: int
@@ -44,6 +44,7 @@ class Camera:
     lens: str = "plumb_bob"
     distortion: tuple[float, ...] = ()
     roll: float = 0.0
+    mirrored: bool = False
 
     def __post_init__(self) -> None:
         check_frame_size(self.width, self.height)
@@ -61,10 +62,12 @@ class Camera:
             )
 
     @classmethod
-    def from_hfov(cls, width: int, height: int, hfov_deg: float, *, roll: float = 0.0) -> Camera:
+    def from_hfov(
+        cls, width: int, height: int, hfov_deg: float, *, roll: float = 0.0, mirrored: bool = False
+    ) -> Camera:
         """A pinhole camera with the given angle across the frame's width."""
         focal = width / 2 / math.tan(math.radians(hfov_deg) / 2)
-        return cls(width, height, focal, focal, width / 2, height / 2, roll=roll)
+        return cls(width, height, focal, focal, width / 2, height / 2, roll=roll, mirrored=mirrored)
 
     @cached_property
     def distorted(self) -> bool:

@@ -6,7 +6,7 @@ import math
 from bisect import bisect_right
 
 from lp_attention.core.geometry import Pair, apart, clamp
-from lp_attention.head.body import History
+from lp_attention.head.history import History
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, Command, State
 from lp_attention.sim.settings import SimSettings
@@ -19,7 +19,8 @@ class SimulatedHead:
 
     Like ros2_control's joint trajectory controller, it joins the points of a command with cubics,
     or with lines if they have no velocities, and starts from the measured state. Set
-    `from_measured` to False for a controller that starts from its last setpoint.
+    `from_measured` to False for a controller that starts from its last setpoint. With no
+    `sim.velocity_feedback`, it starts at zero velocity.
     """
 
     def __init__(
@@ -32,13 +33,14 @@ class SimulatedHead:
         self.time = 0.0
         self.from_measured = head.feedback
         self._times, self._states, self._cubic = [0.0], [State(self.position)], False
-        self._past = History(), History()
+        self._past, self._play = (History(), History()), math.radians(settings.backlash_deg) / 2
         self._record()
 
     def follow(self, command: Command) -> None:
         """Start on a trajectory now."""
         times, positions, velocities = command
-        start = State(self.position, self.velocity) if self.from_measured else self._setpoint()
+        measured = self.velocity if self._settings.velocity_feedback else AT_REST
+        start = State(self.position, measured) if self.from_measured else self._setpoint()
         self._cubic = bool(velocities)
         self._times = [self.time, *(self.time + time for time in times)]
         self._states = [start, *map(State, positions, velocities or [AT_REST] * len(positions))]
@@ -46,6 +48,11 @@ class SimulatedHead:
     def move_to(self, position: Pair) -> None:
         """Head straight for joint values, as fast as the servos go."""
         self.follow(Command([0.0], [position], []))
+
+    def move_at(self, position: Pair, speeds: Pair) -> None:
+        """Head for joint values at given speeds."""
+        time = max(abs(a - b) / speed for a, b, speed in zip(position, self.position, speeds))
+        self.follow(Command([time], [position], []))
 
     def advance(self, time: float) -> None:
         """Run the servos until `time`."""
@@ -61,12 +68,13 @@ class SimulatedHead:
             self._record()
 
     def at(self, time: float) -> Pair:
-        """The joint values at a moment of the last few seconds."""
+        """The camera's pan and tilt at a moment of the last few seconds, backlash included."""
         return self._past[0].at(time, 0.0), self._past[1].at(time, 0.0)
 
     def _record(self) -> None:
         for past, value in zip(self._past, self.position):
-            past.add(self.time, value)
+            last = past.values[-1] if past.values else value
+            past.add(self.time, clamp(last, value - self._play, value + self._play))
 
     def _servo(self, axis: int, goal: float, step: float) -> Pair:
         settings, (low, high) = self._settings, self._ranges[axis]

@@ -35,7 +35,7 @@ class Agent(Protocol):
         """Take in the joints and the odometry."""
 
     def act(self) -> Command | None:
-        """Move the head, and return the trajectory that was sent, if any."""
+        """Move the head, and return the command that was sent, if any."""
 
 
 class GazeAgent:
@@ -53,7 +53,7 @@ class GazeAgent:
         oracle: Oracle | None = None,
     ) -> None:
         self.gaze = mind.gaze if isinstance(mind, Attention) else mind
-        self.send: Callable[[Command], None] = simulator.head.follow
+        self.send: Callable[[Command], None] = self._deliver
         self._simulator, self._mind, self._bare = simulator, mind, bare
         self.oracle = oracle or Oracle(simulator)
 
@@ -70,20 +70,26 @@ class GazeAgent:
         return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp)]
 
     def feel(self) -> None:
-        simulator, head = self._simulator, self.gaze.head
+        simulator, head = self._simulator, self.gaze.head.settings
         now = simulator.time
         self.gaze.add_joints((head.pan_joint, head.tilt_joint), simulator.head.position, now, now)
         self.gaze.add_odometry(*simulator.odometry, now, now)
 
     def act(self) -> Command | None:
-        now = self._simulator.time
-        command = self.gaze.command(now)
-        if not self.gaze.head.streamed:
-            if command is not None:
-                self.send(command)
-        elif (setpoint := self.gaze.setpoint(now)) is not None:
-            self._simulator.head.move_to(setpoint)
+        command = self.gaze.command(self._simulator.time)
+        if command is not None:
+            self.send(command)
         return command
+
+    def _deliver(self, command: Command) -> None:
+        """Give the simulated head what a node would give a real one."""
+        head, plant = self.gaze.head, self._simulator.head
+        if head.settings.streamed:
+            plant.move_to(command.positions[-1])
+        elif head.settings.takes_speeds:
+            plant.move_at(command.positions[-1], head.speeds(command))
+        else:
+            plant.follow(command)
 
 
 @dataclass

@@ -52,6 +52,12 @@ class SimSettings(Group):
     max_acceleration: float = setting(
         30.0, unit="rad/s²", above=0, doc="Hardest that a joint can accelerate."
     )
+    backlash_deg: float = setting(
+        0.0, unit="°", at_least=0, at_most=10, doc="Play between each joint and the camera."
+    )
+    velocity_feedback: bool = setting(
+        True, doc="False for a controller that starts each trajectory at zero velocity."
+    )
     lag: float = setting(
         0.08, unit="s", at_least=0, at_most=1, doc="Time constant with which a joint follows."
     )

@@ -91,7 +91,8 @@ class Simulator:
 
     def pose(self, time: float) -> Pose:
         """The camera in the world, at a moment of the last few seconds."""
-        return self._kinematics.pose(self.head.at(time), self.camera.roll, self.scene.base(time))
+        camera, base = self.camera, self.scene.base(time)
+        return self._kinematics.pose(self.head.at(time), camera.roll, base, camera.mirrored)
 
     def shift(self, before: Pose, after: Pose) -> Pair:
         """Pixels by which the middle of the far background moves from one pose to another."""

@@ -103,13 +103,14 @@ def _reading(text: str) -> Iterator[Any]:
 
 
 def _camera_fields(camera: Camera) -> dict[str, Any]:
-    return {name: getattr(camera, name) for name in _CAMERA}
+    return {name: getattr(camera, name) for name in (*_CAMERA, "mirrored")}
 
 
 def _read_camera(note: Any) -> Camera:
     width, height, *pinhole, lens, distortion, roll = (note["camera"][name] for name in _CAMERA)
     lens_model = str(lens), tuple(map(_number, distortion))
-    return _camera(int(width), int(height), *map(_number, pinhole), *lens_model, _number(roll))
+    mounting = _number(roll), bool(note["camera"].get("mirrored"))
+    return _camera(int(width), int(height), *map(_number, pinhole), *lens_model, *mounting)
 
 
 def _read_look(note: Any) -> Look:

@@ -172,7 +172,7 @@ def test_a_head_that_is_slower_than_its_settings_is_not_taken_for_someone_elses(
 def test_limits_can_be_narrowed_while_running():
     rig = Rig(person(30))
     rig.run(1.5)
-    rig.gaze.narrow_limits(pan=(-0.2, 0.3), tilt=(-5, 5), max_speed=0.5)
+    rig.gaze.head.narrow_limits(pan=(-0.2, 0.3), tilt=(-5, 5), max_speed=0.5)
     rig.run(12)
     assert rig.commands_after(1.5)
     for command in rig.commands_after(1.5):

@@ -22,7 +22,7 @@ def calibrate(real=None, *, walls=(WALL,), camera=None, obeys=True, face_score=N
     calibration = Calibration(HeadSettings(), face_score=face_score)
     while not calibration.done:
         shots = sim.advance(sim.time + 0.02)
-        calibration.add_joints(JOINTS, sim.head.position, sim.time, sim.time)
+        calibration.head.add_joints(JOINTS, sim.head.position, sim.time, sim.time)
         for shot in shots:
             calibration.add_frame(sim.render(shot), shot.stamp, sim.time)
         if (command := calibration.command(sim.time)) and obeys:

@@ -19,7 +19,7 @@ Finder = Callable[[Shot], list[tuple[Pair, Pair]]]
 
 
 class Proportional:
-    """On each frame, sends the joints `gain` times the error of the most central face further."""
+    """On each frame, commands q + gain × error, for the most central face."""
 
     def __init__(self, simulator: Simulator, find: Finder, gain: float) -> None:
         self._simulator, self._find, self._gain = simulator, find, gain

@@ -1,0 +1,58 @@
+"""Noticing a camera that repeats one frame, at which a head would turn for ever."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from lp_attention.core.geometry import Vector
+from lp_attention.detection.candidates import Findings, Kind
+from lp_attention.gaze.tuning import PICTURE
+from lp_attention.people.evidence import SEEN
+from lp_attention.people.view import View
+
+
+class _Anchor(NamedTuple):
+    """A face's place in the picture, in radians from its middle, and the camera's axis then."""
+
+    x: float
+    y: float
+    axis: Vector
+
+
+class FreezeDetector:
+    """The picture is frozen if nothing in it moves, a face included, while the camera turns.
+
+    A face is needed, since a blank wall also stays the same. One that is being pursued stays near
+    the middle too, but never exactly, so the nearer the middle, the less a face may move.
+    """
+
+    def __init__(self) -> None:
+        self.frozen = False
+        self._anchors: list[_Anchor] = []
+
+    def add(self, findings: Findings, view: View) -> None:
+        """Take in a frame."""
+        camera, axis = view.camera, view.pose.turn(0.0, 0.0, 1.0)
+        faces = [
+            _Anchor((c.u - camera.cx) / camera.fx, (c.v - camera.cy) / camera.fy, axis)
+            for c in findings.candidates
+            if c.kind is Kind.VERIFIED and c.score >= SEEN
+        ][: PICTURE.most_anchors]
+        if findings.shift is None:
+            # Any other detector finds the same faces in the same picture.
+            changed = not any(map(self._anchor_of, faces))
+        else:
+            changed = any(findings.shift) or any(c.kind is Kind.MOTION for c in findings.candidates)
+        if changed:
+            self.frozen, self._anchors = False, []
+        for face in faces:
+            if anchor := self._anchor_of(face):
+                self.frozen |= math.dist(anchor.axis, axis) > PICTURE.frozen_turn
+            else:
+                apart = [a for a in self._anchors if math.dist(a[:2], face[:2]) > PICTURE.same_face]
+                self._anchors = [*apart[-PICTURE.most_anchors :], face]
+
+    def _anchor_of(self, face: _Anchor) -> _Anchor | None:
+        tolerance = PICTURE.still_face + PICTURE.still_face_share * math.hypot(face.x, face.y)
+        return next((a for a in self._anchors if math.dist(a[:2], face[:2]) < tolerance), None)

@@ -1,0 +1,122 @@
+"""The constants of gaze, which suit every robot and so are not settings."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PictureTuning:
+    """Comparing the picture's movement with the joints'."""
+
+    camera_timeout: float = 1.0
+    """Seconds without candidates after which the head is held."""
+    first_period: float = 1 / 30
+    """Seconds between frames, until that is measured."""
+    shift_span: float = 0.09
+    """Seconds over which shifts are added up, so that jitter in the stamps matters little."""
+    face_rate: float = 0.2
+    """Radians a second at which a face may well cross the picture by itself."""
+    least_turn: float = 0.07
+    """Radians that the picture must have moved before anything is concluded."""
+    fading_turn: float = 1.5
+    """Radians of the picture's movement over which old evidence fades."""
+    misfit: float = 0.45
+    """The share of the picture's movement that the joints may leave unexplained."""
+    misfit_by_face: float = 0.15
+    """The same where only a face shows the movement."""
+    offset_jump: float = 0.1
+    """Seconds. A larger change of the stamp offset shows that everyone in memory is misplaced."""
+    frozen_turn: float = math.radians(10)
+    """Radians that the camera turns, with an unchanged picture, before that counts as frozen."""
+    still_face: float = math.radians(0.1)
+    """Radians that a face in the middle of an unchanged picture may seem to move."""
+    still_face_share: float = 0.07
+    """The share of a face's angle from the middle that is added to that."""
+    same_face: float = math.radians(3)
+    """Radians within which a face that has moved is taken to be the same one."""
+    most_anchors: int = 8
+    """Faces that are watched for a frozen picture."""
+
+
+@dataclass(frozen=True)
+class PolicyTuning:
+    """Choosing whom to look at. Times are in seconds."""
+
+    decision_period: float = 0.2
+    """Between decisions, unless someone appears or vanishes."""
+    first_view: float = 2.0
+    """How long the head searches the view that it starts with."""
+    view_time: float = 0.7
+    """How long a glance stays."""
+    shortest_turn: float = 0.8
+    """The least time on a person."""
+    wait_for_hidden: float = 1.6
+    """How long the head waits for a hidden person who was more than a glimpse."""
+    wait_for_glimpse: float = 0.2
+    """The same for anyone else."""
+    out_of_reach: float = math.radians(3)
+    """Radians beyond a limit at which a target cannot be looked at."""
+    time_at_limit: float = 1.5
+    """How long someone out of reach holds the head at its limit."""
+    ignore_time: float = 12.0
+    """How long they are then passed over. So is a doubtful face, longer after each look."""
+    doubtful_time: float = 0.3
+    """How long a face that may be a pattern is looked at."""
+    longest_wait: float = 5.0
+    """Someone who has waited this long for a turn goes before a glance."""
+    most_glances: int = 2
+    """In a row, while there are people to look at."""
+    target_life: float = 0.5
+    """How long an unverified target is worth turning to."""
+    checked_radius: float = math.radians(6)
+    """Radians around an unverified target that count as checked with it."""
+    checked_time: float = 15.0
+    """How long such a place is not checked again."""
+
+
+@dataclass(frozen=True)
+class ExplorationTuning:
+    """Choosing where to look for people."""
+
+    columns: int = 48
+    """Cells of the map in a full turn."""
+    stale_time: float = 25.0
+    """Seconds after which a direction is worth another look."""
+    never_seen: float = 2.0
+    """The worth of a direction that was never seen, a stale one being worth 1."""
+    horizon_width: float = 0.25
+    """Radians above and below the horizon within which most faces are."""
+    searched_share: float = 0.85
+    """The share of the frame's width and height in which a face would be found."""
+    pinned_share: float = 0.3
+    """The same with `gaze.pin_fovea`."""
+
+
+@dataclass(frozen=True)
+class CalibrationTuning:
+    """Measuring a head."""
+
+    amplitude: float = 0.12
+    """Radians that each joint turns both ways."""
+    least_amplitude: float = 0.04
+    """Radians. A head with less room cannot be measured."""
+    speed: float = 0.6
+    """Radians a second, slow enough for a sharp picture."""
+    acceleration: float = 4.0
+    """Radians a second squared."""
+    patience: float = 10.0
+    """Seconds to wait for the head and the camera."""
+    working_side: int = 400
+    """Pixels. Frames are halved until they are about this large."""
+    frames_summed: int = 4
+    """Frames whose shifts are added up, which averages out jitter in their stamps."""
+    misfit: float = 0.35
+    """The share of the picture's movement that the fit may leave unexplained."""
+    most_backlash: float = math.radians(5)
+    """Radians."""
+
+
+PICTURE, POLICY = PictureTuning(), PolicyTuning()
+EXPLORATION, CALIBRATION = ExplorationTuning(), CalibrationTuning()

@@ -1,0 +1,42 @@
+"""The reasons for which a head is not moved."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+_REVERSED = (
+    "The picture moves the wrong way for the {0} joint, so the head is stopped. Either "
+    "head.{0}_sign is wrong, or the picture is mirrored or turned: see camera.mirrored and "
+    "camera.roll_deg. Text in the picture shows which. Then run `calibrate`."
+)
+
+
+class Fault(Enum):
+    """Each value is the message for the user. `{joints}` stands for the joints concerned."""
+
+    NO_JOINT_STATES = (
+        "No joint states for {joints}, so the head is held. Check head.pan_joint and "
+        "head.tilt_joint, or set head.feedback to false."
+    )
+    JOINT_STATES_STOPPED = "Joint states for {joints} stopped, so the head is held."
+    NOT_RADIANS = (
+        "Joint states for {joints} seem to be in degrees, or are far outside the limits, so the "
+        "head is held. The driver must report radians."
+    )
+    NO_CONTROLLER = "The head is held until its controller is found."
+    YIELDING = "Someone else is moving the head, so it is left alone for a while."
+    NOT_FOLLOWING = (
+        "The head does not follow its commands. Check that its controller is active, and "
+        "head.command and the command topic."
+    )
+    GAVE_UP = (
+        "The head does not follow its commands, or its joint states are stuck, so it is stopped. "
+        "Check its controller and its encoders, then set `mode` to try again."
+    )
+    PAN_REVERSED = _REVERSED.format("pan")
+    TILT_REVERSED = _REVERSED.format("tilt")
+    FROZEN_PICTURE = (
+        "The picture stays the same while the head turns, so the head is held. The camera is "
+        "frozen and repeats one frame, or it is not on this head."
+    )
+    NO_CANDIDATES = "No candidates are arriving, so the head is held."

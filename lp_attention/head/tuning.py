@@ -1,0 +1,163 @@
+"""The constants of head control, which suit every head and so are not settings."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ClockTuning:
+    """Judging a stream's stamps. Times are in seconds."""
+
+    restart: float = 0.5
+    """Time that goes back by more than this has started again."""
+    oldest_frame: float = 2.5
+    """A message that seems older is on another clock."""
+    oldest_reading: float = 0.3
+    """The same for joint states and odometry, if their age is also steady."""
+    earliest: float = 0.05
+    """How far a believed stamp may lie in the future."""
+    steady_spread: float = 0.02
+    """Ages this close together count as equal."""
+    steady_time: float = 0.6
+    """An age that stays equal for this long is a clock's offset, not a backlog."""
+    drift: float = 1e-3
+    """Seconds a second by which two clocks may drift apart."""
+
+
+@dataclass(frozen=True)
+class FeedbackTuning:
+    """Reading joint states and odometry."""
+
+    rate_span: float = 0.05
+    """Seconds over which a velocity is measured."""
+    longest_extrapolation: float = 0.1
+    """Seconds for which a signal is continued after its last reading."""
+    sparse_period: float = 0.06
+    """Seconds. Between readings further apart, the commanded path gives the joint's motion."""
+    sparse_error: float = 0.25
+    """The share of the motion between two such readings that may be wrong."""
+    noise: float = 0.03
+    """Radians by which consecutive readings may differ, however little time lies between."""
+    readings_to_believe: int = 3
+    """Readings in a row that prove a jump, or values that are out of range."""
+    silence: float = 0.3
+    """Seconds without a reading in which the head's driver may have restarted."""
+    silent_periods: float = 4.0
+    """The same in periods of the joint states. The longer of the two applies."""
+    odometry_timeout: float = 0.5
+    """Seconds after which a base without odometry is taken to stand still."""
+    mean_rate_span: float = 0.4
+    """Seconds over which the camera's usual turning rate is measured."""
+    steady_timing_error: float = 0.008
+    """Seconds: times the turning rate, this gives the error of the camera's bearing."""
+    unsteady_timing_error: float = 0.05
+    """Seconds: the same for the rate's difference from its usual value."""
+    open_loop_factor: float = 3.0
+    """How much larger both errors are for a head without feedback."""
+
+
+@dataclass(frozen=True)
+class SupervisionTuning:
+    """Comparing the joints with the commands."""
+
+    margin: float = 0.08
+    """Radians beyond the commanded range at which someone else must be moving the head."""
+    margin_at_rest: float = 0.05
+    """The same for a head that has no command to follow."""
+    overshoot: float = 0.2
+    """The share of a movement's length that is added to the margin."""
+    latest_arrival: float = 1.0
+    """Seconds for which a head may still follow a path that has ended or was replaced."""
+    stall_error: float = 0.08
+    """Radians from its path at which a joint must move."""
+    stall_time: float = 1.0
+    """Seconds that it may stand still there."""
+    progress: float = 0.02
+    """Radians that count as moving."""
+    tries: int = 4
+    """Stalls in a row after which the head is stopped."""
+    brake_overrun: float = 0.01
+    """Radians past its stopping place which show that a brake did not arrive."""
+    brake_interval: float = 0.1
+    """Seconds between repeats of such a brake."""
+    blind_brakes: int = 3
+    """How often a brake is sent when no joint states can confirm it."""
+    still_speed: float = 0.008
+    """Radians a second below which a joint is at rest."""
+
+
+@dataclass(frozen=True)
+class PathTuning:
+    """Shaping movements and commands."""
+
+    shortest_step: float = 0.02
+    """Seconds between control points."""
+    most_steps: int = 200
+    """Control points in a movement. A slow head gets longer steps."""
+    shortest_move: float = 0.16
+    """Seconds."""
+    widest_swing: float = 0.05
+    """Radians that a new movement may swing wider than a stop would."""
+    fastest_pursuit: float = 0.8
+    """The share of the speed limit at which a target is followed. The rest is for catching up."""
+    shortest_join: float = 0.055
+    """Seconds before a command's first point, so that it lies ahead when the command arrives."""
+    join_acceleration: float = 0.9
+    """The share of the acceleration limit for a join, whose start is only measured."""
+    stream_period: float = 0.02
+    """Seconds between streamed setpoints. No step exceeds this much travel at the speed limit."""
+    stream_stall: float = 0.11
+    """Seconds without a setpoint after which a streamed head has come to rest."""
+
+
+@dataclass(frozen=True)
+class SteeringTuning:
+    """Deciding when to send a new movement."""
+
+    precision: float = math.radians(0.3)
+    """Radians of error that are never corrected."""
+    settling: float = 0.3
+    """Seconds after its path ends in which a head is still arriving."""
+    slowest_pursuit: float = math.radians(1.0)
+    """Radians a second below which a target counts as still."""
+    brisk_pursuit: float = math.radians(3.0)
+    """Radians a second at which a resting head sets off without waiting for the dead zone."""
+    off_path: float = 0.03
+    """Radians from its last goal at which a resting head's next path starts from the joints."""
+    slope_span: float = 0.1
+    """Seconds over which a target's velocity is taken."""
+    look_ahead: float = 0.12
+    """Seconds ahead at which the path is compared with the target."""
+    saccade: float = math.radians(8)
+    """Radians above which a movement is a saccade."""
+    coast_margin: float = 0.06
+    """Seconds for which a pursuit goes on after the next command is due."""
+    restart_coast: float = 2.0
+    """The same for a controller that restarts from the measured state, and so gets few commands."""
+    restart_tolerance: float = 0.5
+    """The share of a restart's lost travel by which the path must be off to be replaced."""
+    lag_memory: float = 1.5
+    """Seconds of pursuit over which the lag is averaged."""
+    w: float = 0
+    jl: float = .25
+    jt: float = .01
+    far: float = .35
+    k1: float = .6
+    k2: float = .25
+    k3: float = .3
+    first_lag_weight: float = 0.1
+    """Seconds of pursuit that `head.lag` counts for."""
+    lag_range: tuple[float, float] = (-0.4, 0.6)
+    """Seconds. A driver that heads straight for the last point runs ahead: its lag is negative."""
+    brisk_for_lag: float = 0.2
+    """Radians a second below which a movement says less about the lag."""
+    slowest_goal: float = 0.05
+    """Radians a second. A FLIR PTU refuses less, and Stretch takes zero for no limit."""
+    limit_slack: float = 0.1
+    """Radians beyond a pan limit at which the head turns the other way round, if it can."""
+
+
+CLOCK, FEEDBACK, SUPERVISION = ClockTuning(), FeedbackTuning(), SupervisionTuning()
+PATH, STEERING = PathTuning(), SteeringTuning()
