@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 import os
+import shlex
 from pathlib import Path
 
 from lp_attention.cli.options import add_settings_options, read_settings
@@ -16,6 +17,7 @@ from lp_attention.ros.nodes.calibrate import CalibrateNode
 from lp_attention.ros.runtime.process import running
 from lp_attention.ros.settings import changed_values, widened
 
+_NOTABLE_BACKLASH_DEG = 0.5
 _AGREEMENT = 0.07
 """A camera_info whose focal length is this near the measured one is kept, with its distortion."""
 
@@ -50,13 +52,14 @@ def run(args: argparse.Namespace) -> int:
         process.spin()
         if process.interrupted:
             raise KeyboardInterrupt
-        measured = node.result()
+        measured, namespace = node.result(), node.get_namespace()
         values = {**changed_values(node.settings), **node.remapped_topics(), **measured.settings()}
     values["camera.measured"], verdict = _judge_camera_info(node.reported, measured)
-    report = [*_report(measured), verdict]
+    report = [*_report(measured, node.settings.head.pan_sign), verdict]
     write_profile(output, values, "\n".join(["Measured by lp_attention calibrate.", *report]))
     print(*report, sep="\n")
-    print(f"Wrote {output}. Next: ros2 launch lp_attention robot.launch.py head:={output}")
+    arguments = [f"head:={output}", *[f"namespace:={namespace}"] * (namespace != "/")]
+    print(f"Wrote {output}. Next: ros2 launch lp_attention robot.launch.py {shlex.join(arguments)}")
     return 0
 
 
@@ -71,7 +74,7 @@ def _judge_camera_info(camera: Camera | None, measured: Measured) -> tuple[bool,
     return True, f"camera_info claims {claimed:.0f} degrees, so it will be ignored."
 
 
-def _report(measured: Measured) -> list[str]:
+def _report(measured: Measured, expected_pan_sign: int) -> list[str]:
     lines = [
         f"A positive pan looks {'left' if measured.pan_sign > 0 else 'right'}, "
         f"and a positive tilt looks {'up' if measured.tilt_sign > 0 else 'down'}.",
@@ -80,6 +83,13 @@ def _report(measured: Measured) -> list[str]:
         f"Frames arrive {1e3 * measured.delay:.0f} ms after exposure, "
         f"and are stamped {1e3 * measured.stamp_offset:.0f} ms before it.",
     ]
+    if (backlash := math.degrees(max(measured.backlash))) > _NOTABLE_BACKLASH_DEG:
+        lines.append(f"The joints have {backlash:.1f} degrees of backlash, which limits the aim.")
+    if measured.pan_sign != expected_pan_sign:
+        lines.append(
+            "A mirrored picture moves just as with a reversed pan joint. If text in the picture "
+            "reads backwards, calibrate again with --set camera.mirrored=true."
+        )
     if not measured.upright_known:
         lines.append(
             "No face showed which way is up. If the camera is turned half a circle from that, "

@@ -22,7 +22,7 @@ from lp_attention.head.trajectory import Command
 
 _MOVES = ((0, 0), (1, 0), (-1, 0), (0, 0), (0, 1), (0, -1), (0, 0))
 _PAUSES = (0.6, 0.3, 0.6, 0.3, 0.5, 0.3, 1.5)
-"""Seconds after each move. They are uneven, so that no wrong delay fits as well as the right one."""
+"""Seconds after each move. Uneven, so that no wrong delay fits as well as the right one."""
 
 
 class _Goal(NamedTuple):

@@ -30,6 +30,7 @@ class FreezeDetector:
     def __init__(self) -> None:
         self.frozen = False
         self._anchors: list[_Anchor] = []
+        self._differing = 0
 
     def add(self, findings: Findings, view: View) -> None:
         """Take in a frame."""
@@ -41,7 +42,8 @@ class FreezeDetector:
         ][: PICTURE.most_anchors]
         if findings.shift is None:
             # Any other detector finds the same faces in the same picture.
-            changed = not any(map(self._anchor_of, faces))
+            self._differing = 0 if any(map(self._anchor_of, faces)) else self._differing + 1
+            changed = self._differing >= PICTURE.differing_frames
         else:
             changed = any(findings.shift) or any(c.kind is Kind.MOTION for c in findings.candidates)
         if changed:

@@ -79,6 +79,7 @@ class Gaze:
         self._mode = ModeSettings(mode).mode
         self._planner = Planner(grid, pinned=settings.pin_fovea)
         self._memory = Memory(settings)
+        self._planned: View | None = None
         self._restarts, self._since = self.head.restarts, self._body.since
         self.reset()
 
@@ -253,7 +254,7 @@ class Gaze:
         self._memory.clear()
         self._planner.reset()
         self._policy = Policy(self._memory, self.head, self._settings, self._mode)
-        self._planned: View | None = None
+        self._planned = None
         self._matrix: tuple[Pose, Floats] | None = None
         self._decided, self._news = -math.inf, 0
 
@@ -300,7 +301,9 @@ class Gaze:
         frames.compare(findings, view.camera, self._now)
         if frames.synchrony.reversed:
             self.head.stop(frames.synchrony.reversed)
-        if self.head.settings.command != "none":
+        if self.head.fault(self._now) is Fault.JOINT_STATES_STOPPED:
+            self._freeze = FreezeDetector()
+        elif self.head.settings.command != "none":
             self._freeze.add(findings, view)
         if abs(frames.synchrony.offset - before) < PICTURE.offset_jump:
             return True
@@ -312,6 +315,7 @@ class Gaze:
         self._memory.clear()
         self._planner.reset()
         self._policy.lose_sight(self._now)
+        self._freeze = FreezeDetector()
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended

@@ -18,7 +18,7 @@ class PictureTuning:
     """Seconds over which shifts are added up, so that jitter in the stamps matters little."""
     face_rate: float = 0.2
     """Radians a second at which a face may well cross the picture by itself."""
-    least_turn: float = 0.07
+    least_turn: float = 0.06
     """Radians that the picture must have moved before anything is concluded."""
     fading_turn: float = 1.5
     """Radians of the picture's movement over which old evidence fades."""
@@ -36,6 +36,8 @@ class PictureTuning:
     """The share of a face's angle from the middle that is added to that."""
     same_face: float = math.radians(3)
     """Radians within which a face that has moved is taken to be the same one."""
+    differing_frames: int = 4
+    """Frames in a row with other faces, or none, which show that the picture has changed."""
     most_anchors: int = 8
     """Faces that are watched for a frozen picture."""
 

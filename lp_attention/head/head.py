@@ -44,7 +44,7 @@ class Head:
         self._braking: Braking | None = None
         self._stop: Fault | None = None
         self._clocks: dict[str, float] = {}
-        self._watched = self._since = self._yielded_until = -math.inf
+        self._watched = self._since = self._retry_at = self._yielded_until = -math.inf
         self._last_joints = settings.forward
         if not settings.feedback:
             self._steering.rest_at(self.limits.clip(settings.forward))
@@ -106,7 +106,7 @@ class Head:
         if self.settings.yield_time:
             self._yielded_until = now + self.settings.yield_time
             self._supervisor.forget_commands()
-            self._release(self._assumed_position())
+            self._release(None if self.settings.feedback else self.setpoint)
 
     def stop(self, fault: Fault) -> None:
         """Brake, and hold the head until `retry`."""
@@ -168,6 +168,12 @@ class Head:
         return self._braking is not None or self._steering.moving(now)
 
     @property
+    def setpoint(self) -> Pair | None:
+        """Where the controller holds the head if it is sent nothing more; None if not known."""
+        path = self._steering.path
+        return self._stream.setpoint if self._stream.running else path and path.points[-1]
+
+    @property
     def lag(self) -> float:
         """Seconds by which the joints follow a command, as measured."""
         return self._steering.lag
@@ -215,11 +221,10 @@ class Head:
             steering.limits = self.limits
         if aim is None or self._obstacle(now) or not body.known:
             return self._brake(now)
-        movement = steering.movement
         if body.pan.in_doubt or body.tilt.in_doubt:
             # If the head has jumped, a movement from where it was would break the speed limit.
             return None
-        if movement and movement.is_stop and self._supervisor.stalls and steering.moving(now):
+        if now < self._retry_at:
             return None
         command = steering.steer(aim, body.state(now), now)
         if command is None:
@@ -262,8 +267,8 @@ class Head:
         body, steering = self.body, self._steering
         if self.occupied:
             self.give_way(now)
-        path = steering.path
-        body.follow(path and path.at(now).position, steering.lag, now)
+        movement = steering.movement
+        body.follow(movement and movement.setpoint(now), steering.lag, now)
         if not self._hears_joints(now):
             return
         joints = body.reported
@@ -273,12 +278,14 @@ class Head:
         if verdict is Verdict.MOVED_BY_OTHERS:
             self.give_way(now)
             self._release(None)
-        elif verdict is Verdict.STALLED and self.settings.streamed and steering.path:
-            # The head may be at the setpoint, behind a stuck encoder, or where its joints say.
-            # Leading the setpoint back is the one way on that is no step in either case.
-            steering.retreat(steering.path, State(joints), now)
         elif verdict is Verdict.STALLED:
-            self._release(None)
+            self._retry_at = now + SUPERVISION.retry_wait
+            if self.settings.streamed and steering.path:
+                # The head may be at the setpoint, behind a stuck encoder, or where its joints say.
+                # Leading the setpoint back is the one way on that is no step in either case.
+                self._retry_at += steering.retreat(steering.path, State(joints), now).times[-1]
+            else:
+                self._release(None)
         if self._reports_degrees(joints):
             self._stop = Fault.NOT_RADIANS
         body.pan.commanded_range = self._supervisor.commanded_range(0)
@@ -312,31 +319,24 @@ class Head:
         steering, stream = self._steering, self._stream
         if stream.stalled(now):
             self._release(stream.setpoint)
-        elif steering.movement is not None:
-            if delay := stream.delay(steering.movement.path, steering.limits.speed, now):
-                steering.movement = steering.movement.delayed(delay)
+        elif steering.movement is not None and stream.running:
+            delay = stream.delay(steering.movement.path, steering.limits.speed, now)
+            steering.movement = steering.movement.delayed(delay)
 
     def _release(self, setpoint: Pair | None) -> None:
         """Drop the path. The next starts at rest from `setpoint`, or else from the joints."""
         self._steering.rest_at(setpoint)
         self._stream.running, self._braking = False, None
 
-    def _assumed_position(self) -> Pair | None:
-        """Where a head is left that is sent nothing more; None if its joints will tell."""
-        path = self._steering.path
-        if self.settings.feedback or path is None:
-            return None
-        return self._stream.setpoint if self._stream.running else path.points[-1]
-
     def _restart_clock(self, now: float) -> None:
         """Drop all that is tied to the old times. Stops and the last setpoint remain."""
-        self._release(self._stream.setpoint if self._stream.running else self._assumed_position())
+        self._release(self.setpoint if self._stream.running or not self.settings.feedback else None)
         self._yielded_until += now - self.now
         self._last_joints = self.body.reported
         self.body.clear()
         self._supervisor.forget_commands()
         self._clocks, self.now = {}, now
-        self._watched = self._since = -math.inf
+        self._watched = self._since = self._retry_at = -math.inf
         self.restarts += 1
 
     def _combined_limits(self) -> Limits:

@@ -10,7 +10,7 @@ from lp_attention.core.geometry import Pair, apart, clamp
 from lp_attention.head import commands
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, Command, Limits, Path, State
-from lp_attention.head.tuning import FEEDBACK, STEERING
+from lp_attention.head.tuning import FEEDBACK, RESTART, STEERING
 
 
 class Aim(NamedTuple):
@@ -39,21 +39,22 @@ class Movement(NamedTuple):
     amplitude: float = 0.0
     """Radians that the head was from the target."""
     is_stop: bool = False
-    restart: Pair | None = None
+    origin: Pair | None = None
     """Where the joints were, for a controller that starts again from there."""
+    straight: bool = False
+    """Whether it joins with a line, as a driver that takes speeds does, and not with a cubic."""
 
     def setpoint(self, time: float) -> Pair:
         """About what the controller asks of the servos."""
-        pan, tilt = self.path.at(time).position
-        if self.restart is None or time >= self.joined:
-            return pan, tilt
+        if self.origin is None or time >= self.joined:
+            return self.path.at(time).position
         (pan, tilt), velocity = self.path.at(self.joined)
         span = self.joined - self.sent
         s = (time - self.sent) / span
-        way, slope = s * s * (3 - 2 * s), span * s * s * (s - 1)
+        way, slope = (s, 0.0) if self.straight else (s * s * (3 - 2 * s), span * s * s * (s - 1))
         return (
-            self.restart[0] + way * (pan - self.restart[0]) + slope * velocity[0],
-            self.restart[1] + way * (tilt - self.restart[1]) + slope * velocity[1],
+            self.origin[0] + way * (pan - self.origin[0]) + slope * velocity[0],
+            self.origin[1] + way * (tilt - self.origin[1]) + slope * velocity[1],
         )
 
     def delayed(self, seconds: float) -> Movement:
@@ -104,7 +105,7 @@ class Steering:
         resting, pursuing = now > last.end + STEERING.settling, goal.velocity != AT_REST
         self._may_refine &= now < last.end + 2 * STEERING.settling
         refining = resting and not pursuing and self._may_refine
-        distance = apart(goal.position, measured.position)
+        distance, coast = apart(goal.position, measured.position), period + STEERING.coast_margin
         tolerance = max(aim.dead_zone, 2 * aim.noise)
         if last.amplitude > STEERING.saccade and now < last.meets - STEERING.look_ahead / 2:
             # Controllers restart from the measured state, so correcting a saccade slows it down.
@@ -113,25 +114,21 @@ class Steering:
             tolerance = 1.5 * max(STEERING.precision, aim.noise)
         elif pursuing and (not resting or apart(goal.velocity, AT_REST) > STEERING.brisk_pursuit):
             tolerance = max(STEERING.precision, aim.noise)
-        coast = (period + STEERING.coast_margin) * pursuing
+        running_out = pursuing and not resting and last.brakes - now < coast - 0.02
         if self._restarts:
-            if now < last.joined and not last.is_stop:
-                planned = last.path.at(now + STEERING.look_ahead).position
-                excess = sum((p - g - r * STEERING.look_ahead) * math.copysign(1, p - m) * (abs(p-m)>.01) for p, g, r, m in zip(planned, *self._with_catch_up(goal, measured), measured.position))
-                if excess < STEERING.jt + STEERING.jl * self.lag:
-                    return None
-            coast += clamp(STEERING.restart_coast * self.lag, 0.0, 0.7) * pursuing
-            if not resting:
-                lost = apart(measured.velocity, AT_REST) * (last.joined - last.sent) / 2
-                tolerance = max(tolerance, STEERING.restart_tolerance * lost)
-            if pursuing and distance < STEERING.far:
+            if pursuing and distance < RESTART.widest_catch_up:
                 goal = self._with_catch_up(goal, measured)
-        running_out = last.brakes - now < period + STEERING.coast_margin * 2 / 3
-        renew = pursuing and not resting and running_out and (now >= last.joined or not self._restarts)
-        if not renew and self._shortfall(last, goal, now) < tolerance:
+            if now < last.joined and not last.is_stop and not self._overshoots(goal, measured, now):
+                return None
+            coast += RESTART.coast * clamp(self.lag, 0.0, RESTART.slow_lag)
+            if not resting:
+                # A restart brings the head nearly to rest, for about half of the join.
+                lost = apart(measured.velocity, AT_REST) * (last.joined - last.sent) / 2
+                tolerance = max(tolerance, lost)
+        if not running_out and self._shortfall(last, goal, now) < tolerance:
             return None
 
-        path = last.path
+        path, coast = last.path, coast * pursuing
         off_path = apart(path.points[-1], measured.position) > STEERING.off_path
         if resting and off_path and not settings.streamed:
             path = Path.resting(measured.position, now)
@@ -139,8 +136,9 @@ class Steering:
         command = self._command(path, measured, now, insist=not self.moving(now))
         if command is not None:
             self._may_refine = not refining
-            joined, end = now + command.times[0], max(path.end, now + command.times[-1])
-            self.movement = Movement(path, now, joined, meets, meets + coast, end, distance, False, measured.position if self._restarts else None)
+            self.movement = self._movement(path, command, measured, now)._replace(
+                meets=meets, brakes=meets + coast, amplitude=distance
+            )
         return command
 
     def stop(self, path: Path, measured: State, now: float) -> Command:
@@ -161,9 +159,14 @@ class Steering:
     def _finish(self, path: Path, measured: State, now: float) -> Command:
         command = self._command(path, measured, now, insist=True)
         assert command is not None
-        end = max(path.end, now + command.times[-1])
-        self.movement = Movement(path, now, now + command.times[0], end=end, is_stop=True, restart=measured.position if self._restarts else None)
+        self.movement = self._movement(path, command, measured, now)._replace(is_stop=True)
         return command
+
+    def _movement(self, path: Path, command: Command, measured: State, now: float) -> Movement:
+        end = max(path.end, now + command.times[-1])
+        straight = self.settings.takes_speeds
+        origin = measured.position if self._restarts or straight else None
+        return Movement(path, now, now + command.times[0], end=end, origin=origin, straight=straight)
 
     def _command(self, path: Path, measured: State, now: float, *, insist: bool) -> Command | None:
         """The path as the driver takes it. Unless we `insist`, None if it cannot be joined yet."""
@@ -184,24 +187,34 @@ class Steering:
     def _goal(self, aim: Aim) -> State | None:
         """Where the path should be now, and how that moves."""
         span = STEERING.slope_span
-        w = STEERING.w * self._restarts * max(self.lag,0)
-        here, soon = (self.limits.clip(aim.joints(self.lag + w + ahead)) for ahead in (0, span))
+        here, soon = (self.limits.clip(aim.joints(self.lag + ahead)) for ahead in (0, span))
         velocity = (soon[0] - here[0]) / span, (soon[1] - here[1]) / span
         if not math.isfinite(sum(here) + sum(velocity)):
             return None
         # A target that is about to be reached the other way round has no velocity to speak of.
         moving = STEERING.slowest_pursuit < apart(velocity, AT_REST) < math.pi / span
-        here = here[0] - w * velocity[0], here[1] - w * velocity[1]
         return State(here, velocity if moving else AT_REST)
 
     def _with_catch_up(self, goal: State, measured: State) -> State:
-        lag = max(self.lag, 0.0)
-        k1 = STEERING.k1 * clamp((lag - 0.1) / 0.2, 0, 1)
+        """Aim further, to win back what a restart loses and what a slow head is behind."""
+        lag = clamp(self.lag, 0.0, RESTART.slow_lag)
+        gain = max(lag - RESTART.quick_lag, 0.0) / (RESTART.slow_lag - RESTART.quick_lag)
         pan, tilt = (
-            there + k1 * (there - lag * rate - here) + STEERING.k2 * min(lag, STEERING.k3) * rate
+            there + gain * (there - self.lag * rate - here) + RESTART.extra_lead * lag * rate
             for there, rate, here in zip(*goal, measured.position)
         )
         return State(self.limits.clip((pan, tilt)), goal.velocity)
+
+    def _overshoots(self, goal: State, measured: State, now: float) -> bool:
+        """Whether the path leads past the goal. Only then is it worth cutting a join short."""
+        assert self.path is not None
+        span = STEERING.look_ahead
+        axes = zip(self.path.at(now + span).position, *goal, measured.position)
+        return any(
+            math.copysign(1, planned - here) * (planned - there - rate * span)
+            > RESTART.overshoot + RESTART.overshoot_rate * self.lag
+            for planned, there, rate, here in axes
+        )
 
     def _shortfall(self, movement: Movement, goal: State, now: float) -> float:
         """By how much the movement is going to miss the goal."""
@@ -223,7 +236,7 @@ class Steering:
             return
         # The velocity is that of half its span ago.
         age = FEEDBACK.rate_span / 2
-        if now - age < last.sent and self._restarts:
+        if now - age < last.sent and last.origin:
             return
         setpoint = last.setpoint(now - age)
         behind = (setpoint[0] - pan) * pan_rate + (setpoint[1] - tilt) * tilt_rate + age * pace

@@ -10,7 +10,7 @@ from lp_attention.head.tuning import PATH
 
 
 class Stream:
-    """Samples a path. Every setpoint lies on it, so a late one delays the path and skips nothing."""
+    """Samples a path. A late setpoint delays the path, and skips none of it."""
 
     def __init__(self) -> None:
         self.setpoint: Pair | None = None
@@ -24,8 +24,7 @@ class Stream:
 
     def delay(self, path: Path, speed: float, now: float) -> float:
         """Seconds by which the path must be put off, so that the next step is not too long."""
-        if not self.running or self.setpoint is None:
-            return 0.0
+        assert self.setpoint is not None
         # A head that brakes for a new, lower limit is still above that.
         longest = PATH.stream_period * max(speed, apart(path.at(self._sent).velocity, AT_REST))
         if apart(path.at(now).position, self.setpoint) <= longest:

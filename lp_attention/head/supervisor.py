@@ -42,7 +42,8 @@ class Supervisor:
         self._waited = [0.0, 0.0]
         """Seconds for which each has stood there, far from its path."""
         self._checked = -math.inf
-        self.forget_commands()
+        self._boxes: list[_Box] = []
+        self.forget_place()
 
     @property
     def stalls(self) -> int:
@@ -63,7 +64,7 @@ class Supervisor:
 
     def forget_commands(self) -> None:
         """Start afresh, since the head is in other hands."""
-        self._boxes: list[_Box] = []
+        self._boxes = []
         self.forget_place()
 
     def forget_place(self) -> None:
@@ -104,10 +105,12 @@ class Supervisor:
     ) -> bool:
         if not abs(value - self._anchors[axis]) <= SUPERVISION.progress:
             self._anchors[axis], self._waited[axis], self._stalls[axis] = value, 0.0, 0
-        elif path is not None and abs(path.points[-1][axis] - value) > SUPERVISION.stall_error:
+        elif path is not None:
             # Some drivers go straight to a path's end and wait there, so both must be far.
-            if abs(path.at(now).position[axis] - value) > SUPERVISION.stall_error:
-                self._waited[axis] += elapsed
+            error = min(
+                abs(place[axis] - value) for place in (path.at(now).position, path.points[-1])
+            )
+            self._waited[axis] += elapsed * (error > SUPERVISION.stall_error)
         stalled = self._waited[axis] > SUPERVISION.stall_time
         self._stalls[axis] += stalled
         return stalled

@@ -78,6 +78,8 @@ class SupervisionTuning:
     """Radians that count as moving."""
     tries: int = 4
     """Stalls in a row after which the head is stopped."""
+    retry_wait: float = 0.3
+    """Seconds between a stall and the next try."""
     brake_overrun: float = 0.01
     """Radians past its stopping place which show that a brake did not arrive."""
     brake_interval: float = 0.1
@@ -134,21 +136,10 @@ class SteeringTuning:
     """Radians above which a movement is a saccade."""
     coast_margin: float = 0.06
     """Seconds for which a pursuit goes on after the next command is due."""
-    restart_coast: float = 2.0
-    """The same for a controller that restarts from the measured state, and so gets few commands."""
-    restart_tolerance: float = 0.5
-    """The share of a restart's lost travel by which the path must be off to be replaced."""
     lag_memory: float = 1.5
-    """Seconds of pursuit over which the lag is averaged."""
-    w: float = 0
-    jl: float = .25
-    jt: float = .01
-    far: float = .35
-    k1: float = .6
-    k2: float = .25
-    k3: float = .3
+    """Seconds of movement over which the lag is averaged."""
     first_lag_weight: float = 0.1
-    """Seconds of pursuit that `head.lag` counts for."""
+    """Seconds of movement that `head.lag` counts for."""
     lag_range: tuple[float, float] = (-0.4, 0.6)
     """Seconds. A driver that heads straight for the last point runs ahead: its lag is negative."""
     brisk_for_lag: float = 0.2
@@ -159,5 +150,29 @@ class SteeringTuning:
     """Radians beyond a pan limit at which the head turns the other way round, if it can."""
 
 
+@dataclass(frozen=True)
+class RestartTuning:
+    """Pursuit with a controller that starts each command from the measured state.
+
+    Its servos then have no error to act on, so each command slows the head, the more so the
+    longer their lag. Such a head gets fewer and longer commands, which aim further ahead.
+    """
+
+    quick_lag: float = 0.1
+    """Seconds of lag up to which a head needs no push for being behind."""
+    slow_lag: float = 0.3
+    """Seconds of lag from which it gets the full push: twice its error."""
+    extra_lead: float = 0.5
+    """The share of the lag by which the path runs further ahead."""
+    coast: float = 2.5
+    """Lags for which a pursuit goes on after the next command is due."""
+    widest_catch_up: float = 0.35
+    """Radians from the target beyond which a movement gets no push."""
+    overshoot: float = 0.01
+    """Radians past the goal at which a path is replaced during its join."""
+    overshoot_rate: float = 0.25
+    """Radians a second: times the lag, this is added to that."""
+
+
 CLOCK, FEEDBACK, SUPERVISION = ClockTuning(), FeedbackTuning(), SupervisionTuning()
-PATH, STEERING = PathTuning(), SteeringTuning()
+PATH, STEERING, RESTART = PathTuning(), SteeringTuning(), RestartTuning()

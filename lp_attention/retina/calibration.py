@@ -42,7 +42,7 @@ class CameraSettings(Group):
     )
     mirrored: bool = setting(
         False,
-        doc="The picture is a mirror image, as some webcams give: text in it reads backwards.",
+        doc="The picture is a mirror image, as from some webcams: text reads backwards.",
     )
     rectified: bool = setting(
         False, doc="The images are already undistorted, so camera_info's P applies and not its K."

@@ -96,9 +96,21 @@ COMMANDS = {
         _JOINTS,
         "With `head.command: joint_state`. Positions, and positive speeds to reach them at.",
     ),
+    "float64": Topic(
+        "head_controller/pan/command",
+        "std_msgs/msg/Float64",
+        "With `head.command: float64`. Pan, streamed at 50 Hz.",
+    ),
 }
+TILT_COMMAND = Topic("head_controller/tilt/command", "std_msgs/msg/Float64", "The same for tilt.")
+_COMMANDS = (*COMMANDS.values(), TILT_COMMAND)
 
-VIEW = Topic("view/image", _IMAGE, "The camera image with the fovea, candidates, faces and eyes.")
+VIEW = Topic(
+    "view/image",
+    _IMAGE,
+    "The camera image with each person's box and id. `view.debug` adds the fovea, candidates and "
+    "eyes.",
+)
 RETINAL = Topic("view/retinal", _IMAGE, "The frame as the retina saw it.")
 PANEL = Topic("view/panel", _IMAGE, "Camera, cortical and retinal views side by side.")
 MARKERS = Topic(
@@ -122,7 +134,9 @@ _HEAD = ("head.", "topics.joint_states", "topics.command")
 
 LOGPOLAR = NodeInterface(
     "logpolar",
-    "Samples the newest frame through the retina. With no word on `fovea`, it looks at the middle.",
+    "Samples the newest frame through the retina. With no word on `fovea`, it looks at the middle. "
+    "With `camera.source` it opens the camera itself, and publishes `image_raw` while that has a "
+    "subscriber.",
     (IMAGE, COMPRESSED, CAMERA_INFO, FOVEA, PLAN),
     (CORTICAL, SAMPLING),
     ("retina.", "camera.", *_FRAMES, "topics.camera_info"),
@@ -138,7 +152,7 @@ GAZE_CONTROLLER = NodeInterface(
     "gaze_controller",
     "Remembers people, and aims the fovea and the head.",
     (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, LOOK_AT),
-    (*COMMANDS.values(), FOVEA, PLAN, FACES, DETECTIONS, PEOPLE, ATTENDED, GAZE, EXPLORED, PAUSED),
+    (*_COMMANDS, FOVEA, PLAN, FACES, DETECTIONS, PEOPLE, ATTENDED, GAZE, EXPLORED, PAUSED),
     ("mode", "gaze.", *_HEAD),
     (HOME, PAUSE, RESUME),
 )
@@ -152,7 +166,7 @@ VIEWER = NodeInterface(
 SIM_HEAD = NodeInterface(
     "sim_head",
     "A pan/tilt head with a late, noisy camera, among photos. `head.*` describes the true head.",
-    tuple(COMMANDS.values()),
+    _COMMANDS,
     (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, ODOMETRY, DESCRIPTION, TF, AIM_ERRORS),
     ("sim.", "head.", "image_transport"),
     (CAMERA_ON,),
@@ -169,7 +183,7 @@ RECORDER = NodeInterface(
     "recorder",
     "Writes an mcap bag of the camera or the cortical images, the joints and the head commands.",
     (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES,
-     *(topic for kind, topic in COMMANDS.items() if kind != "action")),
+     *(topic for topic in _COMMANDS if topic != COMMANDS["action"])),
     (),
     ("record.", "head.command", "image_transport", "topics."),
 )  # fmt: skip
@@ -177,7 +191,7 @@ CALIBRATOR = NodeInterface(
     "calibrate",
     "Moves the head a little and watches the picture, for `lp_attention calibrate`.",
     (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, DESCRIPTION),
-    tuple(COMMANDS.values()),
+    _COMMANDS,
     (*_HEAD, *_FRAMES, "topics.camera_info"),
 )
 NODES = (LOGPOLAR, DETECTOR, GAZE_CONTROLLER, VIEWER, SIM_HEAD, BAG_PLAYER, RECORDER, CALIBRATOR)

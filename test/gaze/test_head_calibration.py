@@ -19,7 +19,7 @@ WALL = cv2.resize(np.random.default_rng(0).integers(0, 256, (30, 35, 3), np.uint
 def calibrate(real=None, *, walls=(WALL,), camera=None, obeys=True, face_score=None, **world):
     settings = SimSettings(**{"width": 480, "height": 272, "rate": 15, **world})
     sim = Simulator(settings, real or HeadSettings(), scene=Scene(walls=walls), camera=camera)
-    calibration = Calibration(HeadSettings(), face_score=face_score)
+    calibration = Calibration(HeadSettings(), mirrored=sim.camera.mirrored, face_score=face_score)
     while not calibration.done:
         shots = sim.advance(sim.time + 0.02)
         calibration.head.add_joints(JOINTS, sim.head.position, sim.time, sim.time)
@@ -61,6 +61,18 @@ def test_a_distorting_lens_gives_the_focal_length_at_its_middle():
     camera = Camera(480, 272, 300, 300, 240, 136, "plumb_bob", (-0.25, 0.07, 0, 0))
     hfov = calibrate(camera=camera).hfov_deg
     assert hfov == pytest.approx(math.degrees(2 * math.atan(240 / 300)), rel=0.05)
+
+
+def test_backlash_is_measured_and_does_not_spoil_the_lens():
+    found = calibrate(backlash_deg=2)
+    assert found.hfov_deg == pytest.approx(70, rel=0.02)
+    assert np.degrees(found.backlash) == pytest.approx((2, 2), abs=0.4)
+    assert found.stamp_offset == pytest.approx(0, abs=0.015)
+
+
+def test_a_declared_mirror_is_not_taken_for_a_reversed_joint():
+    found = calibrate(camera=Camera.from_hfov(480, 272, 70, roll=math.pi / 2, mirrored=True))
+    assert (found.pan_sign, found.tilt_sign, found.roll_deg) == (1, 1, 90)
 
 
 def test_a_blank_wall_is_refused():

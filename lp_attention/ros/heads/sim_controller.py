@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair
 from lp_attention.head.trajectory import Command
-from lp_attention.ros.heads.senders import command_topic
+from lp_attention.ros.heads.channels import command_topics
 from lp_attention.ros.messages import seconds
 from lp_attention.ros.runtime.inputs import message_type
 from lp_attention.ros.runtime.node import BaseNode
@@ -27,16 +28,20 @@ class SimController:
         if kind == "action":
             from rclpy.action import ActionServer
 
-            topic = command_topic(node)
+            (topic,) = command_topics(node)
             name = node.resolved(topic.name)
             self._server = ActionServer(node, message_type(topic), name, self._on_goal)
+        elif kind == "float64":
+            self._goal = list(self._settings.forward)
+            for axis, topic in enumerate(command_topics(node)):
+                node.listen(topic, partial(self._on_value, axis), depth=10)
         elif kind != "none":
             callbacks = {
                 "trajectory": self._follow,
                 "position_array": self._on_positions,
                 "joint_state": self._on_joint_state,
             }
-            node.listen(command_topic(node), callbacks[kind], depth=10)
+            node.listen(command_topics(node)[0], callbacks[kind], depth=10)
 
     def _on_goal(self, handle: Any) -> Any:
         before, name = self.commands, self._node.settings.head.command
@@ -63,6 +68,11 @@ class SimController:
     def _on_positions(self, message: Any) -> None:
         self._go(self._pair([], message.data), None)
 
+    def _on_value(self, axis: int, message: Any) -> None:
+        goal = self._pair([], [message.data if i == axis else x for i, x in enumerate(self._goal)])
+        self._goal = list(goal)
+        self._go(goal, None)
+
     def _on_joint_state(self, message: Any) -> None:
         speeds = self._pair(message.name, message.velocity) if message.velocity else None
         self._go(self._pair(message.name, message.position), speeds)
@@ -74,8 +84,7 @@ class SimController:
         elif min(speeds) <= 0:
             raise InputError(f"speeds must be positive, not {speeds}.")
         else:
-            time = max(abs(a - b) / speed for a, b, speed in zip(goal, head.position, speeds))
-            head.follow(Command([time], [goal], []))
+            head.move_at(goal, speeds)
         self.commands += 1
 
     def _pair(self, names: Sequence[str], values: Sequence[float]) -> Pair:

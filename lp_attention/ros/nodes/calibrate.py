@@ -14,8 +14,8 @@ from lp_attention.retina.look import glance
 from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import CameraInput, Capture
+from lp_attention.ros.heads.channels import command_topics
 from lp_attention.ros.heads.link import HeadLink
-from lp_attention.ros.heads.senders import command_topic
 from lp_attention.ros.messages import seconds
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.node import BaseNode
@@ -36,8 +36,10 @@ class CalibrateNode(BaseNode):
         settings = self.settings
         self._detector = Detector(settings.detector, settings.retina)
         roll = math.radians(settings.camera.roll_deg)
-        self._calibration = Calibration(settings.head, roll=roll, face_score=self._face_score)
-        self._head = HeadLink(self, self._calibration, self._on_foreign_command)
+        self._calibration = calibration = Calibration(
+            settings.head, roll=roll, mirrored=settings.camera.mirrored, face_score=self._face_score
+        )
+        self._link = HeadLink(self, calibration.head, calibration.command, self._on_foreign_command)
         self._camera = CameraInput(self, self._on_frame, trust_info=True)
         self._began = time.monotonic()
         self.reported: Camera | None = None
@@ -54,12 +56,15 @@ class CalibrateNode(BaseNode):
 
     def remapped_topics(self) -> dict[str, str]:
         """The `topics.` settings that do what this run's remappings did."""
-        names = {**vars(self.settings.topics), "command": command_topic(self).name}
-        return {
+        remapped = {
             f"topics.{key}": self.resolved(name)
-            for key, name in names.items()
-            if self.resolved(name) != self.resolve_topic_name(name, only_expand=True)
+            for key, name in vars(self.settings.topics).items()
+            if key != "command" and name and self._is_remapped(name)
         }
+        commands = [topic.name for topic in command_topics(self)]
+        if any(map(self._is_remapped, commands)):
+            remapped["topics.command"] = ", ".join(map(self.resolved, commands))
+        return remapped
 
     def poll(self) -> None:
         super().poll()
@@ -67,10 +72,13 @@ class CalibrateNode(BaseNode):
 
     def health(self) -> Health:
         problem, values = self._camera.health()
-        return Health(f"{problem} {self._head.problem()}".strip(), values)
+        return Health(f"{problem} {self._link.problem()}".strip(), values)
 
     def stop(self) -> None:
-        self._head.close()
+        self._link.finish()
+
+    def _is_remapped(self, name: str) -> bool:
+        return self.resolved(name) != self.resolve_topic_name(name, only_expand=True)
 
     def _on_frame(self, capture: Capture) -> None:
         if self._camera.calibration.source.startswith("camera_info"):

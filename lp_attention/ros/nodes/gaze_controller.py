@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Findings
 from lp_attention.gaze.gaze import Gaze
+from lp_attention.head.faults import Fault
 from lp_attention.media.replay import yaw_of
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
@@ -20,7 +21,7 @@ from lp_attention.ros import interface
 from lp_attention.ros.frames import Transforms
 from lp_attention.ros.gaze_outputs import GazeOutputs
 from lp_attention.ros.heads.link import HeadLink
-from lp_attention.ros.messages import seconds
+from lp_attention.ros.messages import rotations, seconds
 from lp_attention.ros.runtime.health import Health, Meter
 from lp_attention.ros.runtime.inputs import Pairing, installed
 from lp_attention.ros.runtime.node import BaseNode
@@ -32,6 +33,7 @@ _ASSUMED_SIZE = 1280, 720
 _NOTES_LAPSE = 0.5
 """After this many seconds with no candidates/info, a cloud does not wait for one."""
 _TF_PATIENCE = 2.0
+_DISCOVERY = 3.0
 
 
 class GazeNode(BaseNode):
@@ -49,7 +51,8 @@ class GazeNode(BaseNode):
         self._in_process, self._meter, self._optical = in_process, Meter(), ""
         self._planned: Look | None = None
         self._outputs = GazeOutputs(self, self._gaze)
-        self._head = HeadLink(self, self._gaze, lambda: self._gaze.yield_head(self.now()))
+        self._link = HeadLink(self, self._gaze.head, self._gaze.command)
+        rotations()
         self._transforms = Transforms(self)
         self._request: tuple[Any, float] | None = None
         self._look_at = self.listen(interface.LOOK_AT, self._on_look_at)
@@ -60,8 +63,7 @@ class GazeNode(BaseNode):
             self.listen(interface.CONTEXT, self._on_context, depth=10)
             self._clouds = self.listen(interface.CANDIDATES, self._on_cloud)
         self._pause = self.advertise(interface.PAUSED)
-        # Nodes that outlived a paused gaze_controller have no other way to hear that it is gone.
-        self._pause.publish(Bool(data=False))
+        self._holds_pause, self._announce_at = False, time.monotonic() + _DISCOVERY
         self.create_service(Trigger, interface.HOME.name, self._on_home)
         self.create_service(Trigger, interface.PAUSE.name, lambda _, r: self._on_pause(True, r))
         self.create_service(Trigger, interface.RESUME.name, lambda _, r: self._on_pause(False, r))
@@ -82,40 +84,48 @@ class GazeNode(BaseNode):
         )
         planning = camera is not None and not self._in_process
         self._outputs.publish_look(look, gaze.camera, header, plan=planning)
-        self._head.steer(now)
+        self._link.steer(now)
         self._outputs.publish_memory(camera, header)
         self._meter.add(stamp, began)
 
     def adjust(self, settings: NodeSettings, changed: set[str]) -> None:
-        if settings.head != self.settings.head:
-            self._head.brake()
         self._gaze.configure(settings.head, settings.gaze)
         if "mode" in changed:
             self._gaze.mode = settings.mode
 
     def set_paused(self, paused: bool) -> None:
+        if self._holds_pause and not paused:
+            # Only our own `resume` ends our own pause. The other nodes have heard this too.
+            self._pause.publish(Bool(data=True))
+            return
+        if paused:
+            self._announce_at = math.inf
         if paused and not self.paused:
-            self._head.brake()
+            self._gaze.cancel_request()
+            self._link.brake()
             self._request = None
         super().set_paused(paused)
 
     def poll(self) -> None:
         super().poll()
+        if time.monotonic() > self._announce_at:
+            # Nodes that outlived a paused gaze_controller have no other way to hear that it is
+            # gone. If it is still there, its pause has reached us by now.
+            self._announce_at = math.inf
+            self._pause.publish(Bool(data=False))
         if self._request:
             self.guarded(self._look_at.name, self._try_look_at, *self._request)
 
     def stop(self) -> None:
-        self._head.close()
+        self._link.finish()
 
     def health(self) -> Health:
-        gaze, joints = self._gaze, self._head.joint_input
+        gaze, joints = self._gaze, self._link.joints
         status, attended = gaze.status(self.now()), gaze.attended
         problems = [] if status.ok else [status.reason]
         if (
-            not status.ok
-            and joints.wanted
+            status.fault in (Fault.NO_JOINT_STATES, Fault.JOINT_STATES_STOPPED)
             and not joints.publishers
-            and "oint states" in status.reason
         ):
             problems.append(joints.silence())
         if self._meter.silent and not self._in_process:
@@ -128,11 +138,11 @@ class GazeNode(BaseNode):
             "activity": status.reason,
             "people": len(gaze.people),
             "attended": attended.id if attended else 0,
-            "commands": self._head.commands,
+            "commands": self._link.commands,
             "stamp offset (s)": round(status.stamp_offset, 3),
             "head lag (s)": round(status.lag, 3),
         }
-        return Health(" ".join([*problems, self._head.problem()]).strip(), values)
+        return Health(" ".join([*problems, self._link.problem()]).strip(), values)
 
     def _following(self, look: Look, camera: Camera, stamp: float) -> Look:
         """Give idle spots to the faces that gaze would skip: `candidates` promises every face."""
@@ -176,7 +186,7 @@ class GazeNode(BaseNode):
             self._request = message, since
             return
         self._gaze.look_at(point, self.now(), optical=frame != base.lstrip("/"))
-        self._head.steer(self.now())
+        self._link.steer(self.now())
 
     def _on_home(self, _: Any, response: Any) -> Any:
         response.success = not self.paused
@@ -188,6 +198,7 @@ class GazeNode(BaseNode):
         return response
 
     def _on_pause(self, paused: bool, response: Any) -> Any:
+        self._holds_pause = paused
         self.set_paused(paused)
         self._pause.publish(Bool(data=paused))
         response.success, response.message = True, "paused" if paused else "running"

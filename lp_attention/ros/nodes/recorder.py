@@ -11,7 +11,7 @@ from lp_attention.core.errors import InputError
 from lp_attention.media.bags import BagWriter
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import image_topic
-from lp_attention.ros.heads.senders import command_topic
+from lp_attention.ros.heads.channels import command_topics
 from lp_attention.ros.interface import Topic
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.node import BaseNode
@@ -36,7 +36,7 @@ class RecorderNode(BaseNode):
             topics = [interface.CORTICAL, interface.SAMPLING]
         topics += [interface.JOINT_STATES._replace(name=names.joint_states)]
         if settings.head.command not in ("action", "none"):
-            topics.append(command_topic(self))
+            topics += command_topics(self)
         self._stack = ExitStack()
         self._bag = self._stack.enter_context(BagWriter(Path(settings.record.path).expanduser()))
         self._sources = [

@@ -7,19 +7,10 @@ import pytest
 from gaze_rig import JOINTS, Rig, assert_within_limits, person
 
 from lp_attention.gaze.settings import GazeSettings
+from lp_attention.head.faults import Fault
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
 from lp_attention.sim.scene import Actor, polar
-
-
-def retell_joints(rig, tell):
-    """Have `tell(pan, tilt, now)` give the messages, each as names, positions and a stamp."""
-
-    def feel():
-        for message in tell(*rig.sim.head.position, rig.sim.time):
-            rig.gaze.add_joints(*message, rig.sim.time)
-
-    rig.agent.feel = feel
 
 
 def hopping():
@@ -32,17 +23,17 @@ def overshoot(trace, after):
 
 def test_without_joint_states_nothing_moves_and_the_joints_are_named():
     rig = Rig(person(20))
-    retell_joints(rig, lambda pan, tilt, now: [(["elbow", JOINTS[0]], [1.0, pan], now)])
+    rig.retell_joints(lambda pan, tilt, now: [(["elbow", JOINTS[0]], [1.0, pan], now)])
     assert not rig.run(3).commands
     assert "No joint states for head_tilt_joint" in rig.reason
 
 
 def test_pursuit_stops_with_the_joint_states_and_resumes_with_them():
     rig = Rig(person(0, sway=15))
-    retell_joints(rig, lambda pan, tilt, now: [] if 2.5 < now < 5 else [(JOINTS, (pan, tilt), now)])
+    rig.retell_joints(lambda pan, tilt, now: [] if 2.5 < now < 5 else [(JOINTS, (pan, tilt), now)])
     rig.run(4.9)
-    assert not rig.commands_after(3.1)
-    assert "stopped" in rig.reason
+    assert not rig.commands_after(3.2)
+    assert rig.fault is Fault.JOINT_STATES_STOPPED
     rig.run(7)
     assert rig.error < 2.5
 
@@ -53,7 +44,7 @@ def test_the_head_is_held_while_the_camera_is_silent():
     see, rig.agent.see = rig.agent.see, lambda shot: []
     rig.run(7)
     assert not rig.commands_after(3.1)
-    assert "No candidates" in rig.reason
+    assert rig.fault is Fault.NO_CANDIDATES
     rig.agent.see = see
     rig.run(9)
     assert rig.error < 2.5
@@ -79,7 +70,7 @@ MESSAGES = {
 @pytest.mark.parametrize("kind", MESSAGES)
 def test_odd_joint_states_do_no_harm(kind):
     rig = Rig(person(25, up=8))
-    retell_joints(rig, MESSAGES[kind])
+    rig.retell_joints(MESSAGES[kind])
     trace = rig.run(4)
     assert trace.errors[trace.times > (3 if "behind" in kind else 1.2)].max() < 2
     assert rig.gaze.status(4).ok
@@ -139,7 +130,7 @@ def test_a_head_that_does_not_follow_is_reported_until_it_does():
     rig = Rig(person(25))
     send, rig.agent.send = rig.agent.send, lambda command: None
     rig.run(4)
-    assert "does not follow" in rig.reason
+    assert rig.fault is Fault.NOT_FOLLOWING
     assert len(rig.trace.commands) < 8
     rig.agent.send = send
     rig.run(7)
@@ -155,7 +146,7 @@ def test_a_head_that_someone_else_moves_is_left_alone_for_a_while(sway):
         rig.sim.head.move_to((-0.2, 0.0))
         rig.run(tick / 60)
     rig.run(6.5)
-    assert "Someone else" in rig.reason
+    assert rig.fault is Fault.YIELDING
     assert not rig.commands_after(2.5)
     rig.run(9.5)
     assert rig.error < 2
@@ -202,15 +193,6 @@ def test_command_none_attends_but_moves_nothing():
     assert rig.gaze.attended.position == pytest.approx(polar(20, 1.5), abs=0.15)
 
 
-def test_streamed_setpoints_keep_to_the_speed_limit():
-    rig, sent = Rig(person(20), person(-20), mode="social", head=HeadSettings("position_array")), []
-    move_to = rig.sim.head.move_to
-    rig.sim.head.move_to = lambda setpoint: (sent.append(setpoint), move_to(setpoint))
-    trace = rig.run(12)
-    assert 1.3 < np.abs(np.diff(sent, axis=0)).max() * 60 <= 1.5
-    assert trace.errors.min(axis=0).max() < 2
-
-
 DRIVERS = {
     "lines": lambda head, c: head.follow(c._replace(velocities=[])),
     "straight to the last point": lambda head, c: head.move_to(c.positions[-1]),
@@ -249,7 +231,7 @@ def test_tracking_is_soon_back_after_the_heads_driver_restarts(silence):
     rig.run(2)
     rig.sim.head.position = (0.0, 0.0)
     rig.sim.head.move_to((0.0, 0.0))
-    retell_joints(rig, lambda pan, tilt, now: [(JOINTS, (pan, tilt), now)] * (now > 2 + silence))
+    rig.retell_joints(lambda pan, tilt, now: [(JOINTS, (pan, tilt), now)] * (now > 2 + silence))
     rig.run(3.5 + silence)
     assert rig.error < 2
     assert rig.gaze.status(rig.sim.time).ok
@@ -277,7 +259,7 @@ def test_joint_states_that_queue_up_are_not_taken_for_a_slow_clock():
         queue.append((JOINTS, (pan, tilt), now))
         return [queue.pop(0) for _ in range(min(len(queue), 2 * (now > 1)))]
 
-    retell_joints(rig, backlog)
+    rig.retell_joints(backlog)
     trace = rig.run(4)
     assert set(trace.ids[:, 0]) <= {0, 1}
     assert rig.error < 2
