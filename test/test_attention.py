@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from lp_attention import Attention, Camera, InputError
-from lp_attention.core.threads import OneBlasThread
 
 
 @pytest.fixture
@@ -31,6 +30,10 @@ def test_small_faces_in_the_corners_are_all_found_within_a_second(attention, wal
 def test_a_change_draws_the_fovea(attention, wall_with):
     results = play(attention, [wall_with()] * 40 + [wall_with((1150, 620, 30))] * 6)
     assert not any(result.faces for result in results[:40])
+    # The change is seen in one frame, and the next can be aimed at it.
+    looks = [result.cortex.look for result in results[41:43]]
+    aims = [aim for look in looks for aim in (look, *look.spots)]
+    assert min(math.dist((aim.u, aim.v), (1150, 620)) for aim in aims) < 60
     assert len(results[-1].faces) == 1
 
 
@@ -59,6 +62,8 @@ def test_a_crowd_takes_turns_and_is_all_found(attention, wall_with):
     crowd = [(100 + 150 * (i % 8), 100 + 170 * (i // 8), 36) for i in range(32)]
     results = play(attention, [wall_with(*crowd)] * 120)
     assert len(results[-1].faces) == 32
+    turns = [{spot.tag for spot in result.cortex.look.spots} - {0} for result in results[60:]]
+    assert max(map(len, turns)) < 32 <= len(set().union(*turns))
 
 
 def test_reset_forgets_and_a_rerun_repeats_itself(attention, wall_with):
@@ -90,21 +95,29 @@ def test_bad_input_is_named_and_loses_nothing(attention, wall_with):
     assert [face.id for face in play(attention, [frame], 25)[0].faces] == [before.id]
 
 
-def test_blas_is_held_to_one_thread_only_while_a_step_runs():
+def test_blas_is_held_to_one_thread_only_while_a_step_runs(portrait, monkeypatch):
     threadpoolctl = pytest.importorskip("threadpoolctl")
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        attention = Attention()
+    search, during = attention.detector.search, []
 
     def most_threads():
         pools = threadpoolctl.threadpool_info()
         return max((pool["num_threads"] for pool in pools if pool["user_api"] == "blas"), default=1)
 
+    def watched(cortex):
+        during.append(most_threads())
+        return search(cortex)
+
+    monkeypatch.setattr(attention.detector, "search", watched)
     with threadpoolctl.threadpool_limits(2, "blas"):
         before = most_threads()
-        with OneBlasThread():
-            assert most_threads() == 1
-        assert most_threads() == before
+        attention.step(portrait, 0.0)
+        assert (during, most_threads()) == ([1], before)
 
 
 def test_a_channel_reversed_view_gives_what_its_copy_gives(attention, portrait):
     view = portrait[..., ::-1].copy()[..., ::-1]
-    seen = attention.step(view, 0.0).cortex.pack()
-    assert np.array_equal(seen, Attention().step(portrait, 0.0).cortex.pack())
+    seen, copied = attention.step(view, 0.0), Attention().step(view.copy(), 0.0)
+    assert np.array_equal(seen.cortex.pack(), copied.cortex.pack())
+    assert seen.findings.candidates and seen.findings.candidates == copied.findings.candidates

@@ -166,7 +166,9 @@ class Steering:
         end = max(path.end, now + command.times[-1])
         straight = self.settings.takes_speeds
         origin = measured.position if self._restarts or straight else None
-        return Movement(path, now, now + command.times[0], end=end, origin=origin, straight=straight)
+        return Movement(
+            path, now, now + command.times[0], end=end, origin=origin, straight=straight
+        )
 
     def _command(self, path: Path, measured: State, now: float, *, insist: bool) -> Command | None:
         """The path as the driver takes it. Unless we `insist`, None if it cannot be joined yet."""

@@ -13,6 +13,7 @@ import sys
 import time
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -32,6 +33,7 @@ from lp_attention.ros.runtime.transport import large_frame_profile
 
 PATIENCE = 40.0
 _STALL = 0.1
+_HOME = TemporaryDirectory()
 _numbers = itertools.count()
 
 
@@ -41,6 +43,7 @@ def start_ros(discovery_range="LOCALHOST"):
     if os.environ.get("ROS_DISTRO") == "humble" and discovery_range == "LOCALHOST":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 70)
+    os.environ["ROS_HOME"] = _HOME.name
     os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
 

@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from geometry_msgs.msg import Point, PointStamped
 from sensor_msgs.msg import Image, JointState, PointCloud2, PointField
 from std_msgs.msg import Header
@@ -13,6 +14,12 @@ from lp_attention.ros import interface
 JOINTS = ["head_pan_joint", "head_tilt_joint"]
 OPTICAL = "eye"
 FIXED_FIELDS = ("x", "y", "z", "u", "v", "size", "score")
+STATUS = interface.Topic(
+    interface.COMMANDS["action"].name + "/_action/status",
+    "action_msgs/msg/GoalStatusArray",
+    "",
+    True,
+)
 FACE = 320, 240
 """Where `scene` has its face."""
 
@@ -48,6 +55,15 @@ def cloud(graph, rows):
     message.point_step, message.row_step = 28, 28 * len(rows)
     message.data.frombytes(np.array(rows, "<f4").tobytes())
     return message
+
+
+def goal_list(finished, *, active=False, active_id=b"another's goal.."):
+    """An action server's list of goals."""
+    goals = [GoalStatus(status=GoalStatus.STATUS_SUCCEEDED) for _ in range(finished + active)]
+    if active:
+        goal = goals[finished // 2]
+        goal.status, goal.goal_info.goal_id.uuid = GoalStatus.STATUS_EXECUTING, list(active_id)
+    return GoalStatusArray(status_list=goals)
 
 
 def table(message):
@@ -96,6 +112,8 @@ class Head:
 
     def __init__(self, graph):
         self.commands, self.reporting, self._graph = [], True, graph
+        self.to_lose = 0
+        """How many of the next commands do not arrive."""
         self._path = [0.0], np.zeros((1, 2))
         self._publisher = graph.publisher(interface.JOINT_STATES, heard=False)
         graph.subscribe(interface.COMMANDS["trajectory"], self._follow)
@@ -118,6 +136,9 @@ class Head:
         return self._graph.node.get_clock().now().nanoseconds / 1e9
 
     def _follow(self, command):
+        if self.to_lose:
+            self.to_lose -= 1
+            return
         self.commands.append(command)
         times = np.array([0, *(seconds(p.time_from_start) for p in command.points)]) + self._now()
         self._path = times, np.array([self.position, *(p.positions for p in command.points)])

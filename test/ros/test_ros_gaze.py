@@ -7,8 +7,8 @@ import time
 import pytest
 from geometry_msgs.msg import TransformStamped
 from graph import Graph
-from rig import JOINTS, OPTICAL, Head, assert_safe, cloud, header, point, seconds
-from std_msgs.msg import String
+from rig import JOINTS, OPTICAL, STATUS, Head, assert_safe, cloud, goal_list, header, point, seconds
+from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -36,17 +36,30 @@ def watch_a_person(graph, bearing):
     return head
 
 
+def start_gaze(graph):
+    # A look_at holds until the mode is set again.
+    graph.start(NODE, {"mode": "track", "head.yield_time": YIELD_TIME, "gaze.look_at_time": 600})
+    graph.head = watch_a_person(graph, BEARING)
+    graph.look_at = graph.publisher(interface.LOOK_AT)
+    return graph
+
+
 @pytest.fixture(scope="module")
-def alone(ros, tmp_path_factory):
+def running(ros, tmp_path_factory):
     with Graph(tmp_path_factory.mktemp("gaze")) as graph:
-        # A look_at holds until the mode is set again.
-        graph.start(
-            NODE, {"mode": "track", "head.yield_time": YIELD_TIME, "gaze.look_at_time": 600}
-        )
-        graph.head = watch_a_person(graph, BEARING)
-        graph.look_at = graph.publisher(interface.LOOK_AT)
-        yield graph
+        yield start_gaze(graph)
         assert "unexpected" not in graph.log, graph.log
+
+
+@pytest.fixture
+def alone(running):
+    """The shared node, in the same state for every test. One that cannot restore it has its own."""
+    running.head.reporting = True
+    assert running.call(Trigger, f"{NODE}/resume").success
+    assert running.set_parameter(NODE, "head.max_speed", 1.5).successful
+    track(running)
+    running.wait(lambda: running.head.near(BEARING, 0))
+    return running
 
 
 def track(graph):
@@ -180,8 +193,38 @@ def test_a_pause_brakes_and_drops_every_subscription_until_it_ends(alone):
     alone.wait(lambda: alone.says(NODE) == "running")
 
 
-def test_the_robots_own_limits_narrow_ours(alone):
-    assert alone.set_parameter(NODE, "head.max_speed", 1.5).successful
+def test_a_second_instance_that_comes_and_goes_does_not_end_a_pause(alone):
+    assert alone.call(Trigger, f"{NODE}/pause").success
+    heard = alone.record(interface.PAUSED)
+    alone.processes["second"] = alone.run(
+        "second", [*alone.processes[NODE].args, "-r", "__node:=b"]
+    )
+    alone.wait(lambda: alone.says("b") == "paused", lasting=3.2)
+    alone.processes["second"].send_signal(signal.SIGINT)
+    assert alone.exit_status("second") == 0 and all(message.data for message in heard)
+    # Nor does anyone else's word.
+    other = alone.publisher(interface.PAUSED)
+    other.publish(Bool(data=False))
+    alone.wait(lambda: not all(message.data for message in heard) and heard[-1].data)
+    alone.wait(lambda: alone.says(NODE) == "paused")
+    alone.node.destroy_publisher(other)
+
+
+def test_a_goal_on_the_controllers_action_is_waited_for(alone):
+    status = alone.publisher(STATUS)
+    status.publish(goal_list(finished=3, active=True))
+    alone.wait(lambda: "Someone else" in alone.says(NODE))
+    sent = len(alone.head.commands)
+    alone.look_at.publish(point(alone, BASE, 1, 0, 0))
+    alone.spin(YIELD_TIME + 0.5)
+    assert len(alone.head.commands) == sent
+    status.publish(goal_list(finished=4))
+    alone.wait(lambda: alone.head.near(0, 0))
+    alone.node.destroy_publisher(status)
+
+
+def test_the_robots_own_limits_narrow_ours(graph):
+    alone = start_gaze(graph)
     limit = '<limit lower="-1.25" upper="0.5" velocity="0.5" effort="1"/>'
     urdf = f'<robot><joint name="head_pan_joint" type="revolute">{limit}</joint></robot>'
     alone.deliver(alone.publisher(interface.DESCRIPTION), String(data=urdf))
@@ -192,8 +235,10 @@ def test_the_robots_own_limits_narrow_ours(alone):
     assert_safe(alone.head.commands, pan=0.5, speed=0.5)
 
 
-def test_ctrl_c_brakes(alone):
+def test_ctrl_c_brakes_even_if_the_first_brake_is_lost(graph):
+    alone = start_gaze(graph)
     begin_a_long_move(alone)
+    alone.head.to_lose = 1
     alone.processes[NODE].send_signal(signal.SIGINT)
     assert alone.exit_status(NODE) == 0
     assert_braked(alone)

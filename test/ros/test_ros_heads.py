@@ -1,19 +1,15 @@
 """The kinds of head, the shipped profiles, and `calibrate`, against the simulator."""
 
 import math
-import time
 
 import numpy as np
 import pytest
 from rig import seconds
 
-from lp_attention.gaze.gaze import Gaze
 from lp_attention.profiles import read_profile
 from lp_attention.ros import interface
-from lp_attention.ros.heads.link import HeadLink
-from lp_attention.ros.runtime.node import BaseNode
-from lp_attention.ros.settings import OWN_TOPICS, NodeSettings
-from lp_attention.settings import Settings, updated
+from lp_attention.ros.settings import OWN_TOPICS
+from lp_attention.settings import Settings
 
 STALLS = {"head.joint_timeout": 30}
 """So that a simulator which is held up is not taken for a head that has stopped reporting."""
@@ -33,27 +29,13 @@ def test_a_forward_controller_is_led_at_a_limited_speed(graph, one_face):
     commands = graph.record(interface.COMMANDS["position_array"])
     turn_to_the_face(graph, {**one_face, "head.command": "position_array", "head.max_speed": 0.5})
     steps = np.abs(np.diff([command.data for command in commands], axis=0))
-    assert len(commands) > 10 and steps.max() <= 0.5 * 0.06 + 1e-9
+    assert len(commands) > 10 and steps.max() <= 0.5 * 0.02
 
 
-def test_a_forward_controller_does_not_jump_when_we_stall_as_a_move_begins(graph):
-    class Node(BaseNode):
-        interface = interface.GAZE_CONTROLLER
-
-    topic = interface.COMMANDS["position_array"]._replace(name=graph.namespace + "/neck")
-    head = {"head.command": "position_array", "head.feedback": False, "topics.command": topic.name}
-    node, commands = Node(updated(NodeSettings(), head)), graph.record(topic)
-    gaze = Gaze(head=node.settings.head)
-    link = HeadLink(node, gaze, lambda: None)
-    graph.wait(lambda: not link.problem())
-    link.steer(node.now())
-    gaze.look_at((1, 1, 0), node.now())
-    link.steer(node.now())
-    time.sleep(0.5)
-    graph.executor.add_node(node)
-    graph.wait(lambda: commands and commands[-1].data[0] > 0.7)
-    node.destroy_node()
-    assert np.diff([0, *(command.data[0] for command in commands)]).max() <= 1.5 * 0.06 + 1e-9
+def test_each_joint_can_have_a_float64_topic(graph, one_face):
+    tilts = graph.record(interface.TILT_COMMAND._replace(name="nod"))
+    turn_to_the_face(graph, {**one_face, "head.command": "float64", "topics.command": "turn, nod"})
+    assert len(tilts) > 10 and max(abs(tilt.data) for tilt in tilts) < 0.2
 
 
 def test_a_flir_ptu_gets_goals_with_speeds_that_it_accepts(graph, one_face):
@@ -123,6 +105,7 @@ def test_calibrate_recovers_a_reversed_head_with_a_sideways_camera(graph, one_fa
     assert found.camera.hfov_deg == pytest.approx(55, rel=0.05) and not found.camera.measured
     assert found.gaze.stamp_offset == pytest.approx(0.2, abs=0.02)
     assert found.topics.image == f"{graph.namespace}/usb/image"
+    assert f"head:={profile} namespace:={graph.namespace}" in graph.log
 
 
 def test_calibrate_keeps_an_existing_profile(graph, tmp_path):

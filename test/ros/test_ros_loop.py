@@ -125,6 +125,7 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
 @pytest.mark.parametrize("node", interface.NODES[:3], ids=lambda node: node.name)
 def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
     graph, unused = loop.graph, {interface.COMPRESSED, *list(interface.COMMANDS.values())[1:]}
+    unused.add(interface.TILT_COMMAND)
 
     def has(topics, **side):
         names = {topic.name for topic in topics if installed(topic) and topic not in unused}

@@ -13,13 +13,15 @@ from lp_attention.head.tuning import PATH
 from lp_attention.ros.heads.channels import ActionChannel, TopicChannel
 from lp_attention.ros.heads.description import read_limits
 from lp_attention.ros.heads.formats import command_messages
-from lp_attention.ros.heads.joints import JointInput
 from lp_attention.ros.heads.last_position import LastPosition
-from lp_attention.ros.interface import DESCRIPTION
+from lp_attention.ros.interface import DESCRIPTION, JOINT_STATES
+from lp_attention.ros.messages import seconds
 from lp_attention.ros.runtime.node import BaseNode
 
 _LONGEST_BRAKE = 3.0
 """Seconds for which a pause or an exit waits for the head to stop."""
+_SLOW_FRAMES = 0.045
+"""Seconds between frames above which a moving head is steered from a timer as well."""
 _DISCOVERY = 1.0
 """Seconds after one subscriber is found in which the others are."""
 
@@ -39,7 +41,13 @@ class HeadLink:
     ) -> None:
         self._node, self._head, self._command, self._on_foreign = node, head, command, on_foreign
         self.commands = 0
-        self.joints = JointInput(node, head)
+        self.joints = node.listen_in_batches(
+            JOINT_STATES._replace(name=node.settings.topics.joint_states),
+            self._on_joints,
+            names=list(head.body.named_joints),
+            wanted=head.settings.feedback,
+        )
+        """Drain it before anything that needs the joints."""
         node.listen(DESCRIPTION, self._on_description)
         self._channel: ActionChannel | TopicChannel | None = None
         self._record: LastPosition | None = None
@@ -51,8 +59,9 @@ class HeadLink:
         self._channel = ActionChannel(node) if action else TopicChannel(node, self._give_way)
         if not head.settings.feedback:
             self._record = LastPosition(self._channel.name)
+        self._timer, self._ticking = node.every(PATH.stream_period, self._tick), True
+        self._steered, self._steer_gap = -math.inf, math.inf
         node.add_input(self)
-        node.every(PATH.stream_period, self._tick)
 
     def problem(self) -> str:
         """Why commands do not reach a controller, or nothing."""
@@ -61,7 +70,8 @@ class HeadLink:
     def steer(self, now: float) -> None:
         """Send a new command at once, if there is one. A stream keeps to its timer."""
         if self._channel and not (self._head.settings.streamed and self._head.busy(now)):
-            self._send(self._ask(now))
+            self._steered, self._steer_gap = now, now - self._steered
+            self._drive(now)
 
     def brake(self) -> None:
         """Stop the head, and wait until it has stopped: nothing is heard or sent afterwards."""
@@ -95,6 +105,8 @@ class HeadLink:
             self._placed = self._placed or self._place(self._record)
         informed = channel.goals is None or channel.goals.informed
         self._head.connect(reached and informed and self._placed)
+        if not self._ticking and abs(self._node.now() - self._steered) > _SLOW_FRAMES:
+            self._tick()
 
     def close(self) -> None:
         """After a pause, the controller is looked for afresh."""
@@ -109,14 +121,20 @@ class HeadLink:
         return not record.path.exists() or time.monotonic() - self._found > _DISCOVERY
 
     def _tick(self) -> None:
-        self._send(self._ask(self._node.now()))
+        self.joints.drain()
+        self._drive(self._node.now())
 
-    def _ask(self, now: float) -> Command | None:
-        goals = self._channel and self._channel.goals
-        self._head.occupied = bool(goals and goals.occupied)
-        if self._head.occupied:
+    def _drive(self, now: float) -> None:
+        head, goals = self._head, self._channel and self._channel.goals
+        head.occupied = bool(goals and goals.occupied)
+        if head.occupied:
             self._on_foreign()
-        return self._command(now)
+        self._send(self._command(now))
+        # Waking the process costs more than steering does, so the timer runs only when it must.
+        slow = max(self._steer_gap, abs(now - self._steered)) > _SLOW_FRAMES
+        if (ticking := head.busy(now) and (head.settings.streamed or slow)) != self._ticking:
+            self._ticking = ticking
+            self._timer.reset() if ticking else self._timer.cancel()
 
     def _send(self, command: Command | None) -> None:
         if command is not None and self._channel:
@@ -144,6 +162,10 @@ class HeadLink:
             self._placed = True
             self._remember(*head.setpoint or position)
         self._on_foreign()
+
+    def _on_joints(self, message: Any, age: float) -> None:
+        stamp = seconds(message.header.stamp)
+        self._head.add_joints(message.name, message.position, stamp, self._node.now() - age)
 
     def _on_description(self, message: Any) -> None:
         self._head.narrow_limits(*read_limits(message.data, self._head.settings))

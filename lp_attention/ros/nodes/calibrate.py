@@ -86,6 +86,8 @@ class CalibrateNode(BaseNode):
         if time.monotonic() - self._began > _DISCOVERY:
             stamp = seconds(capture.header.stamp)
             self._calibration.add_frame(capture.frame.bgr(), stamp, self.now())
+        self._link.joints.drain()
+        self._link.steer(self.now())
 
     def _on_foreign_command(self) -> None:
         self.failure = "Someone else is commanding the head. Stop that node, and calibrate again."

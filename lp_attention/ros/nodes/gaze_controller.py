@@ -56,8 +56,9 @@ class GazeNode(BaseNode):
         self._transforms = Transforms(self)
         self._request: tuple[Any, float] | None = None
         self._look_at = self.listen(interface.LOOK_AT, self._on_look_at)
+        self._motion = [self._link.joints]
         if installed(interface.ODOMETRY):
-            self.listen(interface.ODOMETRY, self._on_odometry, depth=10)
+            self._motion.append(self.listen_in_batches(interface.ODOMETRY, self._on_odometry))
         if not in_process:
             self._pairing, self._noted_at = Pairing[Context](self._on_pair), -math.inf
             self.listen(interface.CONTEXT, self._on_context, depth=10)
@@ -70,6 +71,7 @@ class GazeNode(BaseNode):
 
     def plan(self, camera: Camera, header: Any) -> Look:
         """The look for a frame that has just arrived."""
+        self._read_motion()
         stamp = seconds(header.stamp)
         self._planned = self._following(self._gaze.plan(camera, stamp, self.now()), camera, stamp)
         return self._planned
@@ -120,6 +122,7 @@ class GazeNode(BaseNode):
         self._link.finish()
 
     def health(self) -> Health:
+        self._read_motion()
         gaze, joints = self._gaze, self._link.joints
         status, attended = gaze.status(self.now()), gaze.attended
         problems = [] if status.ok else [status.reason]
@@ -164,13 +167,18 @@ class GazeNode(BaseNode):
             self._pairing.release()
 
     def _on_pair(self, cloud: Any, note: Context | None) -> None:
+        self._read_motion()
         findings = Findings(read_candidates(cloud), note.shift if note else None)
         self.observe(findings, note.camera if note else None, cloud.header)
 
-    def _on_odometry(self, message: Any) -> None:
+    def _read_motion(self) -> None:
+        for source in self._motion:
+            source.drain()
+
+    def _on_odometry(self, message: Any, age: float) -> None:
         pose, stamp = message.pose.pose, seconds(message.header.stamp)
         yaw = yaw_of(pose.orientation)
-        self._gaze.add_odometry(pose.position.x, pose.position.y, yaw, stamp, self.now())
+        self._gaze.add_odometry(pose.position.x, pose.position.y, yaw, stamp, self.now() - age)
 
     def _on_look_at(self, message: Any) -> None:
         self._try_look_at(message, time.monotonic())
@@ -185,6 +193,7 @@ class GazeNode(BaseNode):
                 raise
             self._request = message, since
             return
+        self._read_motion()
         self._gaze.look_at(point, self.now(), optical=frame != base.lstrip("/"))
         self._link.steer(self.now())
 
@@ -193,7 +202,9 @@ class GazeNode(BaseNode):
         if self.paused:
             response.message = "The pipeline is paused. Resume it first."
         else:
+            self._read_motion()
             self._gaze.home(self.now())
+            self._link.steer(self.now())
             response.message = self._gaze.status(self.now()).reason
         return response
 
