@@ -6,13 +6,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lp_attention.attention import Attention, Face, Result
+    from lp_attention.attention import Attention, Result
     from lp_attention.core.errors import InputError
+    from lp_attention.people.face import Face
     from lp_attention.retina.camera import Camera
     from lp_attention.settings import Settings
 
 __all__ = ["Attention", "Camera", "Face", "InputError", "Result", "Settings"]
-_HOMES = {"Camera": "retina.camera", "InputError": "core.errors", "Settings": "settings"}
+_HOMES = {
+    "Camera": "retina.camera",
+    "Face": "people.face",
+    "InputError": "core.errors",
+    "Settings": "settings",
+}
 
 
 def __getattr__(name: str) -> Any:

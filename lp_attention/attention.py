@@ -10,33 +10,15 @@ import numpy as np
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.core.threads import OneBlasThread
-from lp_attention.detection.candidates import Eyes, Findings
+from lp_attention.detection.candidates import Findings
 from lp_attention.detection.detector import Detector
 from lp_attention.gaze.gaze import Gaze
-from lp_attention.people.memory import Expected
+from lp_attention.people.face import Face
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.sampling import SampledCortex, check_frame
 from lp_attention.settings import Settings
-
-
-class Face(NamedTuple):
-    """A confirmed face, in the frame's pixels. x, y is its top-left corner."""
-
-    id: int
-    x: float
-    y: float
-    width: float
-    height: float
-    score: float
-    eyes: Eyes | None = None
-
-    @classmethod
-    def of(cls, track: Expected) -> Face:
-        """The face that a track of the memory stands for."""
-        x, y = track.u - track.width / 2, track.v - track.height / 2
-        return cls(track.id, x, y, track.width, track.height, track.evidence.score, track.eyes)
 
 
 class Result(NamedTuple):
@@ -47,6 +29,8 @@ class Result(NamedTuple):
     findings: Findings
     cortex: Cortex
     """Its parts are sampled when first read, so read them before the frame's buffer is reused."""
+    people: list[Face]
+    """Everyone in view, also with the face turned away. Ids are those of `faces`."""
 
 
 class Attention:
@@ -96,7 +80,10 @@ class Attention:
         with self._one_thread:
             findings = self.detector.search(cortex)
         self.gaze.observe(findings, camera, stamp, now)
-        return Result(list(map(Face.of, self.gaze.faces(camera, stamp))), findings, cortex)
+        seen = self.gaze.in_view(camera, stamp)
+        people = list(map(Face.of, seen))
+        faces = [face for face, each in zip(people, seen) if each.track.evidence.shows_face]
+        return Result(faces, findings, cortex, people)
 
     def reset(self) -> None:
         """Forget what was seen; keep the compiled models."""

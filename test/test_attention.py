@@ -52,10 +52,10 @@ def test_a_face_that_leaves_is_no_longer_reported(attention, wall_with):
 
 
 def test_a_still_empty_view_is_mostly_left_alone(attention, wall_with):
-    looks = [result.cortex.look for result in play(attention, [wall_with()] * 150)[30:]]
+    looks = [result.cortex.look for result in play(attention, [wall_with()] * 600)[60:]]
     searched = [look for look in looks if look.search_fovea]
-    assert len(searched) < len(looks) / 2
-    assert np.ptp([look.u for look in searched]) > 900
+    assert len(searched) < len(looks) / 10
+    assert np.ptp([look.u for look in searched]) > 800
 
 
 def test_a_crowd_takes_turns_and_is_all_found(attention, wall_with):

@@ -66,7 +66,7 @@ def test_a_head_is_driven_without_ros_as_the_docs_said(portrait):
 def test_its_models_find_a_face(name, portrait):
     attention = Attention(Settings().updated({"detector.model": str(RELEASED / f"{name}.npz")}))
     results = [attention.step(portrait[:240, 65:385], frame / 30) for frame in range(10)]
-    (face,) = results[-1].faces
+    face = max(results[-1].faces, key=lambda face: face.score)
     assert (face.x + face.width / 2, face.y + face.height / 2) == pytest.approx((160, 120), abs=15)
 
 

@@ -10,10 +10,14 @@ from pathlib import Path
 from lp_attention.attention import Attention
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.core.errors import InputError
-from lp_attention.evaluation.detection import accuracy, cost, figures
+from lp_attention.evaluation.detection import accuracy, cost, figures, portraits, trials, video
 from lp_attention.evaluation.detection.footage import Footage
 
 _PARTS = {
+    "video": video.real_video,
+    "trials": trials.staged_trials,
+    "crowd": trials.large_crowd,
+    "photo": accuracy.photo_recall,
     "glance": accuracy.glance_recall,
     "watch": accuracy.watch_recall,
     "rooms": accuracy.empty_rooms,
@@ -22,16 +26,25 @@ _PARTS = {
     "cpu": cost.loads,
     "start": cost.start_up,
 }
+_ON_REQUEST = {"pose": portraits.head_pose, "groups": portraits.groups}
+"""These need the further folders `pointing` and `fairface`."""
 _FIGURES = {"watch": figures.plot_recall, "smallest": figures.plot_smallest}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.add_argument(
-        "--data", type=Path, required=True, help="a folder with scenes/dev, rooms, video and peers"
+        "--data",
+        type=Path,
+        required=True,
+        help="a folder with scenes/dev, rooms, footage and peers",
     )
-    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS, help="these parts")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth photo")
+    parser.add_argument(
+        "--only", nargs="+", choices=_PARTS | _ON_REQUEST, default=_PARTS, help="these parts"
+    )
+    parser.add_argument(
+        "--every", type=int, default=1, metavar="N", help="use every Nth photo or clip"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     parser.add_argument("--output", type=Path, default=Path("out/benchmark"), metavar="DIR")
     add_settings_options(parser)
@@ -43,7 +56,9 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--every must be at least 1, not {args.every}.")
     attention = Attention(read_settings(args))
     for name in args.only:
-        table = _PARTS[name](attention, Footage(args.data, args.every, args.seed), args.data)
+        table = (_PARTS | _ON_REQUEST)[name](
+            attention, Footage(args.data, args.every, args.seed), args.data
+        )
         args.output.mkdir(parents=True, exist_ok=True)
         (args.output / f"{name}.json").write_text(json.dumps(table, indent=1), encoding="utf-8")
         if name in _FIGURES:

@@ -1,4 +1,4 @@
-"""`lp_attention detect`: one look at each image, with the fovea at its centre."""
+"""`lp_attention detect`: the faces in photos."""
 
 from __future__ import annotations
 
@@ -7,19 +7,19 @@ import json
 from pathlib import Path
 from typing import Any
 
-from lp_attention.attention import Face
 from lp_attention.cli.main import complain
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.cli.records import box_record
 from lp_attention.core.errors import InputError
-from lp_attention.detection.candidates import Candidate, Kind
+from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.detector import Detector
+from lp_attention.detection.photo import look_once, search_photo
 from lp_attention.media.drawing import draw_people
 from lp_attention.media.images import ImageFolder, read_image, write_image
+from lp_attention.people.face import Face
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.encodings import Frame
-from lp_attention.retina.look import glance
-from lp_attention.retina.sampling import SampledCortex
+from lp_attention.retina.grid import Grid
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "images", nargs="+", metavar="IMAGE", help="image files, or folders of them"
     )
     parser.add_argument("--json", action="store_true", help="print a JSON line per image")
+    parser.add_argument(
+        "--one-look",
+        action="store_true",
+        help="take a single look at the centre, and miss small faces away from it",
+    )
     parser.add_argument(
         "--min-score",
         type=_score,
@@ -42,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = read_settings(args)
-    detector, grid = Detector(settings.detector, settings.retina), settings.retina
+    # It is the fovea that visits each part of a photo.
+    grid = settings.retina if args.one_look or settings.retina.fovea else Grid()
+    detector = Detector(settings.detector, grid)
     calibration = Calibration(settings.camera)
     if args.draw:
         args.draw.mkdir(parents=True, exist_ok=True)
@@ -56,10 +63,8 @@ def run(args: argparse.Namespace) -> int:
             status = complain(str(error))
             continue
         camera = calibration.camera(image.shape[1], image.shape[0])
-        cortex = SampledCortex(image, grid, camera, glance(camera, grid))
-        detector.reset()
-        verified = [c for c in detector.search(cortex).candidates if c.kind is Kind.VERIFIED]
-        faces = sorted((c for c in verified if c.score >= args.min_score), key=lambda c: -c.score)
+        found = (look_once if args.one_look else search_photo)(detector, image, camera)
+        faces = [each for each in found if each.score >= args.min_score]
         print(_json(name, faces) if args.json else _words(name, faces), flush=True)
         if args.draw:
             write_image(
@@ -94,7 +99,7 @@ def _new_file(folder: Path, source: Path) -> Path:
 
 def _face(found: Candidate) -> Face:
     left, top = found.u - found.width / 2, found.v - found.height / 2
-    return Face(0, left, top, found.width, found.height, found.score)
+    return Face(0, left, top, found.width, found.height, found.score, found.eyes)
 
 
 def _record(face: Candidate) -> dict[str, Any]:

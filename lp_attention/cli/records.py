@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from lp_attention.attention import Face
 from lp_attention.detection.candidates import Eyes
+from lp_attention.people.face import Face
 
 
 def person_record(person: Face) -> dict[str, Any]:
     """A face or a person that is followed."""
     box = box_record(person.x, person.y, person.width, person.height, person.score, person.eyes)
-    return {"id": person.id, **box}
+    pose = {"yaw": round(person.yaw, 3), "pitch": round(person.pitch, 3)}
+    return {"id": person.id, **box, "facing": person.facing, **pose}
 
 
 def box_record(

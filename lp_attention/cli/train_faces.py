@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from lp_attention.core.errors import InputError
-from lp_attention.detection.model_file import write_model
+from lp_attention.detection.model_file import read_model, write_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("portraits", "photos of faces"),
         ("people", "photos of people in their surroundings"),
         ("backgrounds", "photos with few faces"),
+        ("heads", "photos with a heads.csv that lists every head"),
+        ("poses", "portraits whose names end in tilt and pan, such as person01-30+45.jpg"),
     ):
-        parser.add_argument(
-            f"--{name}", type=Path, nargs="*", default=[], metavar="DIR", help=f"unlabelled {doc}"
-        )
+        parser.add_argument(f"--{name}", type=Path, nargs="*", default=[], metavar="DIR", help=doc)
+    parser.add_argument("--start", type=Path, metavar="FILE", help="a model file to train on from")
     parser.add_argument("--bank-steps", type=int, default=135_000, metavar="N")
     parser.add_argument("--verifier-steps", type=int, default=180_000, metavar="N")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
@@ -35,16 +36,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Train, and write the model file."""
     try:
-        from lp_attention.training.faces.corpus import Sources
         from lp_attention.training.faces.recipe import train_faces
+        from lp_attention.training.faces.sources import Role, Source
     except ModuleNotFoundError as error:
         raise InputError(f"train-faces needs {error.name}: pip install torch tqdm.") from error
-    unlabelled = args.portraits, args.people, args.backgrounds
-    sources = Sources(args.scenes, args.rooms, *unlabelled, args.teacher)
-    needed = [args.scenes, args.rooms, args.teacher, args.output.parent]
-    for path in (*needed, *args.portraits, *args.people, *args.backgrounds):
+    sources = [Source(Role.SCENES, args.scenes), Source(Role.ROOMS, args.rooms)]
+    for role in (Role.HEADS, Role.POSES, Role.PORTRAITS, Role.PEOPLE, Role.BACKGROUNDS):
+        sources += [Source(role, folder) for folder in getattr(args, role.name.lower())]
+    for path in (args.teacher, args.output.parent, *(source.folder for source in sources)):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
+    start = read_model(args.start).arrays if args.start else {}
     steps = {"bank_steps": args.bank_steps, "verifier_steps": args.verifier_steps}
-    write_model(args.output, train_faces(sources, args.work, seed=args.seed, **steps))
+    model = train_faces(sources, args.teacher, start, args.work, seed=args.seed, **steps)
+    write_model(args.output, model)
     return 0

@@ -2,14 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats
+from lp_attention.detection.candidates import Candidate
 
 _SAME_SHARE = 0.45
+
+
+class Box(Protocol):
+    """Anything that has a box in a frame, by its centre."""
+
+    @property
+    def u(self) -> float: ...
+    @property
+    def v(self) -> float: ...
+    @property
+    def width(self) -> float: ...
+    @property
+    def height(self) -> float: ...
+
+
+def touch(box: Box, other: Box) -> bool:
+    """Whether two boxes overlap at all."""
+    return (
+        2 * abs(box.u - other.u) < box.width + other.width
+        and 2 * abs(box.v - other.v) < box.height + other.height
+    )
 
 
 def strongest(boxes: Floats, most: int, overlap: float) -> list[list[float]]:
@@ -22,11 +45,19 @@ def strongest(boxes: Floats, most: int, overlap: float) -> list[list[float]]:
     return boxes[np.asarray(kept, int).ravel()[:most]].tolist()
 
 
-def lies_in(box: Sequence[float], other: Sequence[float]) -> bool:
-    """Whether much of a box is inside another, so that it shows the same object or part of it.
+def lies_in(box: Box, other: Box, share: float = _SAME_SHARE) -> bool:
+    """Whether much of a box is inside another, so that it shows the same object or part of it."""
+    across = (box.width + other.width) / 2 - abs(box.u - other.u)
+    if across <= 0:
+        return False
+    down = min(box.height, other.height, (box.height + other.height) / 2 - abs(box.v - other.v))
+    return min(box.width, other.width, across) * down > share * box.width * box.height
 
-    Each starts with x, y, width, height.
-    """
-    across = min(box[2], other[2], (box[2] + other[2]) / 2 - abs(box[0] - other[0]))
-    down = min(box[3], other[3], (box[3] + other[3]) / 2 - abs(box[1] - other[1]))
-    return across > 0 and across * down > _SAME_SHARE * box[2] * box[3]
+
+def distinct(candidates: Iterable[Candidate], share: float = _SAME_SHARE) -> list[Candidate]:
+    """Best first, less those that lie in a better one or hold one."""
+    kept: list[Candidate] = []
+    for each in sorted(candidates, key=lambda each: -each.score):
+        if not any(lies_in(each, other, share) or lies_in(other, each, share) for other in kept):
+            kept.append(each)
+    return kept

@@ -18,9 +18,16 @@ class Kind(Enum):
     """Only the bank has seen it. Its score, a rank, stays under `MAX_PROPOSAL_SCORE`."""
     MOTION = "motion"
     """A region that changed, with the camera's own motion discounted. Its score is 0."""
+    FOLLOWED = "followed"
+    """A track that template matching found, with its last verdict's scores, or 0 if it is lost."""
 
 
 MAX_PROPOSAL_SCORE = 0.25
+STRONG_PROPOSAL = 0.55 * MAX_PROPOSAL_SCORE
+"""A proposal with this score is verified without waiting for spare work."""
+SEEN = 0.3
+"""A verdict below this says nothing about where someone is."""
+BANDS = 6
 
 
 class Eyes(NamedTuple):
@@ -49,6 +56,18 @@ class Candidate(NamedTuple):
     y: float = 0.0
     z: float = 0.0
     eyes: Eyes | None = None
+    head: float = 0.0
+    """The probability of a head that is seen from any side; 0 from a model that knows none."""
+    yaw: float = 0.0
+    pitch: float = 0.0
+    """Where a face points, in radians from the camera: to the picture's right, and up."""
+    colours: bytes = b""
+    """Mean B, G and R of `BANDS` bands from the hair down to the chest; zeros where unseen."""
+
+    @property
+    def presence(self) -> float:
+        """The probability that someone is there, whichever way they face."""
+        return max(self.score, self.head)
 
     @property
     def size(self) -> float:

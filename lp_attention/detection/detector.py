@@ -5,43 +5,58 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 import cv2
 
-from lp_attention.core.arrays import Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
-from lp_attention.detection.boxes import lies_in, strongest
-from lp_attention.detection.candidates import MAX_PROPOSAL_SCORE, Candidate, Findings, Kind
+from lp_attention.detection.boxes import distinct, lies_in, strongest
+from lp_attention.detection.candidates import (
+    MAX_PROPOSAL_SCORE,
+    STRONG_PROPOSAL,
+    Candidate,
+    Findings,
+    Kind,
+)
+from lp_attention.detection.colours import read_colours
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eyes import EyeFinder
+from lp_attention.detection.following import Follower
 from lp_attention.detection.learned import LearnedModels
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
 from lp_attention.detection.motion import MotionSensor
+from lp_attention.detection.yunet import YuNetModels
+from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
-from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
-from lp_attention.retina.look import Spot
+from lp_attention.retina.grid import SPOT_OBJECT, SURROUND_SHAPE, Grid
+from lp_attention.retina.look import Spot, Window, context_patch, spot_patch
 from lp_attention.retina.sampling import as_grey
-from lp_attention.retina.unwarp import read_patch, retinal_image
+from lp_attention.retina.unwarp import read_patch, read_window, retinal_image
 
 SHIPPED_FACES = ("faces", "faces_eigen")
 SMALLEST_FACE_WITH_EYES = 60.0
 """Pixels."""
+EYES_FACE_CELLS = 64
+"""Foveal cells across a face whose eyes are to be found."""
 _KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
     "learned": LearnedModels,
     "eigen": EigenModels,
 }
-_MOST_PROPOSED, _MOST_VERIFIED = 12, 32
-_STRONG, _SHARP = 0.6, 9
-"""The bank's score, and the foveal cells across it, from which a proposal need not wait."""
+_MOST_VERIFIED = 32
+_SHARP = 8
+"""Cells across a proposal from which it can be verified in the picture that was searched."""
 _PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""
+_SAME_BOX = 0.8
+"""The share of a box within another from which a second verdict on it would tell nothing new."""
 
-Row = list[float]
-"""u, v, width, height in camera pixels, and a score."""
+Reader = Callable[[float, float, float, int], Pixels]
+"""Gives the pixels of a `Patch`."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +65,9 @@ class DetectorSettings(Group):
 
     prefix: ClassVar[str] = "detector."
 
-    model: str = setting("faces", doc="A model file, or a shipped one: faces or faces_eigen.")
+    model: str = setting(
+        "faces", doc="A model file, a YuNet `.onnx` file, or a shipped one: faces or faces_eigen."
+    )
     eyes: bool = setting(True, doc="Find the eyes of a fixated face, with a shipped face model.")
 
 
@@ -60,128 +77,188 @@ class Detector:
     def __init__(self, settings: DetectorSettings, grid: Grid) -> None:
         shipped = settings.model in SHIPPED_FACES
         path = SHIPPED / f"{settings.model}.npz" if shipped else Path(settings.model).expanduser()
-        model = read_model(path)
-        if model.kind not in _KINDS:
-            raise InputError(f"{path}: its kind is {model.kind!r}, not {' or '.join(_KINDS)}.")
-        try:
-            self.models = _KINDS[model.kind](model, grid)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
+        self.models = YuNetModels(path) if path.suffix.lower() == ".onnx" else _read(path, grid)
         self.grid = grid
         self._eyes = EyeFinder() if settings.eyes and shipped else None
         self.reset()
 
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
-        self._motion, self._looks = MotionSensor(), 0
+        self._motion, self._follower, self._frames = MotionSensor(), Follower(), 0
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
         look, camera = cortex.look, cortex.camera
-        self._looks += 1
-        # Plain alternation would never mirror a face that is checked at every other frame.
-        mirror = self._looks.bit_count() % 2 == 1
-        rows = self._verify(cortex, look.spots, cortex.spots, mirror=mirror)
-        found = [(row, Kind.VERIFIED, spot.tag) for row, spot in zip(rows, look.spots)]
+        self._frames += 1
+        found = self._follower.follow(cortex)
+        if look.spots:
+            # Plain alternation would never mirror a face that is checked at every other frame.
+            mirror = self._frames.bit_count() % 2 == 1
+            contexts = cortex.contexts or [
+                read_patch(cortex, *context_patch(spot, camera)) for spot in look.spots
+            ]
+            verified = self._judge(camera, look.spots, cortex.spots, contexts, mirror=mirror)
+            self._follower.remember(look.spots, cortex.spots, verified)
+            found += verified
         if look.search_fovea or look.search_periphery:
-            known = [row for row in rows if row[4] > 0.5]
+            proposals = self.propose(cortex)
             if look.verify_proposals:
-                rows, kind = self._search_and_verify(cortex), Kind.VERIFIED
+                read = partial(read_patch, cortex)
+                proposals = self.verify_twice(proposals, camera, read)
+            elif look.verify_best and look.search_fovea and self.grid.fovea:
+                fovea = Window(look.u, look.v, look.pitch)
+                self._verify_best(proposals, found, camera, fovea, cortex.fovea)
+            found += _new(proposals, found)
+        for window, picture in zip(look.windows, cortex.windows):
+            if window.wide:
+                proposals = self.propose(cortex.as_fovea(window, picture))
             else:
-                rows, kind = self._propose(cortex, _MOST_PROPOSED), Kind.PROPOSED
-                if look.verify_best:
-                    best = self._verify_best(cortex, rows, known)
-                    found += [(row, Kind.VERIFIED, 0) for row in best]
-                    known += best
-            found += [(r, kind, 0) for r in rows if not any(lies_in(r, k) for k in known)]
+                proposals = self._placed(self.models.propose_in(picture), camera, window)
+                self._verify_best(proposals, found, camera, window, picture)
+            found += _new(proposals, found)
         shift, regions = self._motion.compare(_surround(cortex))
         width, height = camera.width, camera.height
         found += [
-            ([x * width, y * height, across * width, down * height, 0.0], Kind.MOTION, 0)
+            Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
             for x, y, across, down in regions
         ]
         return Findings(
             self._describe(cortex, found), shift and (shift[0] * width, shift[1] * height)
         )
 
-    def _propose(self, cortex: Cortex, most: int) -> list[Row]:
-        rows, pitch, camera = [], cortex.look.pitch, cortex.camera
-        best = strongest(self.models.propose(cortex), most, self.models.proposal_overlap)
-        for x, y, width, height, score in best:
-            u, v = cortex.to_frame(x, y)
-            if 0 < u < camera.width and 0 < v < camera.height:
-                rows.append([u, v, width * pitch, height * pitch, score * MAX_PROPOSAL_SCORE])
-        return rows
+    def propose(self, cortex: Cortex) -> list[Candidate]:
+        """The bank's best proposals in the fovea and the rings, where the look searches them."""
+        look = cortex.look
+        centre = Window(look.u, look.v, look.pitch)
+        most = _MOST_VERIFIED * look.verify_proposals
+        return self._placed(self.models.propose(cortex), cortex.camera, centre, most)
 
-    def _search_and_verify(self, cortex: Cortex) -> list[Row]:
+    def verify_twice(
+        self, proposals: Sequence[Candidate], camera: Camera, read: Reader
+    ) -> list[Candidate]:
         """Verify each proposal, and each plausible one again where the verifier has put it."""
-        first = self._verify_in_place(cortex, self._propose(cortex, _MOST_VERIFIED), mirror=False)
-        plausible = [row for row in first if row[4] >= _PLAUSIBLE]
-        rows = [row for row in first if row[4] < _PLAUSIBLE]
-        for before, after in zip(plausible, self._verify_in_place(cortex, plausible, mirror=True)):
-            yes, no = math.sqrt(before[4] * after[4]), math.sqrt((1 - before[4]) * (1 - after[4]))
-            rows.append([*after[:4], yes / max(yes + no, 1e-12)])
-        kept: list[Row] = []
-        for row in sorted(rows, key=lambda row: -row[4]):
-            if not any(lies_in(row, better) or lies_in(better, row) for better in kept):
-                kept.append(row)
-        return kept
+        first = self._verify(proposals, camera, read, mirror=False)
+        plausible = distinct([each for each in first if each.score >= _PLAUSIBLE], _SAME_BOX)
+        found = [each for each in first if each.score < _PLAUSIBLE]
+        for before, after in zip(plausible, self._verify(plausible, camera, read, mirror=True)):
+            yes = math.sqrt(before.score * after.score)
+            no = math.sqrt((1 - before.score) * (1 - after.score))
+            found.append(after._replace(score=yes / max(yes + no, 1e-12)))
+        return distinct(found)
 
-    def _verify_best(self, cortex: Cortex, proposals: list[Row], known: list[Row]) -> list[Row]:
-        """The first proposal's verdict, if that is clear. Otherwise a spot will see it better."""
+    def with_eyes(self, cortex: Cortex, face: Candidate) -> Candidate:
+        """A face with its eyes, if it is sure, large, and near the fovea."""
+        off_centre = math.hypot(face.u - cortex.look.u, face.v - cortex.look.v)
+        large = face.size >= max(SMALLEST_FACE_WITH_EYES, 2 * off_centre)
+        if self._eyes and face.score > 0.5 and large:
+            return face._replace(eyes=self._eyes.find(cortex, face))
+        return face
+
+    def _placed(
+        self, boxes: Floats, camera: Camera, window: Window, most: int = 0
+    ) -> list[Candidate]:
+        """The best of a search's boxes, in the frame's pixels."""
+        proposals, pitch = [], window.pitch
+        a, b, c, d = camera.upright(window.u, window.v)
+        best = strongest(boxes, most or self.models.most_proposed, self.models.proposal_overlap)
+        for x, y, *sides, score in best:
+            u, v = window.u + (a * x + b * y) * pitch, window.v + (c * x + d * y) * pitch
+            if 0 < u < camera.width and 0 < v < camera.height:
+                box = u, v, sides[0] * pitch, sides[1] * pitch
+                proposals.append(Candidate(*box, score * MAX_PROPOSAL_SCORE, Kind.PROPOSED))
+        return proposals
+
+    def _verify_best(
+        self,
+        proposals: list[Candidate],
+        found: list[Candidate],
+        camera: Camera,
+        window: Window,
+        picture: Pixels,
+    ) -> None:
+        """Add the verdict on the best new proposal of a picture, if that is strong and clear.
+
+        Otherwise a spot will see it better.
+        """
         best = [
-            row
-            for row in proposals[:1]
-            if row[4] > _STRONG * MAX_PROPOSAL_SCORE
-            and row[2] > _SHARP * cortex.look.pitch
-            and not any(lies_in(row, other) for other in known)
+            proposal
+            for proposal in _new(proposals, found)[:1]
+            if proposal.score > STRONG_PROPOSAL and proposal.size > _SHARP * window.pitch
         ]
-        return [row for row in self._verify_in_place(cortex, best, mirror=False) if row[4] > 0.5]
-
-    def _verify_in_place(self, cortex: Cortex, rows: list[Row], *, mirror: bool) -> list[Row]:
-        spots = [Spot(u, v, math.sqrt(width * height)) for u, v, width, height, _ in rows]
-        patches = [read_patch(cortex, s.u, s.v, s.size / SPOT_OBJECT, SPOT_SIDE) for s in spots]
-        return self._verify(cortex, spots, patches, mirror=mirror)
+        read = partial(read_window, picture, window, camera)
+        verdicts = self._verify(best, camera, read, mirror=False)
+        found += [verdict for verdict in verdicts if verdict.presence > 0.5]
 
     def _verify(
-        self, cortex: Cortex, spots: Sequence[Spot], patches: list[Pixels], *, mirror: bool
-    ) -> list[Row]:
-        """Half of all looks mirror the patches, which makes their errors less alike."""
-        if not patches:
-            return []
-        if mirror := mirror and self.models.symmetric:
-            patches = [cv2.flip(patch, 1) for patch in patches]
-        rows = []
-        for (u, v, size, _), verdict in zip(spots, self.models.verify(patches).tolist()):
-            x, y, width, height, score = verdict
-            if score < _PLAUSIBLE:
-                rows.append([u, v, size, size, score])
+        self, boxes: Sequence[Candidate], camera: Camera, read: Reader, *, mirror: bool
+    ) -> list[Candidate]:
+        spots = [Spot(box.u, box.v, box.size) for box in boxes]
+        patches = [read(*spot_patch(spot)) for spot in spots]
+        contexts = [read(*context_patch(spot, camera)) for spot in spots]
+        return self._judge(camera, spots, patches, contexts, mirror=mirror)
+
+    def _judge(
+        self,
+        camera: Camera,
+        spots: Sequence[Spot],
+        patches: list[Pixels],
+        contexts: list[Pixels],
+        *,
+        mirror: bool,
+    ) -> list[Candidate]:
+        """Half of all verdicts are on mirrored patches, which makes their errors less alike."""
+        sign, shown = 1, (patches, contexts)
+        if mirror and self.models.symmetric:
+            sign, shown = (
+                -1,
+                ([cv2.flip(p, 1) for p in patches], [cv2.flip(c, 1) for c in contexts]),
+            )
+        found = []
+        for spot, context, verdict in zip(spots, contexts, self.models.verify(*shown)):
+            (u, v, size, tag), (x, y, width, height, score, head, yaw, tilt) = spot, verdict
+            if max(score, head) < _PLAUSIBLE:
+                found.append(Candidate(u, v, size, size, score, tag=tag, head=head))
                 continue
-            a, b, c, d = cortex.camera.upright(u, v)
-            x, pitch = -x if mirror else x, size / SPOT_OBJECT
+            a, b, c, d = camera.upright(u, v)
+            x, pitch = sign * x, size / SPOT_OBJECT
             if abs(b) > abs(a):
                 width, height = height, width
             u, v = u + (a * x + b * y) * pitch, v + (c * x + d * y) * pitch
-            rows.append([u, v, width * pitch, height * pitch, score])
-        return rows
+            colours = read_colours(context, x / SPOT_OBJECT, y / SPOT_OBJECT)
+            box = u, v, width * pitch, height * pitch
+            found.append(
+                Candidate(
+                    *box, score, tag=tag, head=head, yaw=sign * yaw, pitch=tilt, colours=colours
+                )
+            )
+        return found
 
-    def _describe(self, cortex: Cortex, found: list[tuple[Row, Kind, int]]) -> list[Candidate]:
-        """Add each row's position in space, and the eyes of the face under the fovea."""
+    def _describe(self, cortex: Cortex, found: list[Candidate]) -> list[Candidate]:
+        """Add each candidate's position in space, and the eyes of the face under the fovea."""
         if not found:
             return []
-        squares = [(r[0], r[1], math.sqrt(r[2] * r[3])) for r, _, _ in found]
+        squares = [(each.u, each.v, each.size) for each in found]
         positions = cortex.camera.locate(squares, self.models.object_size)
-        candidates = [
-            Candidate(u, v, width, height, score, kind, tag, x, y, z)
-            for ((u, v, width, height, score), kind, tag), (x, y, z) in zip(found, positions)
-        ]
-        if self._eyes and cortex.look.find_eyes:
-            for index, face in enumerate(candidates):
-                off_centre = math.hypot(face.u - cortex.look.u, face.v - cortex.look.v)
-                if face.score > 0.5 and face.size >= max(SMALLEST_FACE_WITH_EYES, 2 * off_centre):
-                    candidates[index] = face._replace(eyes=self._eyes.find(cortex, face))
-                    break
-        return candidates
+        found = [each._replace(x=x, y=y, z=z) for each, (x, y, z) in zip(found, positions)]
+        if cortex.look.find_eyes:
+            found = [self.with_eyes(cortex, each) for each in found]
+        return found
+
+
+def _read(path: Path, grid: Grid) -> Models:
+    model = read_model(path)
+    if model.kind not in _KINDS:
+        raise InputError(f"{path}: its kind is {model.kind!r}, not {' or '.join(_KINDS)}.")
+    try:
+        return _KINDS[model.kind](model, grid)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _new(proposals: list[Candidate], found: list[Candidate]) -> list[Candidate]:
+    """The proposals that are no part of someone who was found already."""
+    known = [each for each in found if each.presence > 0.5]
+    return [each for each in proposals if not any(lies_in(each, other) for other in known)]
 
 
 def _surround(cortex: Cortex) -> Pixels:

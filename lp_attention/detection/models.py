@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.retina.cortex import Cortex
+
+
+class Verdict(NamedTuple):
+    """What a verifier makes of a spot. The box is in cells from the spot's middle."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    score: float
+    """The probability of the object: for the shipped models, of a visible face."""
+    head: float = 0.0
+    """The probability of a head, seen from any side; 0 from models that know no heads."""
+    yaw: float = 0.0
+    pitch: float = 0.0
 
 
 class Models(Protocol):
@@ -15,17 +31,19 @@ class Models(Protocol):
     """Metres across a typical object, for range from apparent size."""
     proposal_overlap: float
     """The intersection over union above which the weaker of two proposals is dropped."""
+    most_proposed: int
+    """Of one search in the loop. Each costs a verdict, and gives the verifier a chance to err."""
     symmetric: bool
     """Whether the verifier takes an object's mirror image for the object."""
 
     def propose(self, cortex: Cortex) -> Floats:
-        """Search the parts that the look names. Boxes may overlap, and come in any order.
+        """Search the fovea and rings, if the look says so. Boxes may overlap, in any order.
 
         Rows of x, y, width, height in foveal cells from the centre, and a score from 0 to 1.
         """
 
-    def verify(self, patches: list[Pixels]) -> Floats:
-        """Judge patches of `SPOT_SIDE` cells, each aimed at an object of `SPOT_OBJECT` cells.
+    def propose_in(self, window: Pixels) -> Floats:
+        """The same for a window, in its own cells."""
 
-        A row each of x, y, width, height in cells from the patch's middle, and a probability.
-        """
+    def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
+        """Judge spots of `SPOT_SIDE` cells, each aimed at an object of `SPOT_OBJECT` cells."""

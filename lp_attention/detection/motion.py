@@ -15,7 +15,7 @@ _ROWS, _COLUMNS = SURROUND_SHAPE
 _STIR, _CHANGE = 5, 16
 """Grey levels: a difference that is more than noise, and one that is worth a look."""
 _STILL_SHARE = 0.03
-_MOST_REGIONS = 4
+_MOST_REGIONS = 6
 _PROBES = np.array(
     [(_COLUMNS * x, _ROWS * y) for x in (0.2, 0.4, 0.6, 0.8) for y in (0.28, 0.72)], np.float32
 )
@@ -25,7 +25,11 @@ Region = tuple[float, float, float, float]
 
 
 class MotionSensor:
-    """Compares each surround with the one before. Lengths are shares of the frame's sides."""
+    """Compares each surround with those before. Lengths are shares of the frame's sides.
+
+    While the camera is still, each cell is compared with its value when it last changed, so that
+    a slow movement adds up.
+    """
 
     def __init__(self) -> None:
         self._last: Pixels | None = None
@@ -34,25 +38,37 @@ class MotionSensor:
         """The whole picture's shift, if known, and what else changed as x, y, width, height."""
         last, self._last = self._last, surround
         if last is None:
+            self._reference = surround.copy()
             return None, []
         difference = cv2.absdiff(surround, last)
-        stirred = cv2.countNonZero(cv2.threshold(difference, _STIR, 1, cv2.THRESH_BINARY)[1])
-        if not stirred:
-            return (0.0, 0.0), []
-        shift = (0.0, 0.0) if stirred < _STILL_SHARE * surround.size else _shift(last, surround)
+        stirred = cv2.threshold(difference, _STIR, 1, cv2.THRESH_BINARY)[1]
+        shift = _shift(last, surround) if _is_widespread(stirred) else (0.0, 0.0)
+        if shift is not None and (distance := math.hypot(*shift)) <= 0.02:
+            changed = _changed(cv2.absdiff(surround, self._reference))
+            cv2.copyTo(surround, changed, self._reference)
+            return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(changed)
+        self._reference = surround.copy()
         if shift is None:
-            return None, _regions(difference)
-        if (distance := math.hypot(*shift)) > 0.02:
-            moved = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
-            # What has just come into view stays as it is, and so counts as unchanged.
-            last = cv2.warpAffine(
-                last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
-            )
-            # Cells are sampled sparsely, so edges flicker as they move.
-            edges = cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
-            allowance = min(0.25 + distance, 0.6)
-            difference = cv2.addWeighted(cv2.absdiff(surround, last), 1, edges, -allowance, 0)
-        return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(difference)
+            return None, _regions(_changed(difference))
+        moved = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
+        # What has just come into view stays as it is, and so counts as unchanged.
+        last = cv2.warpAffine(
+            last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
+        )
+        # Cells are sampled sparsely, so edges flicker as they move.
+        edges = cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
+        allowance = min(0.25 + distance, 0.6)
+        difference = cv2.addWeighted(cv2.absdiff(surround, last), 1, edges, -allowance, 0)
+        return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(_changed(difference))
+
+
+def _is_widespread(stirred: Pixels) -> bool:
+    """Whether so much has changed that the camera may have moved."""
+    return cv2.countNonZero(stirred) >= _STILL_SHARE * stirred.size
+
+
+def _changed(difference: Pixels) -> Pixels:
+    return cv2.threshold(difference, _CHANGE, 1, cv2.THRESH_BINARY)[1]
 
 
 def _shift(last: Pixels, surround: Pixels) -> tuple[float, float] | None:
@@ -69,11 +85,12 @@ def _shift(last: Pixels, surround: Pixels) -> tuple[float, float] | None:
     return middle if agreeing >= max(3, len(flows) / 2) else None
 
 
-def _regions(difference: Pixels) -> list[Region]:
-    changed = cv2.threshold(difference, _CHANGE, 1, cv2.THRESH_BINARY)[1]
+def _regions(changed: Pixels) -> list[Region]:
+    """The largest groups of changed cells. Cells two apart are joined, as a body's edges are."""
     if not cv2.countNonZero(changed):
         return []
-    outlines = cv2.findContours(changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, None, borderValue=0)  # type: ignore[call-overload]
+    outlines = cv2.findContours(joined | changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     boxes = map(cv2.boundingRect, sorted(outlines, key=len, reverse=True)[:_MOST_REGIONS])
     return [
         ((x + width / 2) / _COLUMNS, (y + height / 2) / _ROWS, width / _COLUMNS, height / _ROWS)

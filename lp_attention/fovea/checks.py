@@ -1,92 +1,81 @@
-"""Which tracks and proposals get a frame's spots."""
+"""Which tracks get a verdict in a frame, and which are only followed."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from operator import attrgetter
+from collections.abc import Sequence
+from operator import itemgetter
 
-from lp_attention.core.arrays import Floats
-from lp_attention.fovea.leads import Leads
-from lp_attention.people.memory import Expected
-from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import Spot
+from lp_attention.detection.boxes import touch
+from lp_attention.fovea.tuning import TUNING
+from lp_attention.people.prediction import PredictedTrack
+from lp_attention.retina.look import MOST_FOLLOWED
 
-_STRONG, _WEAK = 0.55, 0.3
-"""Proposals that are checked at once, and those that are checked when work can be spared."""
-_RECHECK = 0.35
-"""Seconds after which a still face is verified again."""
-_AWAIT = 0.09
-"""Seconds between looks at the place where the attended face has vanished."""
-_SHORTLIST = 4
-_LOOKS_FOR_SPEED = 4
+_CROSSING_CROWD = 24
+"""Up to this many tracks, each is compared with the others to see whether they cross."""
 
 
-class Checks:
-    """Allots the verifier's work in one camera's frames."""
+def share_checks(
+    expected: Sequence[PredictedTrack],
+    attended: PredictedTrack | None,
+    time: float,
+    work: float,
+    most_spots: int,
+) -> tuple[list[PredictedTrack], list[PredictedTrack]]:
+    """The tracks to verify and those to follow, the most urgent first, within so much `work`.
 
-    def __init__(self, camera: Camera) -> None:
-        self.leads = Leads(camera)
-        self.changes: list[tuple[float, float, float, float]] = []
-        """The boxes that changed in the last frame."""
-        self._odd = False
-
-    def choose(
-        self,
-        expected: Sequence[Expected],
-        attended: Expected | None,
-        rotation: Floats,
-        stamp: float,
-        most: int,
-        spare: float,
-    ) -> tuple[Spot, ...]:
-        """The attended face, then the tracks that are due, then the best proposals.
-
-        There are at `most` so many, and only `spare` of them go to what could wait.
-        """
-        self._odd = not self._odd
-        urgency = [(self._urgency(t, attended, stamp), t) for t in _shortlist(expected, attended)]
-        due = sorted((pair for pair in urgency if pair[0] >= 1), key=lambda pair: -pair[0])
-        tracks = [t.spot() for _, t in due[: min(most, max(2, int(spare)))]]
-        # However large the crowd, a strong proposal gets a spot at every other frame.
-        room = max(most - len(tracks), self._odd and most > 1)
-        known = [track[2:6] for track in expected if track.seen >= track.checked] if room else []
-        leads: list[Spot] = []
-        while len(leads) < room:
-            least = _WEAK if len(tracks) + len(leads) + 1 < spare else _STRONG
-            if (lead := self.leads.take(least, known, rotation, stamp)) is None:
-                break
-            leads.append(lead)
-        return *tracks[: most - len(leads)], *leads
-
-    def _urgency(self, track: Expected, attended: Expected | None, stamp: float) -> float:
-        """At 1 and above a track is due for the verifier."""
-        waited, evidence = stamp - track.checked, track.evidence
-        if track is attended:
-            return waited / _AWAIT if evidence.rejected else math.inf
-        missed = track.checked > track.seen
-        if evidence.doubtful or (missed and evidence.confirmed):
-            return 4 + waited / _RECHECK
-        urgency = waited / _RECHECK
-        if missed:
-            return urgency
-        urgency += 10 * waited * track.speed / track.width
-        if urgency < 1 and (evidence.looks < _LOOKS_FOR_SPEED or self._stirred(track)):
-            return urgency + 15 * waited
-        return urgency
-
-    def _stirred(self, track: Expected) -> bool:
-        return any(
-            2 * abs(u - track.u) < width + track.width
-            and 2 * abs(v - track.v) < height + track.height
-            for u, v, width, height in self.changes
-        )
+    In a crowd, following everyone who moves comes before most of the verdicts that are due.
+    """
+    due, followable = [], []
+    for each in expected:
+        if (urgency := _urgency(each, each is attended, time)) < 1 and _crosses(each, expected):
+            urgency = 2.0
+        if urgency >= 1:
+            due.append((urgency, each))
+        if (need := _need_to_follow(each, each is attended, time)) >= 1:
+            followable.append((need, each))
+    due.sort(key=itemgetter(0), reverse=True)
+    followable.sort(key=itemgetter(0), reverse=True)
+    spare = (work - TUNING.follow_cost * len(followable)) / (1 - TUNING.follow_cost)
+    verified = [each for _, each in due[: min(most_spots, int(max(spare, work / 2, 1)))]]
+    room = min(max(int((work - len(verified)) / TUNING.follow_cost), 0), MOST_FOLLOWED)
+    return verified, [each for _, each in followable if each not in verified][:room]
 
 
-def _shortlist(expected: Sequence[Expected], attended: Expected | None) -> Iterable[Expected]:
-    """Of a crowd, only the attended track, the newest and the longest waiting can be due."""
-    if len(expected) <= 2 * _SHORTLIST:
-        return expected
-    waiting = sorted(expected, key=attrgetter("checked"))[:_SHORTLIST]
-    newest = sorted(expected, key=attrgetter("tag"))[-_SHORTLIST:]
-    return {track.tag: track for track in (attended, *waiting, *newest) if track}.values()
+def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
+    """At 1 and above a track is due for the verifier."""
+    track = predicted.track
+    waited, evidence = time - track.checked, track.evidence
+    if evidence.doubtful or (evidence.confirmed and (track.misses or track.slipped)):
+        return 4 + waited / TUNING.verify_still
+    if attended:
+        return math.inf if waited >= TUNING.verify_attended else 0.0
+    stirred = track.stirred >= track.checked
+    if track.misses:
+        return waited / (TUNING.verify_attended if stirred else TUNING.verify_lost)
+    if not (track.moving or stirred):
+        return waited / TUNING.verify_still
+    return waited / (TUNING.verify_moving if evidence.confirmed else TUNING.verify_attended)
+
+
+def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> float:
+    """At 1 and above a track is due for template matching."""
+    track = predicted.track
+    if track.misses or track.slipped or not track.evidence.confirmed:
+        return 0.0
+    if attended:
+        return math.inf
+    waited = (time - track.seen) / TUNING.follow_still
+    if track.moving or track.stirred >= track.seen:
+        return 1 + waited * (2 + predicted.speed / predicted.size)
+    return waited
+
+
+def _crosses(one: PredictedTrack, expected: Sequence[PredictedTrack]) -> bool:
+    """Whether a moving person overlaps another. Only a verdict's colours tell them apart."""
+    return (
+        one.track.moving
+        and not one.track.misses
+        and len(expected) <= _CROSSING_CROWD
+        and any(other is not one and other.id and touch(one, other) for other in expected)
+    )

@@ -1,4 +1,4 @@
-"""Which parts of the frame most need a sharp look."""
+"""Which parts of the frame most need a sharp search."""
 
 from __future__ import annotations
 
@@ -8,22 +8,24 @@ import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats
+from lp_attention.detection.boxes import Box
+from lp_attention.fovea.tuning import TUNING
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import FINEST_PITCH
 
 UNSEEN = 1.0
 """The need of a place that was never searched, or that has changed since."""
-_WORTH_A_LOOK = 0.35 * UNSEEN
+_WORTH_A_SEARCH = 0.35 * UNSEEN
 _CELLS = 4
 """Cells along the side of a tile."""
 _OVERLAP = 8
 """Foveal cells that neighbouring tiles share, so that no small face is cut in half."""
-_REFRACTORY = 0.6
-"""Seconds after a look until a change counts in full: a fan must not hold the fovea."""
+_RECHECK = 0.25
+"""Seconds for which a scan that needs nothing is not examined again, unless something changes."""
 
 
 class Coverage:
-    """The need for a look, over tiles that are each as large as the fovea searches at once."""
+    """The need for a search, over tiles that are each as large as the fovea searches at once."""
 
     def __init__(self, camera: Camera, cells: int, tiles: int, stale: float, stamp: float) -> None:
         """For a fovea of `cells`, at the finest pitch that needs at most so many `tiles`.
@@ -52,11 +54,12 @@ class Coverage:
         self._prior = 1 - 0.3 * off
         self._slid = [0.0, 0.0]
         self.backlog = 0
-        """How many tiles were worth a look when the neediest was last chosen."""
+        """How many tiles were worth a search when the neediest was last chosen."""
 
     def restart(self, stamp: float) -> None:
         """Take every place as unseen."""
-        self._searched[:], self._changed[:] = stamp - _REFRACTORY, UNSEEN
+        self._searched[:], self._changed[:] = stamp - TUNING.refractory, UNSEEN
+        self._rested_at = -math.inf
 
     def slide(self, du: float, dv: float, stamp: float) -> None:
         """Follow the picture as the head turns. What comes into view is unseen."""
@@ -66,33 +69,45 @@ class Coverage:
             steps.append(round(self._slid[axis]))
             self._slid[axis] -= steps[axis]
         if any(steps):
+            self._rested_at = -math.inf
             moved = np.array([[1.0, 0, steps[0]], [0, 1, steps[1]]])
             self._searched, self._changed = (
                 cv2.warpAffine(cells, moved, cells.shape[::-1], None, cv2.INTER_NEAREST, 0, (new,))
-                for cells, new in ((self._searched, stamp - _REFRACTORY), (self._changed, UNSEEN))
+                for cells, new in (
+                    (self._searched, stamp - TUNING.refractory),
+                    (self._changed, UNSEEN),
+                )
             )
 
-    def disturb(self, u: float, v: float, width: float, height: float) -> None:
+    def disturb(self, change: Box, weight: float) -> None:
         """Note a change. A small one is the more telling, so it counts for as much as a tile."""
-        cells = self._changed[self._region(u, v, width + self._cell[0], height + self._cell[1])]
+        width, height = change.width + self._cell[0], change.height + self._cell[1]
+        cells = self._changed[self._region(change.u, change.v, width, height)]
         if cells.size:
-            np.maximum(cells, UNSEEN * max(1, _CELLS**2 / cells.size), out=cells)
+            np.maximum(cells, weight * UNSEEN * max(1, _CELLS**2 / cells.size), out=cells)
+            self._rested_at = -math.inf
 
-    def neediest(self, stamp: float) -> tuple[float, float, float]:
-        """Where to look next, and the mean need there."""
+    def may_need(self, stamp: float) -> bool:
+        """False if no tile needed a search a moment ago, and nothing has changed since."""
+        return abs(stamp - self._rested_at) > _RECHECK
+
+    def neediest(self, stamp: float) -> tuple[float, float]:
+        """Where to search next."""
         age = np.abs(stamp - self._searched)
-        need = age / self._stale + self._changed * np.minimum(age / _REFRACTORY, 1)
+        need = age / self._stale + self._changed * np.minimum(age / TUNING.refractory, 1)
         means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA) * self._prior
-        self.backlog = int(np.count_nonzero(means > _WORTH_A_LOOK))
-        _, most, _, (x, y) = cv2.minMaxLoc(means)
+        self.backlog = int(np.count_nonzero(means > _WORTH_A_SEARCH))
+        if not self.backlog:
+            self._rested_at = stamp
+        _, _, _, (x, y) = cv2.minMaxLoc(means)
         moments = cv2.moments(need[y * _CELLS : (y + 1) * _CELLS, x * _CELLS : (x + 1) * _CELLS])
         mass = moments["m00"] or 1.0
         u = (x * _CELLS + 0.5 + moments["m10"] / mass) * self._cell[0]
         v = (y * _CELLS + 0.5 + moments["m01"] / mass) * self._cell[1]
-        return self._within(u, 0), self._within(v, 1), most
+        return self._within(u, 0), self._within(v, 1)
 
     def search(self, u: float, v: float, stamp: float) -> None:
-        """Note a look."""
+        """Note a search."""
         span = self._span - _OVERLAP * self.pitch
         region = self._region(u, v, span, span)
         self._searched[region], self._changed[region] = stamp, 0

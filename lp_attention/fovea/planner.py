@@ -1,40 +1,32 @@
-"""Sharing a fixed budget of work for each frame between searches and spots."""
+"""Sharing each frame's work between following people and searching for more."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 
-from lp_attention.core.arrays import Floats
-from lp_attention.detection.candidates import Findings, Kind
-from lp_attention.fovea.checks import Checks
+from lp_attention.detection.candidates import STRONG_PROPOSAL, Findings, Kind
+from lp_attention.fovea.checks import share_checks
+from lp_attention.fovea.proposals import Proposals
 from lp_attention.fovea.search import Search
-from lp_attention.people.memory import Expected
+from lp_attention.fovea.tuning import TUNING
+from lp_attention.fovea.windows import Windows, explains
+from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import Look, glance
-
-# Work is counted in spots, not in time, so that a run does not depend on the machine's load.
-_BUDGET, _PEAK, _SAVINGS = 1.8, 7.0, 40.0
-"""Work for the average frame and for the busiest, and the most that idle frames can put by."""
-_SEARCH_COST = 4.0
-_GRANT, _GRANT_FRAMES = 34.0, 45
-"""Extra work for a new scene, and the frames in which that much builds up again."""
-_TURNING_COST, _TRACK_COST = 1.0, 0.025
-"""What a moving head and each track add to the rest of a frame's work."""
-_FINE_RESERVE = 14.0
-"""Work that the fine scan leaves in hand, for whoever appears next."""
-_NEW_SCENE = 0.7
-"""The share of the frame that must change at once."""
-_LONGEST_WAIT = 8
-_SACCADE = 0.04
-"""Radians between frames, above which the picture is too blurred to search."""
+from lp_attention.retina.look import MOST_WINDOWS, Look, Spot, Window, glance
 
 
 class Planner:
-    """Makes each frame's look. A `rotation` turns the frame's rays into a still frame."""
+    """Makes each frame's look.
 
-    def __init__(self, grid: Grid, *, pinned: bool = False) -> None:
+    Following and searching have separate budgets, so that neither starves the other. Each spends
+    only what it needs, and together they stay within `max_work` for the average frame.
+    """
+
+    def __init__(self, grid: Grid, max_work: float, *, pinned: bool = False) -> None:
+        self.max_work = max_work
         self._grid, self._pinned = grid, pinned
         self.reset()
 
@@ -42,75 +34,148 @@ class Planner:
         """Forget what was seen."""
         self._camera: Camera | None = None
 
-    def _start(self, camera: Camera, rotation: Floats, stamp: float) -> None:
+    def _start(self, view: View) -> None:
         """All that is kept depends on the camera, so it is made at the first frame from one."""
-        self._camera, self._rotation = camera, rotation
-        self._search, self._checks = Search(camera, self._grid, stamp), Checks(camera)
-        self._frames = self._searched_at = self._spots_used = 0
-        self._credit, self._granted_at = _PEAK, -_GRANT_FRAMES
+        self._camera, self._pose = view.camera, view.pose
+        self._search = Search(view.camera, self._grid, view.time)
+        self._proposals, self._windows = Proposals(), Windows(view.camera)
+        self._frames, self._planned_at, self._scene_began = 0, view.time, view.time
+        self._period = TUNING.frame_period
+        self._savings = TUNING.savings
 
-    def observe(self, findings: Findings, camera: Camera, rotation: Floats, stamp: float) -> None:
-        """Take in a frame's proposals and changes."""
-        self._follow(camera, rotation, stamp)
-        proposals = [c for c in findings.candidates if c.kind is Kind.PROPOSED]
-        if proposals:
-            self._checks.leads.add(proposals, rotation, stamp)
-        self._checks.changes = [c[:4] for c in findings.candidates if c.kind is Kind.MOTION]
-        for u, v, width, height in self._checks.changes:
-            self._search.disturb(u, v, width, height)
-            if (
-                findings.shift is None
-                and width * height > _NEW_SCENE * camera.width * camera.height
-            ):
-                self._credit += _GRANT * min((self._frames - self._granted_at) / _GRANT_FRAMES, 1)
-                self._granted_at = self._frames
-                self._search.restart(stamp)
+    def observe(self, findings: Findings, view: View, people: Sequence[PredictedTrack]) -> None:
+        """Take in a frame's proposals and changes. `people` are those who were seen in it."""
+        self._follow_head(view)
+        camera, time = view.camera, view.time
+        if proposals := [c for c in findings.candidates if c.kind is Kind.PROPOSED]:
+            self._proposals.add(proposals, view)
+        self._windows.changes = []
+        for change in (c for c in findings.candidates if c.kind is Kind.MOTION):
+            known = any(explains(person, change, camera) for person in people)
+            self._search.disturb(change, known=known)
+            share = change.width * change.height / (camera.width * camera.height)
+            if share > TUNING.new_scene:
+                age = abs(time - self._scene_began)
+                if findings.shift is None and (age > TUNING.new_scene_every or not people):
+                    self._savings += TUNING.new_scene_bonus * min(age + 0.5, 1) * (age > 0.05)
+                    self._scene_began = time
+                    self._search.restart(time)
+            elif not known:
+                self._windows.changes.append(change)
 
-    def plan(
-        self,
-        camera: Camera,
-        rotation: Floats,
-        stamp: float,
-        expected: Sequence[Expected],
-        attended_tag: int,
-    ) -> Look:
-        """The look for the frame at `stamp`, in which the tracks are `expected`."""
-        turned = self._follow(camera, rotation, stamp)
-        grid, search = self._grid, self._search
-        attended = next((track for track in expected if track.tag == attended_tag), None)
+    def plan(self, view: View, expected: Sequence[PredictedTrack], attended_tag: int) -> Look:
+        """The look for a frame in which the tracks are `expected`."""
+        self._follow_head(view)
+        grid, search, time = self._grid, self._search, view.time
+        attended = next((each for each in expected if each.track.tag == attended_tag), None)
         self._frames += 1
         if self._pinned:
-            return glance(camera, grid)
+            return glance(view.camera, grid)
         if not grid.fovea or not grid.spots:
             # Every look then stands alone, and the fovea takes turns at following and searching.
-            followed = (attended.u, attended.v) if attended and self._frames % 2 else None
-            return glance(camera, grid, followed or search.next_place(stamp))
-        upkeep = (turned > 0) * _TURNING_COST + min(len(expected) * _TRACK_COST, 1.0)
-        self._credit = min(max(self._credit + _BUDGET - upkeep, -_PEAK), _SAVINGS)
-        # Spots come first: a search waits until there is something left over, or for a few frames.
-        left_over, look = self._credit - self._spots_used, None
-        overdue = self._frames - self._searched_at >= _LONGEST_WAIT
-        if (left_over >= 0 or overdue) and turned < _SACCADE:
-            self._searched_at = self._frames
-            look = search.next_look(attended, stamp, leisure=left_over > _FINE_RESERVE)
-        cost = _SEARCH_COST if look else 0.0
-        most = min(grid.spots, max(2, int(min(self._credit + 1, _PEAK - cost))))
-        spare = self._credit - search.backlog * _SEARCH_COST
-        spots = self._checks.choose(expected, attended, rotation, stamp, most, spare)
-        self._spots_used = len(spots)
-        self._credit -= cost + len(spots)
-        return (look or search.rest(attended))._replace(spots=spots)
+            centre = (attended.u, attended.v) if attended and self._frames % 2 else None
+            return glance(view.camera, grid, centre or search.next_place(time))
+        pace = self._pace(time)
+        ceiling, rate = self.max_work * pace, self._search_rate(expected) * pace
+        self._savings = min(self._savings + rate, max(self._savings, TUNING.savings))
+        peak = TUNING.peak * self.max_work * math.sqrt(pace)
 
-    def _follow(self, camera: Camera, rotation: Floats, stamp: float) -> float:
-        """Bring what is kept in pixels to this frame, and return the angle turned on the way."""
+        # A strong proposal always has a spot.
+        most = max(1, grid.spots - min(self._proposals.strong, grid.spots // 2))
+        checked, followed = share_checks(expected, attended, time, min(ceiling - rate, peak), most)
+        spots = [each.spot() for each in checked]
+        room = peak - len(checked) - TUNING.follow_cost * len(followed)
+        self._savings -= sum(not each.id for each in checked)
+        room -= self._add_proposals(spots, STRONG_PROPOSAL, max(room, 1), expected, view)
+        look: Look | None = None
+        windows: list[Window] = []
+        if not view.blurred:
+            look, windows, room = self._searches(view, expected, attended, room, pace)
+        spare = self._savings - search.backlog * TUNING.fovea_cost
+        self._add_proposals(spots, TUNING.weak_proposal, min(room, spare), expected, view)
+        return (look or search.rest(attended))._replace(
+            spots=tuple(spots),
+            windows=tuple(windows),
+            followed=tuple(each.spot() for each in followed),
+        )
+
+    def _pace(self, time: float) -> float:
+        """How many frames' worth of work a frame of this camera gets."""
+        gap, self._planned_at = time - self._planned_at, time
+        if gap > 0:
+            self._period += (gap - self._period) / min(self._frames - 1 or 1, 8)
+            self._period = min(self._period, TUNING.slowest_pace * TUNING.frame_period)
+        return max(self._period / TUNING.frame_period, 0.5)
+
+    def _search_rate(self, expected: Sequence[PredictedTrack]) -> float:
+        moving = sum(each.track.moving for each in expected)
+        rate = TUNING.search_rate + TUNING.search_per_person * moving
+        rate += TUNING.search_per_proposal * self._proposals.strong
+        return min(rate, TUNING.search_share * self.max_work)
+
+    def _add_proposals(
+        self,
+        spots: list[Spot],
+        least: float,
+        room: float,
+        expected: Sequence[PredictedTrack],
+        view: View,
+    ) -> int:
+        """Give spots to the best proposals, and return how many."""
+        added = 0
+        while (
+            added + 1 <= room and len(spots) < self._grid.spots and self._savings > -TUNING.savings
+        ):
+            if (spot := self._proposals.take(least, expected, view)) is None:
+                break
+            spots.append(spot)
+            added += 1
+            self._savings -= 1
+        return added
+
+    def _searches(
+        self,
+        view: View,
+        expected: Sequence[PredictedTrack],
+        attended: PredictedTrack | None,
+        room: float,
+        pace: float,
+    ) -> tuple[Look | None, list[Window], float]:
+        """The fovea's search and the windows, and the `room` for work that they leave."""
+        search, time = self._search, view.time
+        # The fovea gets its turn even while something moves at every frame.
+        affordable = min(room, self._savings - TUNING.fovea_cost * bool(search.backlog) + 3)
+        most = min(int(affordable / TUNING.window_cost), round(2 * math.sqrt(pace)))
+        windows = self._windows.choose(expected, view, most)
+        cost, look = TUNING.window_cost * len(windows), None
+
+        def can_search() -> bool:
+            return self._savings > cost and room - cost >= TUNING.fovea_cost * bool(cost or look)
+
+        def leisure() -> bool:
+            return self._savings - cost > TUNING.fine_reserve
+
+        if can_search() and (look := search.next_look(attended, time, leisure=leisure())):
+            cost += TUNING.rings_cost if look.search_periphery else TUNING.fovea_cost
+            for _ in range(min(round(pace) - 1, MOST_WINDOWS - len(windows))):
+                if not (can_search() and (tile := search.next_tile(time, leisure=False))):
+                    break
+                windows.append(tile)
+                cost += TUNING.fovea_cost
+        self._savings -= cost
+        return look, windows, room - cost
+
+    def _follow_head(self, view: View) -> None:
+        """Bring what is kept in pixels to this frame."""
+        camera = view.camera
         if camera is not self._camera and camera != self._camera:
-            self._start(camera, rotation, stamp)
-        if rotation is self._rotation:
-            return 0.0
-        turn = self._rotation.T @ rotation
-        if (angle := math.hypot(turn[2, 0], turn[2, 1])) < 1e-3:
-            return 0.0
-        self._rotation = rotation
-        self._search.upheaval |= angle > _SACCADE / 2
-        self._search.slide(float(turn[2, 0]) * camera.fx, float(turn[2, 1]) * camera.fy, stamp)
-        return angle
+            self._start(view)
+        if view.pose is self._pose:
+            return
+        # Where the old optical axis points in this frame.
+        origin, ahead = view.pose.origin, self._pose.turn(0, 0, 1)
+        x, y, _ = view.pose.see((origin[0] + ahead[0], origin[1] + ahead[1], origin[2] + ahead[2]))
+        if math.hypot(x, y) >= 1e-3:
+            self._pose, self._windows.changes = view.pose, []
+            self._search.upheaval |= view.blurred
+            self._search.slide(x * camera.fx, y * camera.fy, view.time)

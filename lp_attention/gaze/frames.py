@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 
 from lp_attention.core.geometry import Pair
-from lp_attention.detection.candidates import Candidate, Findings, Kind
+from lp_attention.detection.candidates import SEEN, Candidate, Findings, Kind
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.synchrony import Synchrony
 from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.body import Body
 from lp_attention.head.clock import StreamClock
-from lp_attention.people.evidence import SEEN
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 

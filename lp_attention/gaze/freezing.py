@@ -6,9 +6,8 @@ import math
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Vector
-from lp_attention.detection.candidates import Findings, Kind
+from lp_attention.detection.candidates import SEEN, Findings, Kind
 from lp_attention.gaze.tuning import PICTURE
-from lp_attention.people.evidence import SEEN
 from lp_attention.people.view import View
 
 
@@ -18,6 +17,8 @@ class _Anchor(NamedTuple):
     x: float
     y: float
     axis: Vector
+    jitter: float
+    """How far the detector's own noise may move it, where the picture is known to be still."""
 
 
 class FreezeDetector:
@@ -35,10 +36,13 @@ class FreezeDetector:
     def add(self, findings: Findings, view: View) -> None:
         """Take in a frame."""
         camera, axis = view.camera, view.pose.turn(0.0, 0.0, 1.0)
+        jitter = PICTURE.verdict_jitter / camera.fx * (findings.shift is not None)
         faces = [
-            _Anchor((c.u - camera.cx) / camera.fx, (c.v - camera.cy) / camera.fy, axis)
+            _Anchor(
+                (c.u - camera.cx) / camera.fx, (c.v - camera.cy) / camera.fy, axis, jitter * c.size
+            )
             for c in findings.candidates
-            if c.kind is Kind.VERIFIED and c.score >= SEEN
+            if c.kind is Kind.VERIFIED and c.presence >= SEEN
         ][: PICTURE.most_anchors]
         if findings.shift is None:
             # Any other detector finds the same faces in the same picture.
@@ -57,4 +61,5 @@ class FreezeDetector:
 
     def _anchor_of(self, face: _Anchor) -> _Anchor | None:
         tolerance = PICTURE.still_face + PICTURE.still_face_share * math.hypot(face.x, face.y)
+        tolerance += face.jitter
         return next((a for a in self._anchors if math.dist(a[:2], face[:2]) < tolerance), None)

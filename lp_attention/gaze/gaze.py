@@ -21,7 +21,8 @@ from lp_attention.head.head import Head
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import CLOCK
-from lp_attention.people.memory import Expected, Memory
+from lp_attention.people.memory import Memory
+from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
 from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
@@ -77,7 +78,7 @@ class Gaze:
         """Every command goes through it, and nothing that gaze forgets is its concern."""
         self._grid, self._settings, self._body = grid, settings, self.head.body
         self._mode = ModeSettings(mode).mode
-        self._planner = Planner(grid, pinned=settings.pin_fovea)
+        self._planner = Planner(grid, settings.max_work, pinned=settings.pin_fovea)
         self._memory = Memory(settings)
         self._planned: View | None = None
         self._restarts, self._since = self.head.restarts, self._body.since
@@ -96,7 +97,8 @@ class Gaze:
         self.head.configure(head)
         self._settings = self._policy.settings = self._memory.settings = settings
         if settings.pin_fovea != old.pin_fovea:
-            self._planner = Planner(self._grid, pinned=settings.pin_fovea)
+            self._planner = Planner(self._grid, settings.max_work, pinned=settings.pin_fovea)
+        self._planner.max_work = settings.max_work
         moved = head.geometry != old_geometry or settings.timing != old.timing
         if moved or settings.pin_fovea != old.pin_fovea:
             self._frames = Frames(self._body, settings, settings.stamp_offset)
@@ -159,18 +161,22 @@ class Gaze:
         if self._body.known and not self._in_step(findings, view):
             return
         self._memory.observe(findings.candidates, view)
-        self._planner.observe(findings, view.camera, self._rotation(view), view.time)
+        self._planner.observe(findings, view, self._memory.in_view(view))
         if self._settings.pin_fovea and self._body.known and not view.blurred:
             for candidate in findings.candidates:
                 if candidate.kind is not Kind.MOTION and candidate.score > 0:
                     self._policy.suggest(candidate.score, view.sighting(candidate).point, self._now)
         self._decide(view)
 
-    def expect(self, camera: Camera | None, stamp: float) -> list[Expected]:
+    def expect(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """Every track whose centre is in a frame: unconfirmed and hidden ones too."""
         return self._memory.expect(self._view(camera, stamp))
 
-    def faces(self, camera: Camera | None, stamp: float) -> list[Expected]:
+    def in_view(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
+        """The confirmed people who are visible in a frame, whichever way they face."""
+        return self._memory.in_view(self._view(camera, stamp))
+
+    def faces(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """The confirmed faces that are visible in a frame."""
         return self._memory.faces(self._view(camera, stamp))
 
@@ -255,7 +261,6 @@ class Gaze:
         self._planner.reset()
         self._policy = Policy(self._memory, self.head, self._settings, self._mode)
         self._planned = None
-        self._matrix: tuple[Pose, Floats] | None = None
         self._decided, self._news = -math.inf, 0
 
     def _tick(self, stream: str, now: float) -> bool:
@@ -319,13 +324,7 @@ class Gaze:
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
-        tag, expected = attended.tag if attended else 0, self._memory.expect(view)
-        return self._planner.plan(view.camera, self._rotation(view), view.time, expected, tag)
-
-    def _rotation(self, view: View) -> Floats:
-        if self._matrix is None or self._matrix[0] is not view.pose:
-            self._matrix = view.pose, view.pose.matrix
-        return self._matrix[1]
+        return self._planner.plan(view, self._memory.expect(view), attended.tag if attended else 0)
 
     def _decide(self, view: View) -> None:
         now, attended = self._now, self._policy.attended

@@ -60,6 +60,14 @@ class GazeSettings(Group):
     memory_time: float = setting(
         60.0, unit="s", above=0, doc="A person who is out of view is forgotten after this long."
     )
+    max_work: float = setting(
+        8.0,
+        unit="verdicts",
+        at_least=2,
+        at_most=100,
+        doc="The ceiling on the average frame's work at 30 Hz, which only a crowd reaches. "
+        "A search by the fovea counts as about 3 verdicts.",
+    )
     stamp_offset: float = setting(
         0.0,
         unit="s",

@@ -34,6 +34,8 @@ class PictureTuning:
     """Radians that a face in the middle of an unchanged picture may seem to move."""
     still_face_share: float = 0.07
     """The share of a face's angle from the middle that is added to that."""
+    verdict_jitter: float = 0.1
+    """Face sizes added to that where the detector itself finds no change in the picture."""
     same_face: float = math.radians(3)
     """Radians within which a face that has moved is taken to be the same one."""
     differing_frames: int = 4

@@ -7,15 +7,14 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from lp_attention.attention import Face
 from lp_attention.core.arrays import Pixels
-from lp_attention.detection.candidates import Candidate, Eyes, Kind
+from lp_attention.detection.candidates import SEEN, Candidate, Eyes, Kind
 from lp_attention.media.canvas import DARK, FONT, WHITE, Canvas, Edges, resized
 from lp_attention.media.canvas import Colour as Colour
-from lp_attention.people.evidence import SEEN
-from lp_attention.retina.cortex import Cortex
+from lp_attention.people.face import Face
+from lp_attention.retina.cortex import Cortex, layout
 from lp_attention.retina.encodings import Frame
-from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
+from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, WINDOW_SIDE
 from lp_attention.retina.unwarp import retinal_image
 
 # Okabe and Ito's palette, in BGR, which colour-blind people can tell apart.
@@ -76,7 +75,8 @@ def draw_panel(
     caption: str = "",
 ) -> Pixels:
     """The camera, cortical and retinal views side by side, each `height` pixels high, in BGR."""
-    camera, cortical = cortex.camera, cortex.pack()
+    # The rows below these come and go with the look.
+    camera, cortical = cortex.camera, cortex.pack()[: layout(cortex.grid).shape[0]]
     width = max(1, round(camera.width * height / camera.height))
     views = {
         "camera": draw_view(frame, cortex, candidates, faces, attended=attended, width=width),
@@ -104,7 +104,7 @@ def draw_retinal(cortex: Cortex, width: int = _RETINAL_WIDTH) -> Pixels:
 
 def _draw_people(canvas: Canvas, people: Iterable[Face], attended: int, *, scores: bool) -> None:
     for person in sorted(people, key=lambda person: person.id == attended):
-        chosen, facing = 0 < person.id == attended, getattr(person, "facing", True)
+        chosen, facing = 0 < person.id == attended, person.facing
         colour = ATTENDED if chosen else FACE
         edges = person.x, person.y, person.x + person.width, person.y + person.height
         (canvas.box if facing or not person.id else canvas.corners)(edges, colour, 2 + chosen)
@@ -126,6 +126,9 @@ def _draw_look(canvas: Canvas, cortex: Cortex) -> None:
     for spot in look.spots:
         side = spot.size * SPOT_SIDE / SPOT_OBJECT
         canvas.corners(_around(spot.u, spot.v, side, side), WHITE)
+    for window in look.windows:
+        side = window.pitch * (grid.fovea if window.wide else WINDOW_SIDE)
+        canvas.corners(_around(window.u, window.v, side, side), FOVEA)
 
 
 def _draw_eyes(canvas: Canvas, pairs: Sequence[Eyes]) -> None:
@@ -149,6 +152,6 @@ def _draw_eyes(canvas: Canvas, pairs: Sequence[Eyes]) -> None:
 
 
 def _colour(candidate: Candidate) -> Colour:
-    if candidate.kind is Kind.VERIFIED:
-        return FACE if candidate.score >= SEEN else REJECTED
+    if candidate.kind in (Kind.VERIFIED, Kind.FOLLOWED):
+        return FACE if candidate.presence >= SEEN else REJECTED
     return MOTION if candidate.kind is Kind.MOTION else PROPOSED

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from lp_attention.attention import Face
+from lp_attention.people.face import Face
 
 _SETTLING = 0.3
 """Seconds in which a box follows a change that is no larger than the detector's noise."""

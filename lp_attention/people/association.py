@@ -1,76 +1,117 @@
-"""Which of a frame's candidates are which of the faces that were expected in it."""
+"""Which of a frame's candidates are which of the people who were expected in it."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
-from lp_attention.detection.boxes import lies_in
+from lp_attention.detection.boxes import lies_in, touch
 from lp_attention.detection.candidates import Candidate
+from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.track import Track
+from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import View
 
-if TYPE_CHECKING:
-    from lp_attention.people.memory import Expected
 
-_SAME_PLACE = 0.55
-"""Centres closer than this many face sizes are those of one face."""
-_SAME_SIZE = 1.8
-
-
-def overlapping(candidate: Candidate, faces: Iterable[Expected]) -> list[Expected]:
-    """The faces whose boxes touch the candidate's."""
-    u, v, width, height = candidate[:4]
+def overlapping(candidate: Candidate, people: Iterable[PredictedTrack]) -> list[PredictedTrack]:
+    """The tracks whose boxes touch the candidate's."""
+    u, reach = candidate.u, candidate.width
     return [
-        face
-        for face in faces
-        if 2 * abs(face.u - u) < face.width + width and 2 * abs(face.v - v) < face.height + height
+        each for each in people if abs(each.u - u) < each.width + reach and touch(candidate, each)
     ]
 
 
-def is_same(candidate: Candidate, face: Expected) -> bool:
-    """Whether a candidate has a face's place and size."""
-    return _offset(candidate, face) < _SAME_PLACE
+def is_same(candidate: Candidate, predicted: PredictedTrack) -> bool:
+    """Whether a candidate has a track's place and size."""
+    return _offset(candidate, predicted) < TUNING.same_place
 
 
-def is_part(candidate: Candidate, face: Expected) -> bool:
-    """Whether a candidate is the ear or chin of a surer face that is in sight."""
+def is_part(candidate: Candidate, predicted: PredictedTrack) -> bool:
+    """Whether a candidate is the ear, chin or hair of someone surer who is in sight."""
+    track = predicted.track
     return (
-        face.width > _SAME_SIZE * candidate.width
-        and face.evidence.confirmed
-        and face.seen >= face.checked
-        and face.evidence.score > candidate.score
-        and lies_in(candidate[:4], face[2:6])
+        track.evidence.confirmed
+        and not track.misses
+        and track.evidence.score > candidate.score
+        and predicted.width > TUNING.same_size * candidate.width
+        and lies_in(candidate, predicted)
     )
 
 
-def pair_up(
-    candidates: Sequence[Candidate], faces: Iterable[Expected], view: View, *, roaming: bool
-) -> dict[int, int]:
-    """The tag for each candidate's index, nearest pairs first, and the lately seen before others.
+def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:
+    """Whether a candidate is someone else, who has come to the place of a person who is lost."""
+    if not track.id or not track.misses or time - track.seen < TUNING.colours_checked_after:
+        return False
+    return (track.appearance.misfit(candidate.colours) or 0) > TUNING.same_colours
 
-    With `roaming`, a face that is not at its place is known to have left it, and is sought further.
+
+def owner(candidate: Candidate, claimants: Sequence[PredictedTrack], time: float) -> Track:
+    """Of the tracks that could be one candidate, as when people cross, the likeliest."""
+
+    def cost(predicted: PredictedTrack) -> float:
+        track = predicted.track
+        colours = track.appearance.misfit(candidate.colours) or 0.0
+        doubt = 0.5 * bool(track.misses) + 1.5 * (not track.id) + 1e-9 * track.tag
+        doubt += 10 * has_other_colours(candidate, track, time)
+        return 2 * min(_offset(candidate, predicted), 1.0) + colours + doubt
+
+    return min(claimants, key=cost).track
+
+
+def pair_up(
+    candidates: Sequence[Candidate], people: Iterable[PredictedTrack], view: View, *, roaming: bool
+) -> dict[int, Track]:
+    """The track for each candidate's index, nearest pairs first, and the lately seen before others.
+
+    A track that was missed has left its place, and is sought further. With `roaming`, all have.
     """
     pairs = []
-    for face in faces:
-        unseen = view.time - face.seen
-        gate = _SAME_PLACE + min(view.doubt, 0.1) * view.camera.fx / face.width
-        gate += 6 * min(unseen, 0.15) * roaming
-        reach = gate * max(face.width, face.height) * _SAME_SIZE
-        handicap = 0.3 * (not face.id) + 3 * min(unseen, 0.2)
+    for predicted in people:
+        track = predicted.track
+        unseen = view.time - track.seen
+        gate = TUNING.same_place + min(view.doubt, 0.1) * view.camera.fx / predicted.width
+        gate += TUNING.top_speed * min(unseen, 0.15) * (roaming or track.misses > 0)
+        reach = gate * predicted.size * TUNING.same_size
+        handicap = 0.3 * (not track.id) + 3 * min(unseen, 0.2)
         for index, candidate in enumerate(candidates):
-            if abs(face.u - candidate.u) < reach and (gap := _offset(candidate, face)) < gate:
-                pairs.append((gap + handicap, index, face.tag))
-    tags: dict[int, int] = {}
-    for _, index, tag in sorted(pairs):
-        if index not in tags and tag not in tags.values():
-            tags[index] = tag
-    return tags
+            if (
+                abs(predicted.u - candidate.u) < reach
+                and (gap := _offset(candidate, predicted)) < gate
+                and not has_other_colours(candidate, track, view.time)
+            ):
+                colours = track.appearance.misfit(candidate.colours) or 0.0
+                pairs.append((gap + handicap + colours / 2, index, track))
+    paired: dict[int, Track] = {}
+    for _, index, track in sorted(pairs, key=lambda pair: pair[:2]):
+        if index not in paired and track not in paired.values():
+            paired[index] = track
+    return paired
 
 
-def _offset(candidate: Candidate, face: Expected) -> float:
+def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
+    """The lost person who most likely moved to a new track's place, if any."""
+    best, least = None, 1.0
+    here = view.pose.see(new.at(view.time))
+    for old in lost:
+        unseen, colours = new.seen - old.seen, old.appearance.misfit(new.appearance.latest)
+        if colours is not None and colours > TUNING.same_colours:
+            continue
+        # Range is known far less well than direction.
+        there = view.pose.see(old.at(view.time))
+        near, far = sorted(max(math.hypot(*ray), 1e-9) for ray in (here, there))
+        across = math.dist(*([x * near / (math.hypot(*r) or 1) for x in r] for r in (here, there)))
+        # The better the colours agree, the further someone may have gone.
+        alike = 0.0 if colours is None else min(2 * (1 - colours / TUNING.same_colours), 1.0)
+        reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
+        misfit = math.hypot(across / (reach * old.size), math.log(far / near) / math.log(2.2))
+        if misfit < 1 and (misfit := misfit - alike) < least:
+            best, least = old, misfit
+    return best
+
+
+def _offset(candidate: Candidate, predicted: PredictedTrack) -> float:
     """How many face sizes apart two boxes are; infinite if their sizes do not agree."""
-    one, other = math.sqrt(face.width * face.height), candidate.size
-    if one > _SAME_SIZE * other or other > _SAME_SIZE * one:
+    one, other = predicted.size, candidate.size
+    if one > TUNING.same_size * other or other > TUNING.same_size * one:
         return math.inf
-    return math.hypot(face.u - candidate.u, face.v - candidate.v) / max(one, other)
+    return math.hypot(predicted.u - candidate.u, predicted.v - candidate.v) / max(one, other)

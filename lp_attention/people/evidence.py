@@ -4,54 +4,64 @@ from __future__ import annotations
 
 import math
 
-WORTH_TRACKING = 0.15
-"""A first verdict below this does not start a track."""
-SEEN = 0.3
-"""A verdict below this says nothing about where the face is."""
-# In log-odds.
-_CONFIRM, _KEEP, _REJECT = 0.1, 0.0, -1.5
-_SURE_AT_ONCE = 2.5
-_CLEAR = 2.5
-_FIRST_WEIGHT = 0.3
-"""A first look is aimed by a rough proposal, and later ones by the verifier's own correction."""
-_MEMORY = 4
+from lp_attention.people.tuning import TUNING
 
 
 class Evidence:
-    """The belief that a track is a face.
+    """The belief that a track is a person, and that they show their face.
 
-    Looks at the same scene err together, so their log-odds are averaged and not summed: staring
+    Verdicts on the same scene err together, so their log-odds are averaged and not summed: staring
     at a face-like pattern does not make it a face.
     """
 
     def __init__(self) -> None:
-        self.looks = 0
-        self.log_odds = 0.0
+        self.verdicts = 0
+        self.face = self.person = 0.0
+        """Log-odds of a face, and of a face or a head."""
         self.confirmed = False
-        """Whether the face is to be reported now."""
+        """Whether someone is there now."""
+        self.shows_face = False
 
-    def add(self, score: float) -> None:
-        """Take in one verdict."""
-        score = min(max(score, 1e-3), 1 - 1e-4)
-        weight = min(self.looks + _FIRST_WEIGHT, _MEMORY) if self.looks else 1
-        self.log_odds += (math.log(score / (1 - score)) - self.log_odds) / weight
-        self.looks += 1
-        # The less has been seen, the clearer it must be.
-        looks_left = max(_MEMORY - self.looks, 0)
-        needed = _CONFIRM + (_SURE_AT_ONCE - _CONFIRM) * looks_left / (_MEMORY - 1)
-        self.confirmed = self.log_odds > (_KEEP if self.confirmed else needed)
+    def add(self, face: float, head: float = 0.0, *, alive: bool = False) -> None:
+        """Take in a verdict's scores. A head counts only where the track is `alive`."""
+        tuning, latest = TUNING, _log_odds(face)
+        weight = min(self.verdicts + tuning.first_weight, tuning.verdicts_averaged)
+        weight = weight if self.verdicts else 1
+        self.face += (latest - self.face) / weight
+        self.person += (max(latest, _log_odds(head)) - self.person) / weight
+        self.verdicts += 1
+        if self.confirmed:
+            self.confirmed = (self.person if alive else self.face) > tuning.keep
+        else:
+            # The less has been seen, the clearer it must be.
+            to_come = max(tuning.verdicts_averaged - self.verdicts, 0)
+            caution = (tuning.confirm_at_once - tuning.confirm) * to_come
+            caution /= tuning.verdicts_averaged - 1
+            self.confirmed = self.face > tuning.confirm + caution or (
+                alive and self.person > tuning.confirm_head + caution
+            )
+        # Someone who is known to be there and turns round shows a face at once.
+        least = tuning.face_lost if self.shows_face else 0.0
+        self.shows_face = self.confirmed and max(self.face, latest) > least
 
     @property
     def score(self) -> float:
-        """The probability that this is a face."""
-        return 1 / (1 + math.exp(-self.log_odds))
+        """The probability of what is reported: the face if it shows, and otherwise the head."""
+        odds = self.face if self.shows_face or not self.confirmed else self.person
+        return 1 / (1 + math.exp(-odds))
 
     @property
     def doubtful(self) -> bool:
-        """Whether one more look may well change the answer."""
-        return self.looks < 2 or (self.looks < _MEMORY and _REJECT < self.log_odds < _CLEAR)
+        """Whether one more verdict may well change the answer."""
+        unclear = TUNING.reject < self.person and self.face < TUNING.confirm_at_once
+        return self.verdicts < 2 or (self.verdicts < TUNING.verdicts_averaged and unclear)
 
     @property
     def rejected(self) -> bool:
-        """Whether it is clear that no face is there now."""
-        return self.looks > 1 and self.log_odds < _REJECT
+        """Whether it is clear that nobody is there now."""
+        return self.verdicts > 1 and self.person < TUNING.reject
+
+
+def _log_odds(score: float) -> float:
+    score = min(max(score, 1e-3), 1 - 1e-4)
+    return math.log(score / (1 - score))

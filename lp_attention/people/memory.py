@@ -1,282 +1,241 @@
-"""The people around the robot, kept in a frame that stands still."""
+"""The people around the robot, kept in the world frame."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
 from itertools import count
-from typing import NamedTuple
+from typing import Protocol
 
-from lp_attention.detection.boxes import lies_in
-from lp_attention.detection.candidates import Candidate, Eyes, Kind
-from lp_attention.gaze.settings import GazeSettings
-from lp_attention.people.association import is_part, is_same, overlapping, pair_up
-from lp_attention.people.evidence import SEEN, WORTH_TRACKING, Evidence
+from lp_attention.detection.boxes import lies_in, touch
+from lp_attention.detection.candidates import SEEN, Candidate, Kind
+from lp_attention.people import association
+from lp_attention.people.evidence import Evidence
+from lp_attention.people.prediction import PredictedTrack, Predictions
 from lp_attention.people.track import Track
-from lp_attention.people.view import EYE_LINE, View
-from lp_attention.retina.look import Spot
-
-MOST_TRACKS = 128
-_MISSES_TO_HIDE = 3
-_UNCONFIRMED_LIFE = 1.5
-_UNCHECKED_LIFE = 10.0
-_EYES_LIFE = 0.7
-_SWEEP_PERIOD = 0.1
-_HINTS_LAPSE = 2.0
-_SIGN_OF_LIFE = 0.5
-"""Face sizes of movement."""
+from lp_attention.people.tuning import TUNING
+from lp_attention.people.view import View
 
 
-class Expected(NamedTuple):
-    """A track as predicted in one frame. u, v is the centre of its box, in pixels."""
+class MemorySettings(Protocol):
+    """The settings of gaze that memory reads."""
 
-    tag: int
-    id: int
-    """0 until the face is first confirmed."""
-    u: float
-    v: float
-    width: float
-    height: float
-    evidence: Evidence
-    checked: float
-    """The time of the last verdict."""
-    seen: float
-    """The time of the last sighting."""
-    speed: float
-    """The face's own motion, in pixels a second."""
-    eyes: Eyes | None
-
-    def spot(self) -> Spot:
-        """A spot aimed at this track."""
-        return Spot(self.u, self.v, max(1.0, math.sqrt(self.width * self.height)), self.tag)
+    @property
+    def sure_score(self) -> float: ...
+    @property
+    def hidden_time(self) -> float: ...
+    @property
+    def memory_time(self) -> float: ...
 
 
 class Memory:
-    """Tracks, their association with candidates, and their ids.
+    """Tracks, their association with candidates, and their ids. Only `observe` changes them.
 
-    A detector that takes hints gives a verdict on a track under its tag, and a track without one
-    was not looked for. Any other detector is taken to search the whole of every frame.
+    A detector that follows the fovea's plan reports on a track under its tag, and a track without
+    a report was not looked for. Any other detector is taken to search the whole of every frame.
     """
 
-    def __init__(self, settings: GazeSettings) -> None:
+    def __init__(self, settings: MemorySettings) -> None:
         self.settings = settings
-        self.tracks: dict[int, Track] = {}
         self.can_turn = False
         """Whether the camera can go and look for those who left the frame."""
         self.news = 0
         """Counts the times that a track was confirmed, or became sure."""
         self._tags, self._ids = count(1), count(1)
-        self._hinted = self._swept = -math.inf
-        self._view: View | None = None
-        self._expected: dict[int, Expected] = {}
+        self.clear()
 
     def clear(self) -> None:
         """Forget everyone. Their ids are not used again."""
-        self.tracks, self._expected, self._view = {}, {}, None
-        self._hinted = self._swept = -math.inf
+        self.tracks: dict[int, Track] = {}
+        self._predictions = Predictions(self.tracks)
+        self._tagged_at = self._swept = -math.inf
 
-    def expect(self, view: View) -> list[Expected]:
+    def expect(self, view: View) -> list[PredictedTrack]:
         """The tracks whose centres are in the frame, those that are hidden included."""
-        return list(self._predict(view).values())
+        return list(self._predictions.at(view).values())
 
-    def faces(self, view: View) -> list[Expected]:
-        """The confirmed faces that are visible."""
-        tracks = self.tracks
-        return [
-            face
-            for tag, face in self._predict(view).items()
-            if face.evidence.confirmed and (t := tracks[tag]).in_view and t.misses < _MISSES_TO_HIDE
-        ]
+    def in_view(self, view: View) -> list[PredictedTrack]:
+        """The confirmed people who are visible, whichever way they face."""
+        return [each for each in self._predictions.at(view).values() if each.is_visible(view.time)]
+
+    def faces(self, view: View) -> list[PredictedTrack]:
+        """Those of them who show their face."""
+        return [each for each in self.in_view(view) if each.track.evidence.shows_face]
 
     def observe(self, candidates: Iterable[Candidate], view: View) -> None:
-        """Take in the verdicts of one frame."""
-        time, expected, loose = view.time, self._predict(view), []
+        """Take in what was found in one frame."""
+        time, expected = view.time, self._predictions.at(view)
+        if len(expected) < len(self.tracks):
+            for tag in self.tracks.keys() - expected.keys():
+                self.tracks[tag].in_view = False
+        loose, changes = [], []
         for candidate in candidates:
-            if candidate.kind is not Kind.VERIFIED:
-                continue
             track = self.tracks.get(candidate.tag)
-            if track is not None:
-                self._hinted = time
-                self._judge(track, candidate, view)
-            elif candidate.score >= WORTH_TRACKING:
+            if candidate.kind is Kind.MOTION:
+                changes.append(candidate)
+            elif candidate.kind is Kind.FOLLOWED and track:
+                self._follow(track, candidate, view)
+            elif candidate.kind is Kind.VERIFIED and track:
+                self._tagged_at = time
+                loose += self._judge(track, candidate, view)
+            elif candidate.kind is Kind.VERIFIED and _is_worth_tracking(candidate):
                 loose.append(candidate)
-        searched_all = time - self._hinted > _HINTS_LAPSE
         if loose:
-            self._associate(loose, view, searched_all)
-        if searched_all:
-            for track in [self.tracks[tag] for tag in expected]:
-                if time - track.seen > 0.11:
-                    self._miss(track, WORTH_TRACKING, view)
-        if abs(time - self._swept) >= _SWEEP_PERIOD:
+            self._associate(loose, view)
+        if self._searches_all(time):
+            for predicted in list(expected.values()):
+                if time - predicted.track.seen > 0.11:
+                    self._miss(predicted.track, view, TUNING.worth_tracking)
+        for predicted in expected.values() if changes else ():
+            if any(touch(predicted, change) for change in changes):
+                predicted.track.stir(time)
+        if abs(time - self._swept) >= TUNING.sweep_period:
             self._sweep(view)
 
-    def _predict(self, view: View) -> dict[int, Expected]:
-        last, self._view = self._view, view
-        if last is None or last.pose is not view.pose or last.camera != view.camera:
-            for track in self.tracks.values():
-                self._refresh(track, view)
-        elif last.time != view.time:
-            for track in self.tracks.values():
-                if track.moving:
-                    self._refresh(track, view)
-        return self._expected
+    def _searches_all(self, time: float) -> bool:
+        return time - self._tagged_at > TUNING.tags_lapse
 
-    def _refresh(self, track: Track, view: View) -> None:
-        u, v, scale = view.project(track.at(view.time))
-        if not view.margin(u, v) > 0:
-            track.in_view = False
-            self._expected.pop(track.tag, None)
-            return
-        eyes, size = track.eyes, track.size * scale
-        if eyes is not None:
-            (lx, ly), (rx, ry) = eyes.left, eyes.right
-            left, right = (u + lx * size, v + ly * size), (u + rx * size, v + ry * size)
-            eyes = Eyes(left, right, eyes.occluded, eyes.ownership)
-        self._expected[track.tag] = Expected(
-            track.tag,
-            track.id,
-            u,
-            v,
-            track.width * scale,
-            track.height * scale,
-            track.evidence,
-            track.checked,
-            track.seen,
-            track.speed * scale,
-            eyes,
-        )
+    def _near(self, candidate: Candidate, view: View) -> list[PredictedTrack]:
+        return association.overlapping(candidate, self._predictions.at(view).values())
 
-    def _judge(self, track: Track, verdict: Candidate, view: View) -> None:
-        if verdict.score < SEEN:
-            self._miss(track, verdict.score, view)
-            return
-        for other in overlapping(verdict, self._expected.values()):
-            # When one person passes before another, both tracks find the same face.
-            rival = self.tracks[other.tag]
-            senior = (bool(rival.id), rival.seen) > (bool(track.id), track.seen)
-            taken = senior and not rival.misses and is_same(verdict, other)
-            if taken or (rival is not track and is_part(verdict, other)):
-                self._miss(track, 0.0, view)
-                return
-        self._sight(track, verdict, view)
+    def _follow(self, track: Track, match: Candidate, view: View) -> None:
+        track.slipped = match.presence < SEEN
+        if not track.slipped:
+            track.move(match, view)
+            self._predictions.refresh(track)
 
-    def _associate(self, candidates: list[Candidate], view: View, searched_all: bool) -> None:
+    def _judge(self, track: Track, verdict: Candidate, view: View) -> list[Candidate]:
+        """Take in the verdict on a track. If it shows someone unknown, give it back."""
         time = view.time
-        candidates = sorted(candidates, key=lambda c: -c.score)[:MOST_TRACKS]
-        candidates = [candidate for candidate in candidates if not self._is_known(candidate, time)]
-        unfound = [face for face in self._expected.values() if face.seen != time]
-        tags = pair_up(candidates, unfound, view, roaming=searched_all)
-        for index, tag in tags.items():
+        if verdict.presence < SEEN:
+            self._miss(track, view, verdict.score, verdict.head)
+            return []
+        near = self._near(verdict, view)
+        rivals = [each for each in near if each.track is not track]
+        if any(association.is_part(verdict, each) for each in rivals):
+            self._miss(track, view)
+            return []
+        # When one person passes before another, both tracks find the same face.
+        rivals = [each for each in rivals if association.is_same(verdict, each)]
+        own = [each for each in near if each.track is track]
+        owner = association.owner(verdict, own + rivals, time) if rivals else track
+        stranger = association.has_other_colours(verdict, owner, time)
+        taken = any(each.track.seen == time for each in rivals)
+        if owner is not track or stranger or taken:
+            self._miss(track, view)
+        if not (stranger or taken):
+            self._sight(owner, verdict, view)
+        return [verdict] if stranger else []
+
+    def _associate(self, candidates: list[Candidate], view: View) -> None:
+        time = view.time
+        candidates = sorted(candidates, key=lambda c: -c.presence)[: TUNING.most_tracks]
+        candidates = [candidate for candidate in candidates if not self._is_known(candidate, view)]
+        unfound = [each for each in self._predictions.at(view).values() if each.track.seen != time]
+        paired = association.pair_up(candidates, unfound, view, roaming=self._searches_all(time))
+        for index, track in paired.items():
             # A weak verdict on a patch that was not aimed at a track is no evidence against it.
-            if tag in self.tracks and candidates[index].score >= SEEN:
-                self._sight(self.tracks[tag], candidates[index], view)
+            if track.tag in self.tracks and candidates[index].presence >= SEEN:
+                self._sight(track, candidates[index], view)
         for index, candidate in enumerate(candidates):
-            new = index not in tags and not self._is_known(candidate, time)
-            if new and len(self.tracks) < MOST_TRACKS and not self._is_stump(candidate, view):
+            new = index not in paired and not self._is_known(candidate, view)
+            room = len(self.tracks) < TUNING.most_tracks
+            if new and room and not self._is_cut_by_border(candidate, view):
                 track = Track(next(self._tags), view.sighting(candidate), time)
                 self.tracks[track.tag] = track
                 self._credit(track, candidate, view)
 
-    def _is_known(self, candidate: Candidate, time: float) -> bool:
-        """Whether a candidate is a face that was already found in this frame, or a part of one."""
+    def _is_known(self, candidate: Candidate, view: View) -> bool:
+        """Whether a candidate is someone who was already found in this frame, or a part of them."""
         return any(
-            (face.seen == time and is_same(candidate, face)) or is_part(candidate, face)
-            for face in overlapping(candidate, self._expected.values())
+            (each.track.seen == view.time and association.is_same(candidate, each))
+            or association.is_part(candidate, each)
+            for each in self._near(candidate, view)
         )
 
-    def _is_stump(self, candidate: Candidate, view: View) -> bool:
-        """Whether a candidate is what the frame's edge leaves of someone's face."""
+    def _is_cut_by_border(self, candidate: Candidate, view: View) -> bool:
+        """Whether a candidate is what the frame's edge leaves of a known person's face."""
         if not view.cuts(candidate):
             return False
-        people = [(view.project(t.at(view.time)), t) for t in self.tracks.values() if t.id]
+        people = [
+            (view.project(track.at(view.time)), track)
+            for track in self.tracks.values()
+            if track.id and not association.has_other_colours(candidate, track, view.time)
+        ]
         return any(
-            lies_in(candidate[:4], (u, v, track.width * scale, track.height * scale))
+            lies_in(candidate, Candidate(u, v, track.width * scale, track.height * scale, 0))
             for (u, v, scale), track in people
         )
 
     def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
-        if track.misses >= _MISSES_TO_HIDE:
+        if track.misses >= TUNING.failures_to_hide:
             track.appeared = view.time
-        sighting = view.sighting(candidate)
-        if view.cuts(candidate):
-            # The frame's edge may hide part of the face, which would make it seem further away.
-            sighting = sighting.no_further(math.dist(sighting.origin, track.position))
-        track.update(sighting, view.time)
+        track.move(candidate, view)
         if track.id and track.evidence.rejected:
-            # The looks at whatever hid this person say nothing about the face that is back.
+            # The verdicts on whatever hid this person say nothing about the face that is back.
             track.evidence = Evidence()
         self._credit(track, candidate, view)
 
     def _credit(self, track: Track, candidate: Candidate, view: View) -> None:
         evidence = track.evidence
         if not (view.blurred and evidence.confirmed):
-            evidence.add(candidate.score)
-        track.checked, track.misses, track.in_view = view.time, 0, True
+            evidence.add(candidate.score, candidate.head, alive=track.alive)
+        track.note(candidate, view)
         if evidence.confirmed:
             track.absent, track.score = 0.0, evidence.score
             # The bar is set for verdicts on spots: other scores mean something else.
-            unhinted = view.time - self._hinted > _HINTS_LAPSE and view.time - track.born > 0.15
-            alive = track.travelled > _SIGN_OF_LIFE
-            if not track.sure and (track.score >= self.settings.sure_score or alive or unhinted):
+            untagged = self._searches_all(view.time) and view.time - track.born > 0.15
+            clear = evidence.shows_face and track.score >= self.settings.sure_score
+            if not track.sure and (clear or track.travelled > TUNING.sign_of_life or untagged):
                 track.sure = True
                 self.news += 1
             if not track.id:
                 self.news += 1
-                track.id = self._recognise(track) or next(self._ids)
-        _note_eyes(track, candidate, view)
-        self._refresh(track, view)
+                self._name(track, view)
+        self._predictions.refresh(track)
 
-    def _miss(self, track: Track, score: float, view: View) -> None:
-        if view.blurred:
+    def _miss(self, track: Track, view: View, face: float = 0.0, head: float = 0.0) -> None:
+        if view.blurred or track.seen == view.time:
             return
         track.checked = view.time
         track.misses += 1
-        track.evidence.add(score)
+        track.evidence.add(face, head, alive=track.alive)
         if not track.id and track.evidence.rejected:
             self._drop(track)
         else:
-            self._refresh(track, view)
+            self._predictions.refresh(track)
 
-    def _recognise(self, new: Track) -> int:
-        """The id of the lost person who most likely moved to the new track's place, or 0."""
-        best, least = None, 1.0
-        searched_all = new.seen - self._hinted > _HINTS_LAPSE
-        for old in self.tracks.values():
-            lost = old.misses or not old.in_view or searched_all
-            if old.id and lost and (old.seen < new.born or not old.evidence.confirmed):
-                # Range is known far less well than direction.
-                near, far = sorted(math.hypot(*self._from_lens(t)) for t in (old, new))
-                across = math.dist(*(self._from_lens(t, near) for t in (old, new)))
-                reach = old.size * (2.0 + 3.0 * min(new.seen - old.seen, 1.0))
-                misfit = math.hypot(across / reach, math.log(far / near) / math.log(2.2))
-                if misfit < least:
-                    best, least = old, misfit
-        if best is None:
-            return 0
-        self._drop(best)
-        new.sure |= best.sure
-        return best.id
-
-    def _from_lens(self, track: Track, length: float = 0.0) -> list[float]:
-        assert self._view is not None
-        ray = self._view.pose.see(track.at(self._view.time))
-        scale = length / max(math.hypot(*ray), 1e-9) if length else 1.0
-        return [value * scale for value in ray]
+    def _name(self, new: Track, view: View) -> None:
+        """Give a track the id of the lost person whom it shows, or else a new one."""
+        searches_all = self._searches_all(view.time)
+        lost = [
+            old
+            for old in self.tracks.values()
+            if old.id
+            and (old.misses or not old.in_view or searches_all)
+            and (old.seen < new.born or not old.evidence.confirmed)
+        ]
+        if old := association.recognise(new, lost, view):
+            self._drop(old)
+            new.id, new.sure, new.appearance = old.id, new.sure or old.sure, old.appearance
+        else:
+            new.id = next(self._ids)
 
     def _sweep(self, view: View) -> None:
         """Forget those who have left, and tracks that came to nothing."""
-        time, settings = view.time, self.settings
-        elapsed, self._swept = (min(max(time - self._swept, 0.0), 3 * _SWEEP_PERIOD), time)
+        time, settings, expected = view.time, self.settings, self._predictions.at(view)
+        elapsed, self._swept = min(max(time - self._swept, 0.0), 3 * TUNING.sweep_period), time
         for track in list(self.tracks.values()):
             unseen = time - track.seen
             if not track.id:
-                gone = unseen > _UNCONFIRMED_LIFE
+                gone = unseen > TUNING.unconfirmed_life
             elif track.in_view and track.evidence.confirmed and not track.misses:
-                gone = unseen > _UNCHECKED_LIFE
+                gone = unseen > TUNING.unchecked_life
             else:
-                face = self._expected.get(track.tag)
-                whole = face is not None and view.margin(face.u, face.v) > face.width
-                if not view.blurred and (whole or not self.can_turn):
+                box = expected.get(track.tag)
+                whole = box is not None and view.margin(box.u, box.v) > box.width
+                missing = track.absent > TUNING.known_missing
+                if missing or (not view.blurred and (whole or not self.can_turn)):
                     track.absent += elapsed
                 life = settings.memory_time if self.can_turn else 2 * settings.hidden_time
                 gone = track.absent > settings.hidden_time or unseen > life
@@ -285,25 +244,8 @@ class Memory:
 
     def _drop(self, track: Track) -> None:
         del self.tracks[track.tag]
-        self._expected.pop(track.tag, None)
+        self._predictions.drop(track)
 
 
-def _note_eyes(track: Track, candidate: Candidate, view: View) -> None:
-    """Keep the eyes as offsets, so that they move with the face between the looks at them."""
-    eyes = candidate.eyes
-    if eyes is not None and abs(sum(eyes.left) + sum(eyes.right)) < 1e7:
-        u, v, size = candidate.u, candidate.v, candidate.size
-        lx, ly = (eyes.left[0] - u) / size, (eyes.left[1] - v) / size
-        rx, ry = (eyes.right[0] - u) / size, (eyes.right[1] - v) / size
-        if math.hypot(lx + rx, ly + ry) < 1.5:
-            half, (x, y, z) = track.size / 2, track.to_eyes
-            mx, my, mz = view.pose.turn((lx + rx) * half, (ly + ry) * half, 0.0)
-            blend = 0.3 if track.eyes_seen > -math.inf else 1.0
-            track.to_eyes = (x + blend * (mx - x), y + blend * (my - y), z + blend * (mz - z))
-            track.eyes = Eyes((lx, ly), (rx, ry), eyes.occluded, eyes.ownership)
-            track.eyes_seen = view.time
-    elif view.time - track.eyes_seen > _EYES_LIFE:
-        track.eyes = None
-        # A square says nothing of an object's shape, so its middle is the best aim.
-        if track.eyes_seen == -math.inf and candidate.width != candidate.height:
-            track.to_eyes = 0.0, 0.0, EYE_LINE * max(track.width, track.height)
+def _is_worth_tracking(candidate: Candidate) -> bool:
+    return candidate.score >= TUNING.worth_tracking or candidate.head >= TUNING.head_worth_tracking

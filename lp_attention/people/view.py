@@ -1,4 +1,4 @@
-"""One frame's geometry: from candidates to the still frame, and from tracks back to pixels."""
+"""One frame's geometry: from candidates to the world frame, and from tracks back to pixels."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import NamedTuple
 from lp_attention.core.geometry import Pose, Vector
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.learned import FACE_SIZE
-from lp_attention.people.track import Sighting
+from lp_attention.people.filter import Sighting
+from lp_attention.people.tuning import TUNING
 from lp_attention.retina.camera import Camera
 
 EYE_LINE = 0.1
 """How far above the middle of a face's box the eyes usually are, in heights."""
-_BLURRING_RATE = 0.7
 
 
 class View(NamedTuple):
@@ -30,11 +30,11 @@ class View(NamedTuple):
     @property
     def blurred(self) -> bool:
         """Whether the camera turned so fast that not finding a face proves nothing."""
-        return self.turn_rate > _BLURRING_RATE
+        return self.turn_rate > TUNING.blurring_rate
 
     def sighting(self, candidate: Candidate) -> Sighting:
         """Where a candidate is. Its x y z are used if it has them."""
-        u, v, width, height, _, _, _, x, y, z, _ = candidate
+        (u, v, width, height), x, y, z = candidate[:4], candidate.x, candidate.y, candidate.z
         if not (x or y or z):
             square = [(u, v, candidate.size)]
             x, y, z = self.camera.locate(square, FACE_SIZE)[0]
@@ -47,7 +47,7 @@ class View(NamedTuple):
         return Sighting(origin, direction, distance, width / scale, height / scale, self.doubt)
 
     def project(self, point: Vector) -> Vector:
-        """The pixel of a point of the still frame, and pixels a metre there; NaN if it has none."""
+        """The pixel of a point of the world frame, and pixels a metre there; NaN if it has none."""
         return self.camera.project(*self.pose.see(point))
 
     def restate(self, candidate: Candidate) -> Candidate:
@@ -67,12 +67,14 @@ class View(NamedTuple):
 
 def is_sound(candidate: Candidate) -> bool:
     """Whether a candidate's numbers could have come from a camera."""
-    u, v, width, height, score, _, _, x, y, z, _ = candidate
-    reach = abs(x) + abs(y) + abs(z)
+    u, v, width, height, score = candidate[:5]
+    reach = abs(candidate.x) + abs(candidate.y) + abs(candidate.z)
     return (
         abs(u) + abs(v) < 1e6
         and 0.5 < width < 1e5
         and 0.5 < height < 1e5
         and 0 <= score <= 1
+        and 0 <= candidate.head <= 1
+        and abs(candidate.yaw) + abs(candidate.pitch) < 10
         and (reach == 0 or 1e-2 < reach < 1e3)
     )

@@ -11,24 +11,31 @@ import numpy as np
 from lp_attention.core.arrays import Floats, Mask, Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Axes, Camera
-from lp_attention.retina.grid import SPOT_SIDE, SURROUND_SHAPE, Grid
-from lp_attention.retina.look import Look
+from lp_attention.retina.grid import (
+    CONTEXT_SIDE,
+    SPOT_SIDE,
+    SURROUND_SHAPE,
+    TEMPLATE_SIDE,
+    WINDOW_SIDE,
+    Grid,
+)
+from lp_attention.retina.look import MOST_FOLLOWED, MOST_WINDOWS, Look, Window
 
 OUTSIDE = 128
 """The value of a cell outside the frame. `Cortex.inside` says which cells those are."""
 
 Numbers = TypeVar("Numbers", float, Floats)
-Window = tuple[slice, slice]
+Part = tuple[slice, slice]
 
 
 class Layout(NamedTuple):
     """Where each part lies in the single image that crosses the network."""
 
     shape: tuple[int, int]
-    rings: Window
-    fovea: Window
-    surround: Window
-    spots: tuple[Window, ...]
+    rings: Part
+    fovea: Part
+    surround: Part
+    spots: tuple[Part, ...]
 
 
 @lru_cache(maxsize=8)
@@ -39,21 +46,38 @@ def layout(grid: Grid) -> Layout:
     rows, columns = SURROUND_SHAPE if grid.fovea else (0, 0)
     per_row = (width - left) // SPOT_SIDE
 
-    def window(y: int, x: int, height: int, width: int) -> Window:
+    def part(y: int, x: int, height: int, width: int) -> Part:
         return slice(y, y + height), slice(x, x + width)
 
     places = [divmod(index, per_row) for index in range(grid.spots)]
     spots = [
-        window(top + rows + y * SPOT_SIDE, left + x * SPOT_SIDE, SPOT_SIDE, SPOT_SIDE)
+        part(top + rows + y * SPOT_SIDE, left + x * SPOT_SIDE, SPOT_SIDE, SPOT_SIDE)
         for y, x in places
     ]
     return Layout(
         shape=(max([top + grid.fovea] + [spot[0].stop for spot in spots]), width),
-        rings=window(0, 0, grid.rings, grid.sectors),
-        fovea=window(top, 0, grid.fovea, grid.fovea),
-        surround=window(top, left, rows, columns),
+        rings=part(0, 0, grid.rings, grid.sectors),
+        fovea=part(top, 0, grid.fovea, grid.fovea),
+        surround=part(top, left, rows, columns),
         spots=tuple(spots),
     )
+
+
+def _extra_places(grid: Grid, look: Look) -> tuple[list[Part], tuple[int, int]]:
+    """Where the windows, contexts and followed patches lie, and the whole image's shape.
+
+    They fill rows below the `layout`, from the left, each as high as its first patch.
+    """
+    top, width = layout(grid).shape
+    sides = [grid.fovea if window.wide else WINDOW_SIDE for window in look.windows]
+    sides += [CONTEXT_SIDE] * len(look.spots) + [TEMPLATE_SIDE] * len(look.followed)
+    least, places, left, bottom = top + CONTEXT_SIDE * bool(grid.spots), [], width, top
+    for side in sides:
+        if left + side > width or top + side > bottom:
+            top, left, bottom = bottom, 0, bottom + side
+        places.append((slice(top, top + side), slice(left, left + side)))
+        left += side
+    return places, (max(bottom, least), width)
 
 
 class Cortex(ABC):
@@ -64,8 +88,17 @@ class Cortex(ABC):
             raise InputError(f"{len(look.spots)} spots were asked of a retina with {grid.spots}.")
         if not 0.01 <= look.pitch <= 1000 or not max(abs(look.u), abs(look.v)) < 1e6:
             raise InputError(f"No retina lies at ({look.u}, {look.v}) with pitch {look.pitch}.")
-        if not all(1 <= s.size < 1e5 and abs(s.u) + abs(s.v) < 1e6 for s in look.spots):
-            raise InputError("A spot needs a finite place and a size of at least a pixel.")
+        if (
+            len(look.windows) > MOST_WINDOWS * bool(grid.fovea)
+            or len(look.followed) > MOST_FOLLOWED
+        ):
+            raise InputError(
+                f"A look has at most {MOST_FOLLOWED} followed tracks and, with a fovea, "
+                f"{MOST_WINDOWS} windows."
+            )
+        for u, v, size, _ in (*look.spots, *look.followed, *look.windows):
+            if not (1 <= size < 1e5 and abs(u) + abs(v) < 1e6):
+                raise InputError("A spot or window needs a finite place and at least a pixel.")
         self.grid, self.camera, self.look = grid, camera, look
 
     @property
@@ -87,6 +120,28 @@ class Cortex(ABC):
     @abstractmethod
     def spots(self) -> list[Pixels]:
         """A patch for each of the look's spots, (SPOT_SIDE, SPOT_SIDE[, 3])."""
+
+    @property
+    @abstractmethod
+    def contexts(self) -> list[Pixels]:
+        """The coarse surroundings of each spot; none in an image that was stored without them."""
+
+    @property
+    @abstractmethod
+    def windows(self) -> list[Pixels]:
+        """A patch for each of the look's windows."""
+
+    @property
+    @abstractmethod
+    def followed(self) -> list[Pixels]:
+        """A grey patch for each track that the look follows, (TEMPLATE_SIDE, TEMPLATE_SIDE)."""
+
+    def as_fovea(self, window: Window, picture: Pixels) -> Cortex:
+        """A wide window as a look of its own, in which only the fovea may be read."""
+        look = Look.idle(*window[:3])._replace(search_fovea=True)
+        image = np.empty(layout(self.grid).shape + picture.shape[2:], np.uint8)
+        image[layout(self.grid).fovea] = picture
+        return PackedCortex(image, self.grid, self.camera, look)
 
     @cached_property
     def axes(self) -> Axes:
@@ -122,14 +177,18 @@ class Cortex(ABC):
 
     def pack(self) -> Pixels:
         """All parts as one image, which `PackedCortex` reads."""
-        places = layout(self.grid)
-        image = np.full(places.shape + self.rings.shape[2:], OUTSIDE, np.uint8)
+        places, (extras, shape) = layout(self.grid), _extra_places(self.grid, self.look)
+        if len(self.contexts) < len(self.look.spots):
+            extras, shape = [], places.shape
+        image = np.full(shape + self.rings.shape[2:], OUTSIDE, np.uint8)
         image[places.rings] = self.rings
         if self.grid.fovea:
             image[places.fovea] = self.fovea
             image[places.surround] = self.surround[..., None] if image.ndim == 3 else self.surround
         for place, spot in zip(places.spots, self.spots):
             image[place] = spot
+        for place, patch in zip(extras, self.windows + self.contexts + self.followed):
+            image[place] = patch[..., None] if patch.ndim < image.ndim else patch
         return image
 
 
@@ -139,11 +198,15 @@ class PackedCortex(Cortex):
     def __init__(self, image: Pixels, grid: Grid, camera: Camera, look: Look) -> None:
         super().__init__(grid, camera, look)
         self._image, self._places = image, layout(grid)
-        if image.shape not in (self._places.shape, (*self._places.shape, 3)):
+        extras, shape = _extra_places(grid, look)
+        if image.shape[:2] == self._places.shape and not (look.windows or look.followed):
+            extras, shape = [], self._places.shape
+        if image.shape not in (shape, (*shape, 3)):
             raise InputError(
-                f"The cortical image has shape {image.shape}, but its grid needs "
-                f"{self._places.shape} in grey or BGR."
+                f"The cortical image has shape {image.shape}, but its grid and look need "
+                f"{shape} in grey or BGR."
             )
+        self._extras = [image[place] for place in extras]
 
     @property
     def rings(self) -> Pixels:
@@ -155,9 +218,25 @@ class PackedCortex(Cortex):
 
     @property
     def surround(self) -> Pixels:
-        part = self._image[self._places.surround]
-        return np.ascontiguousarray(part[..., 0] if part.ndim == 3 else part)
+        return _first_channel(self._image[self._places.surround])
 
     @property
     def spots(self) -> list[Pixels]:
         return [self._image[place] for place in self._places.spots[: len(self.look.spots)]]
+
+    @property
+    def contexts(self) -> list[Pixels]:
+        return self._extras[len(self.look.windows) :][: len(self.look.spots)]
+
+    @property
+    def windows(self) -> list[Pixels]:
+        return self._extras[: len(self.look.windows)]
+
+    @property
+    def followed(self) -> list[Pixels]:
+        start = len(self.look.windows) + len(self.look.spots)
+        return list(map(_first_channel, self._extras[start:]))
+
+
+def _first_channel(part: Pixels) -> Pixels:
+    return np.ascontiguousarray(part[..., 0] if part.ndim == 3 else part)

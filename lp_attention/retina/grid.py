@@ -16,6 +16,14 @@ SPOT_SIDE = 32
 """Cells along the side of a spot."""
 SPOT_OBJECT = 18.0
 """Cells across the object that a spot is aimed at."""
+CONTEXT_SIDE, CONTEXT_OBJECT = 24, 6.0
+"""The same for a spot's context: a coarse patch that shows hair, neck and shoulders."""
+CONTEXT_DROP = 0.5
+"""Object sizes by which the middle of the context lies below that of its spot."""
+WINDOW_SIDE = 48
+"""Cells along the side of a window: a small fovea that searches where something moved."""
+TEMPLATE_SIDE, TEMPLATE_OBJECT = 24, 10.0
+"""Cells along the side of the grey patch in which an object is followed, and across the object."""
 SURROUND_SHAPE = (32, 64)
 """Rows and columns of the coarse grey picture of the whole frame."""
 MAX_REACH = 1e5

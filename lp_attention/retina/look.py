@@ -6,10 +6,18 @@ import math
 from typing import NamedTuple
 
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.grid import Grid
+from lp_attention.retina.grid import (
+    CONTEXT_DROP,
+    CONTEXT_OBJECT,
+    CONTEXT_SIDE,
+    SPOT_OBJECT,
+    SPOT_SIDE,
+    Grid,
+)
 
 FINEST_PITCH = 1.5
 GLANCE_PITCH = 2.0
+MOST_WINDOWS, MOST_FOLLOWED = 8, 64
 
 
 class Spot(NamedTuple):
@@ -19,6 +27,16 @@ class Spot(NamedTuple):
     v: float
     size: float
     tag: int = 0
+
+
+class Window(NamedTuple):
+    """A further square to search. `pitch` is the side of one of its cells, in pixels."""
+
+    u: float
+    v: float
+    pitch: float
+    wide: bool = False
+    """As large as the fovea, and searched like it. A small one is also searched for heads."""
 
 
 class Look(NamedTuple):
@@ -40,11 +58,31 @@ class Look(NamedTuple):
     """Look for the eyes of a face that is verified under the fovea."""
     verify_best: bool = False
     """Verify at once the best proposal, if it is strong and sharp. That saves it a frame."""
+    windows: tuple[Window, ...] = ()
+    followed: tuple[Spot, ...] = ()
+    """Tracks to find by template matching, which costs far less than a verdict."""
 
     @classmethod
     def idle(cls, u: float, v: float, pitch: float) -> Look:
         """A look that asks for nothing."""
         return cls(u, v, pitch, (), False, False, False, False)
+
+
+Patch = tuple[float, float, float, int]
+"""The middle of an upright square in the frame, its cells' pitch, and its side in cells."""
+
+
+def spot_patch(spot: Spot) -> Patch:
+    """The sharp patch of a spot."""
+    return spot.u, spot.v, spot.size / SPOT_OBJECT, SPOT_SIDE
+
+
+def context_patch(spot: Spot, camera: Camera) -> Patch:
+    """The coarse patch around and below a spot."""
+    u, v, size, _ = spot
+    _, b, _, d = camera.upright(u, v)
+    drop = CONTEXT_DROP * size
+    return u + b * drop, v + d * drop, size / CONTEXT_OBJECT, CONTEXT_SIDE
 
 
 def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None) -> Look:

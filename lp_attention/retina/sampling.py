@@ -13,8 +13,14 @@ from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Axes, Camera
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.exact import exact_rings
-from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, SURROUND_SHAPE, Grid
-from lp_attention.retina.look import Look
+from lp_attention.retina.grid import (
+    SURROUND_SHAPE,
+    TEMPLATE_OBJECT,
+    TEMPLATE_SIDE,
+    WINDOW_SIDE,
+    Grid,
+)
+from lp_attention.retina.look import Look, context_patch, spot_patch
 
 _FILL = (OUTSIDE,) * 4
 _TO_BGR = {
@@ -87,13 +93,31 @@ class SampledCortex(Cortex):
 
     @cached_property
     def spots(self) -> list[Pixels]:
-        patches = []
-        for u, v, size, _ in self.look.spots:
-            a, b, c, d = self.camera.upright(u, v)
-            pitch = size / SPOT_OBJECT
-            axes = a * pitch, b * pitch, c * pitch, d * pitch
-            patches.append(self._as_bgr(sample_patch(self._frame, u, v, axes, SPOT_SIDE)))
-        return patches
+        return [self.patch(*spot_patch(spot)) for spot in self.look.spots]
+
+    @cached_property
+    def contexts(self) -> list[Pixels]:
+        return [self.patch(*context_patch(spot, self.camera)) for spot in self.look.spots]
+
+    @cached_property
+    def windows(self) -> list[Pixels]:
+        return [
+            self.patch(u, v, pitch, self.grid.fovea if wide else WINDOW_SIDE, sparse=True)
+            for u, v, pitch, wide in self.look.windows
+        ]
+
+    @cached_property
+    def followed(self) -> list[Pixels]:
+        return [
+            as_grey(self.patch(u, v, size / TEMPLATE_OBJECT, TEMPLATE_SIDE, sparse=True))
+            for u, v, size, _ in self.look.followed
+        ]
+
+    def patch(self, u: float, v: float, pitch: float, side: int, *, sparse: bool = False) -> Pixels:
+        """An upright patch of `side` × `side` cells, each `pitch` pixels wide, around (u, v)."""
+        a, b, c, d = self.camera.upright(u, v)
+        axes = a * pitch, b * pitch, c * pitch, d * pitch
+        return self._as_bgr(sample_patch(self._frame, u, v, axes, side, sparse=sparse))
 
     def _as_bgr(self, part: Pixels) -> Pixels:
         return part if self._conversion is None else cv2.cvtColor(part, self._conversion)

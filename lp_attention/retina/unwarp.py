@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import OUTSIDE, Cortex
-from lp_attention.retina.sampling import halve
+from lp_attention.retina.look import Window
+from lp_attention.retina.sampling import halve, sample_patch
 
 
 def read_plane(cortex: Cortex, x: Floats, y: Floats) -> Pixels:
@@ -34,6 +36,22 @@ def read_patch(cortex: Cortex, u: float, v: float, pitch: float, side: int) -> P
     steps = (np.arange(2 * side) + 0.5 - side) * pitch / 2
     x, y = steps[None, :], steps[:, None]
     return halve(read_plane(cortex, *cortex.from_frame(u + a * x + b * y, v + c * x + d * y)))
+
+
+def read_window(
+    picture: Pixels, window: Window, camera: Camera, u: float, v: float, pitch: float, side: int
+) -> Pixels:
+    """As `read_patch`, from the picture of a window or of the fovea alone."""
+    x, y = upright_offset(camera, window.u, window.v, u, v)
+    middle, scale = len(picture) / 2, pitch / window.pitch
+    x, y = middle + x / window.pitch, middle + y / window.pitch
+    return sample_patch(picture, x, y, (scale, 0, 0, scale), side)
+
+
+def upright_offset(camera: Camera, u0: float, v0: float, u: float, v: float) -> tuple[float, float]:
+    """Pixels from the first place to the second, along the axes of an upright patch there."""
+    a, b, c, d = camera.upright(u0, v0)
+    return d * (u - u0) - b * (v - v0), a * (v - v0) - c * (u - u0)
 
 
 def retinal_image(cortex: Cortex, width: int, height: int) -> Pixels:

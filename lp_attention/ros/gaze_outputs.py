@@ -8,8 +8,8 @@ import numpy as np
 from geometry_msgs.msg import PointStamped, Pose, PoseStamped
 from std_msgs.msg import Header, String
 
-from lp_attention.attention import Face
 from lp_attention.gaze.gaze import Gaze
+from lp_attention.people.face import Face
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look
 from lp_attention.ros import interface

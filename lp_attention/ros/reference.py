@@ -36,8 +36,12 @@ _FIELDS = {
     "width height": "The box, in pixels.",
     "score": "0 to 1. For a verified candidate, the probability of a face.",
     "kind": ", ".join(f"{index} {kind.value}" for index, kind in enumerate(clouds.KINDS))
-    + ". A proposal scores at most 0.25, and motion 0.",
+    + ". A proposal scores at most 0.25, and motion 0. A followed track repeats its last verdict's scores, or has 0 if it is lost.",
     "tag": "The track that this is the verdict on, or 0.",
+    "head": "The probability of a head that is seen from any side; 0 from a model that knows none.",
+    "yaw pitch": "Radians from the camera to where the face points: to the picture's right, and up.",
+    "facing": "1 if the face points at the camera.",
+    " ".join(clouds.COLOURS): "0xRRGGBB of six bands from the hair down to the chest; 0 if unseen.",
     "has_eyes": "1 if the next five fields are set.",
     "left_eye_u left_eye_v right_eye_u right_eye_v": "Left and right as the upright picture shows them.",
     "occluded": "The share of the eyes' pixels that their model does not explain.",
@@ -65,7 +69,7 @@ as verified. Points with NaN are skipped, and a cloud may hold {clouds.MAX_POINT
 |---|---|---|
 | `grid` | `cortical/info` | The `retina.` settings. |
 | `camera` | both `info` topics | Size, focal lengths, centre, lens, distortion, and roll in radians. |
-| `look` | `cortical/info`, `fovea/plan` | The fovea's `u`, `v` and `pitch`, `spots` as `[u, v, size, tag]`, and what to search. |
+| `look` | `cortical/info`, `fovea/plan` | The fovea's `u`, `v` and `pitch`, `spots` and `followed` as `[u, v, size, tag]`, `windows` as `[u, v, pitch, wide]`, and what to search. |
 | `shift` | `candidates/info` | Pixels by which the whole picture moved since the last frame, or null. |
 | `size` | `fovea/plan` | The width and height of the frames that the plan is for. |
 

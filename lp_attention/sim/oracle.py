@@ -33,14 +33,21 @@ class Oracle:
     def search(self, shot: Shot, look: Look) -> Findings:
         """What our detector gives: verdicts on the spots, and proposals where it looked."""
         faces, candidates = self._simulator.truth(shot), []
-        for u, v, size, tag in look.spots:
+        aimed = [(spot, Kind.VERIFIED) for spot in look.spots]
+        for (u, v, size, tag), kind in aimed + [(spot, Kind.FOLLOWED) for spot in look.followed]:
             near = [f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size]
             verdict = self._verdict(near[0], shot, sure=not tag) if near else None
-            candidates.append((verdict or Candidate(u, v, size, size, _NO_FACE))._replace(tag=tag))
+            verdict = verdict or Candidate(u, v, size, size, _NO_FACE)
+            candidates.append(verdict._replace(kind=kind, tag=tag))
         for face in faces:
             away, size = math.hypot(face.u - look.u, face.v - look.v), face.width
             foveal = look.search_fovea and away < _FOVEA_REACH * look.pitch and size > _SMALLEST
             searched = foveal or (look.search_periphery and size > max(_SMALLEST, away / 7))
+            searched |= any(
+                math.hypot(face.u - u, face.v - v) < _FOVEA_REACH * pitch / (1 if wide else 2)
+                for u, v, pitch, wide in look.windows
+                if size > _SMALLEST
+            )
             if searched and (found := self._verdict(face, shot)):
                 unverified = found._replace(kind=Kind.PROPOSED, score=_PROPOSAL)
                 candidates.append(found if look.verify_proposals else unverified)

@@ -8,27 +8,35 @@ from typing import Any
 
 import numpy as np
 
-from lp_attention.attention import Face
 from lp_attention.core.errors import InputError
-from lp_attention.detection.candidates import Candidate, Eyes, Kind
+from lp_attention.detection.candidates import BANDS, Candidate, Eyes, Kind
+from lp_attention.people.face import Face
 
 MAX_POINTS = 4096
-KINDS = (Kind.VERIFIED, Kind.PROPOSED, Kind.MOTION)
+KINDS = (Kind.VERIFIED, Kind.PROPOSED, Kind.MOTION, Kind.FOLLOWED)
 """The values of the `kind` field, from 0."""
 
 # PointField's datatypes, from 1.
 _DATATYPES = ("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")
 _FIXED = ("x", "y", "z", "u", "v", "size", "score")
 _EYES = ("left_eye_u", "left_eye_v", "right_eye_u", "right_eye_v", "occluded")
+COLOURS = tuple(f"colour_{band}" for band in range(BANDS))
 _FARTHEST = 1e6
 
 
-def _layout(floats: tuple[str, ...], counts: tuple[str, ...] = ()) -> Any:
-    return np.dtype([(name, "<f4") for name in floats] + [(name, "<u4") for name in counts])
+def _layout(floats: tuple[str, ...], counts: tuple[str, ...] = (), *later: str) -> Any:
+    """Floats, counts, and then more floats, so that no field ever moves when one is added."""
+    parts = (floats, "<f4"), (counts, "<u4"), (later, "<f4")
+    return np.dtype([(name, kind) for names, kind in parts for name in names])
 
 
-CANDIDATE = _layout((*_FIXED, "width", "height", *_EYES), ("has_eyes", "kind", "tag"))
-FACE = _layout((*_FIXED[3:], "width", "height", *_EYES), ("has_eyes", "id", "attended"))
+CANDIDATE = _layout(
+    (*_FIXED, "width", "height", *_EYES),
+    ("has_eyes", "kind", "tag", *COLOURS),
+    *("head", "yaw", "pitch"),
+)
+_FACE_FLOATS = (*_FIXED[3:], "width", "height", *_EYES)
+FACE = _layout(_FACE_FLOATS, ("has_eyes", "id", "attended", "facing"), "yaw", "pitch")
 PERSON = _layout(("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended"))
 DIRECTION = _layout(("x", "y", "z", "unseen"))
 
@@ -45,7 +53,7 @@ def candidate_points(candidates: Iterable[Candidate]) -> Any:
     """An array of `CANDIDATE`."""
     rows = [
         (c.x, c.y, c.z, c.u, c.v, c.size, c.score, c.width, c.height, *_eye_fields(c.eyes),
-         KINDS.index(c.kind), c.tag)
+         KINDS.index(c.kind), c.tag, *_colour_fields(c.colours), c.head, c.yaw, c.pitch)
         for c in candidates
     ]  # fmt: skip
     return np.array(rows, CANDIDATE)
@@ -55,7 +63,8 @@ def face_points(faces: Iterable[Face], attended: int) -> Any:
     """An array of `FACE`."""
     rows = [
         (f.x + f.width / 2, f.y + f.height / 2, math.sqrt(f.width * f.height), f.score,
-         f.width, f.height, *_eye_fields(f.eyes), f.id, f.id == attended)
+         f.width, f.height, *_eye_fields(f.eyes), f.id, f.id == attended, f.facing, f.yaw,
+         f.pitch)
         for f in faces
     ]  # fmt: skip
     return np.array(rows, FACE)
@@ -75,16 +84,20 @@ def read_candidates(cloud: Any) -> list[Candidate]:
             box = point["u"], point["v"], width, height, point["score"]
             place = point["x"], point["y"], point["z"]
             tag = max(0, int(point.get("tag", 0)))
-            found.append(Candidate(*box, KINDS[int(kind)], tag, *place, _read_eyes(point)))
+            candidate = Candidate(*box, KINDS[int(kind)], tag, *place, _read_eyes(point))
+            head, (yaw, pitch) = min(max(point.get("head", 0.0), 0.0), 1.0), _read_pose(point)
+            colours = _read_colours(point)
+            found.append(candidate._replace(head=head, yaw=yaw, pitch=pitch, colours=colours))
     return found
 
 
 def read_faces(cloud: Any) -> tuple[list[Face], int]:
     """The faces of a cloud of `FACE`, and the id of the attended one or 0."""
-    points = read_points(cloud, FACE.names)
+    points = read_points(cloud, (*_FACE_FLOATS, "id", "attended"))
     faces = [
         Face(int(p["id"]), p["u"] - p["width"] / 2, p["v"] - p["height"] / 2,
-             p["width"], p["height"], p["score"], _read_eyes(p))
+             p["width"], p["height"], p["score"], _read_eyes(p), bool(p.get("facing", 1)),
+             *_read_pose(p))
         for p in points
     ]  # fmt: skip
     return faces, next((int(p["id"]) for p in points if p["attended"]), 0)
@@ -129,6 +142,20 @@ def read_points(cloud: Any, required: tuple[str, ...]) -> list[dict[str, Any]]:
 
 def _eye_fields(eyes: Eyes | None) -> tuple[float, ...]:
     return (0, 0, 0, 0, 0, 0) if eyes is None else (*eyes.left, *eyes.right, eyes.occluded, 1)
+
+
+def _colour_fields(colours: bytes) -> list[int]:
+    """0xRRGGBB for each band."""
+    return [int.from_bytes(colours[3 * band : 3 * band + 3], "little") for band in range(BANDS)]
+
+
+def _read_colours(point: dict[str, Any]) -> bytes:
+    bands = [int(point.get(name, 0)) % 2**24 for name in COLOURS]
+    return b"".join(band.to_bytes(3, "little") for band in bands) if any(bands) else b""
+
+
+def _read_pose(point: dict[str, Any]) -> tuple[float, float]:
+    return point.get("yaw", 0.0), point.get("pitch", 0.0)
 
 
 def _read_eyes(point: dict[str, Any]) -> Eyes | None:

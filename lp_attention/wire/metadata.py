@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import Look, Spot
+from lp_attention.retina.look import Look, Spot, Window
 
 FORMAT = 1
 MAX_LENGTH = 16384
@@ -115,13 +115,21 @@ def _read_camera(note: Any) -> Camera:
 
 def _read_look(note: Any) -> Look:
     fields = note["look"]
-    spots = tuple(
-        Spot(_number(u), _number(v), _number(size), int(tag) % 2**32)
-        for u, v, size, tag, *_ in fields["spots"]
+    windows = tuple(
+        Window(_number(u), _number(v), _number(pitch), bool(wide))
+        for u, v, pitch, wide, *_ in fields.get("windows", ())
     )
+    spots, followed = _read_spots(fields["spots"]), _read_spots(fields.get("followed", ()))
     flags = {name: bool(fields[name]) for name in _FLAGS if name in fields}
     u, v, pitch = (_number(fields[name]) for name in ("u", "v", "pitch"))
-    return Look(u, v, pitch, spots, **flags)
+    return Look(u, v, pitch, spots, windows=windows, followed=followed, **flags)
+
+
+def _read_spots(rows: Any) -> tuple[Spot, ...]:
+    return tuple(
+        Spot(_number(u), _number(v), _number(size), int(tag) % 2**32)
+        for u, v, size, tag, *_ in rows
+    )
 
 
 def _number(value: Any) -> float:

@@ -32,6 +32,7 @@ def convolve_plainly(x, layers, shapes, wrap=False):
     ("shapes", "sizes", "wedges"),
     [
         (verifier.SHAPES, [(32, 32)] * 2, 0),
+        (verifier.CONTEXT_SHAPES, [(24, 24)], 0),
         (bank.SHAPES, [(24, 24), (12, 12)], 0),
         (bank.SHAPES, [(16, 32), (8, 16)], 4),
     ],
@@ -43,7 +44,7 @@ def test_gathers_and_matrix_products_equal_plain_convolution(shapes, sizes, wedg
     network = Network(sizes, shapes, matrices, Scratch(), wedges=wedges)
     pictures = [rng.integers(0, 256, (*size, 3), np.uint8) for size in sizes]
     for index, picture in enumerate(pictures):
-        network.load(index, picture, 100, 50)
+        network.load(index, (picture - np.float32(100)) / 50)
     outputs = network.run()
     for picture, rows in zip(pictures, network.locations):
         expected = convolve_plainly((picture - 100.0) / 50, layers, shapes, wrap=wedges > 0)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from lp_attention.attention import Face
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
 from lp_attention.media import drawing
 from lp_attention.media.steady import SteadyBoxes
+from lp_attention.people.face import Face
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Frame
 from lp_attention.retina.grid import Grid

@@ -11,7 +11,7 @@ from lp_attention.detection.candidates import Candidate, Eyes, Kind
 from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import Look, Spot
+from lp_attention.retina.look import Look, Spot, Window
 from lp_attention.ros.heads.description import read_limits
 from lp_attention.ros.reference import reference
 from lp_attention.wire import clouds
@@ -37,6 +37,7 @@ def test_candidates_survive_the_cloud():
     sent = [
         Candidate(100.0, 50.0, 32.0, 50.0, 0.75, Kind.VERIFIED, 2**31, 0.5, -0.25, 2.0, eyes),
         Candidate(1.0, 2.0, 3.0, 4.0, 0.0, Kind.MOTION),
+        Candidate(5, 6, 7, 8, 0.5, head=0.75, yaw=-0.5, pitch=0.25, colours=bytes(range(238, 256))),
     ]
     points = clouds.candidate_points(sent)
     assert struct.unpack_from("<7f", points.tobytes()) == (0.5, -0.25, 2, 100, 50, 40, 0.75)
@@ -63,8 +64,11 @@ def test_a_note_of_the_first_format_stays_readable():
 
 
 def test_a_note_carries_every_field_of_a_look():
-    flags = {name: not usual for name, usual in Look._field_defaults.items() if name != "spots"}
-    note = Sampling.read(FIRST_FORMAT)._replace(look=Look(1, 2, 3, (Spot(4, 5, 6, 7),), **flags))
+    flags = {name: not x for name, x in Look._field_defaults.items() if isinstance(x, bool)}
+    patches = {"windows": (Window(8, 9, 2, True),), "followed": (Spot(7, 6, 5, 4),)}
+    look = Look(1, 2, 3, (Spot(4, 5, 6, 7),), **flags, **patches)
+    note = Sampling.read(FIRST_FORMAT)._replace(look=look)
+    assert all(getattr(look, name) != x for name, x in Look._field_defaults.items())
     assert Sampling.read(note.text()) == note
 
 

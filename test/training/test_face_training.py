@@ -33,17 +33,19 @@ def test_the_exported_verifier_computes_what_was_trained():
     from lp_attention.training.faces.verifier import VerifierNetwork
 
     torch.manual_seed(0)
-    patches = np.random.default_rng(0).integers(0, 256, (6, 32, 32, 3), np.uint8)
-    network, batch = VerifierNetwork(), torch.from_numpy(patches).float()
-    for _ in range(20):
-        network(batch)
-    expected = network.eval()(batch).detach()
-    found = Verifier(network.export()).verify(list(patches))
+    sheets = np.random.default_rng(0).integers(0, 256, (6, 56, 32, 3), np.uint8)
+    network = VerifierNetwork({})
+    for tensor in (network.joint, network.context.last):
+        tensor.data.normal_(0, 0.03)
+    expected = network(torch.from_numpy(sheets).float()).detach().numpy()
+    again = VerifierNetwork(network.export())
+    found = np.array(Verifier(again.export()).verify(sheets[:, :32], sheets[:, 32:, :24].copy()))
     sides = np.log(found[:, 2:4] / SPOT_OBJECT)
-    assert sides == pytest.approx(expected[:, 3:].numpy(), abs=0.03)
-    odds = expected[:, 0].numpy() - WIDE_PENALTY * np.maximum(sides[:, 0] - sides[:, 1], 0)
-    assert found[:, 4] == pytest.approx(1 / (1 + np.exp(-odds)), abs=0.01)
-    assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3].numpy(), abs=0.03)
+    assert sides == pytest.approx(expected[:, 3:5].clip(-1, 1), abs=1e-3)
+    odds = expected[:, 0] - WIDE_PENALTY * np.maximum(expected[:, 3] - expected[:, 4], 0)
+    assert pytest.approx(1 / (1 + np.exp([-odds, -expected[:, 5]])), abs=1e-3) == found[:, 4:6].T
+    assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3], abs=1e-3)
+    assert found[:, 6:] == pytest.approx(expected[:, 6:], abs=1e-3)
 
 
 def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with):

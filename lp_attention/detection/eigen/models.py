@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from lp_attention.detection.eigen.pca_lrim import Moments
 from lp_attention.detection.eigen.stored import Stored
 from lp_attention.detection.eigen.verifier import Verifier
 from lp_attention.detection.model_file import ModelFile
+from lp_attention.detection.models import Verdict
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.grid import Grid
 
@@ -25,6 +27,7 @@ class EigenModels:
     """The first paper's bank proposes, and the second paper's method verifies."""
 
     symmetric = False
+    most_proposed = 12
     # A linear model may rank a wrong neighbour above the object, so fewer boxes are suppressed.
     proposal_overlap = 0.55
 
@@ -39,9 +42,13 @@ class EigenModels:
         """Rows of x, y, width, height in foveal cells from the centre, and a score from 0 to 1."""
         return self._bank.search(cortex)
 
-    def verify(self, patches: list[Pixels]) -> Floats:
-        """Rows of x, y, width, height in cells from each patch's middle, and a probability."""
-        return self._verifier.verify(patches)
+    def propose_in(self, window: Pixels) -> Floats:
+        """Nothing: these models know no heads, and the fovea searches what has changed."""
+        return np.empty((0, 5))
+
+    def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
+        """See `Models.verify`. The contexts are not used."""
+        return [Verdict(*row) for row in self._verifier.verify(list(spots)).tolist()]
 
 
 def as_model_file(exemplars: Exemplars, judge: Judge, info: dict[str, Any]) -> ModelFile:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier
 from lp_attention.detection.model_file import ModelFile
+from lp_attention.detection.models import Verdict
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.grid import Grid
 
@@ -21,17 +24,22 @@ class LearnedModels:
 
     object_size = FACE_SIZE
     proposal_overlap = PROPOSAL_OVERLAP
+    most_proposed = 40
     symmetric = True
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:
         scratch = Scratch()
-        self._bank = Bank(model.arrays, grid, scratch)
+        self._bank = Bank(model, grid, scratch)
         self._verifier = Verifier(model.arrays, scratch)
 
     def propose(self, cortex: Cortex) -> Floats:
         """See `Models.propose`."""
         return self._bank.propose(cortex, _LEAST_LOG_ODDS[cortex.look.verify_proposals])
 
-    def verify(self, patches: list[Pixels]) -> Floats:
+    def propose_in(self, window: Pixels) -> Floats:
+        """See `Models.propose_in`."""
+        return self._bank.propose_in(window, _LEAST_LOG_ODDS[False])
+
+    def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`."""
-        return self._verifier.verify(patches)
+        return self._verifier.verify(spots, contexts)

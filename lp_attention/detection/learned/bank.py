@@ -3,6 +3,7 @@
 Cells are square, so scaling about the centre is a shift along the rings, and all the rings of a
 wedge share their weights. Turning is not shared, since faces stay upright: each wedge has its own.
 The fovea is upright everywhere, and has a canonical model that spends nothing on turning.
+Windows have a third, which also finds heads that show no face.
 Each model finds faces of 5 to 16 cells, and larger ones where cells are pooled by twos.
 """
 
@@ -10,16 +11,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.detection.learned.network import Layer, Network, Scratch, as_matrix, read_layers
 from lp_attention.detection.learned.steering import steering
+from lp_attention.detection.model_file import ModelFile
 from lp_attention.retina.cortex import OUTSIDE, Cortex
-from lp_attention.retina.grid import Grid
+from lp_attention.retina.grid import WINDOW_SIDE, Grid
 from lp_attention.retina.sampling import halve
 
 SHAPES = ((4, 2), (3, 2), (3, 1), (3, 1), (3, 1))
@@ -28,15 +31,18 @@ STRIDE = 4
 OBJECT_CELLS = 11.0
 CONTRAST = 64.0
 PROPOSAL_OVERLAP = 0.3
-_LEVELS, _CENTRAL_SIDE = 4, 40
+_LEVELS, _WINDOW_LEVELS, _CENTRAL_SIDE = 4, 2, 40
 
 
 class Sheet:
     """The models of some pictures that are searched together, and where each location lies."""
 
-    def __init__(self, network: Network, places: Sequence[Floats]) -> None:
-        """`places` has, for each picture's locations, x, y and the cell's side in foveal cells."""
-        self._network = network
+    def __init__(self, network: Network, places: Sequence[Floats], levels: Floats) -> None:
+        """`places` has, for each picture's locations, x, y and the cell's side in foveal cells.
+
+        `levels` holds the network's input for each grey level.
+        """
+        self._network, self._levels = network, levels
         self._places = np.empty((sum(rows.size for rows in network.locations), 3))
         for rows, place in zip(network.locations, places):
             self._places[rows] = place * (1, 1, OBJECT_CELLS)
@@ -44,7 +50,7 @@ class Sheet:
     def search(self, pictures: Sequence[Pixels], least: float) -> Floats:
         """Boxes with their scores, of the locations whose log-odds are above `least`."""
         for index, picture in enumerate(pictures):
-            self._network.load(index, picture, OUTSIDE, CONTRAST)
+            self._network.load(index, cv2.LUT(picture, self._levels))
         outputs = self._network.run()
         rows = (outputs[:, 0] > least).nonzero()[0]
         outputs, places = outputs[rows], self._places[rows]
@@ -71,22 +77,23 @@ class Periphery(NamedTuple):
 class Bank:
     """All the models of one grid."""
 
-    def __init__(
-        self, arrays: dict[str, Floats], grid: Grid, scratch: Scratch | None = None
-    ) -> None:
-        self.grid, self._scratch = grid, scratch or Scratch()
+    def __init__(self, model: ModelFile, grid: Grid, scratch: Scratch | None = None) -> None:
+        self.grid, self._scratch, arrays = grid, scratch or Scratch(), model.arrays
+        self._levels = input_levels(np.arange(256, dtype=np.float32), _gamma(model))
         knots = [steering(side, 0.0).shape[1] for side, _ in SHAPES]
         *layers, head = read_layers(arrays, "fovea", knots, 4)
-        self._upright = [*_fold(layers, 0.0), as_matrix(head, last=True)]
+        self._upright = self._for_heads = [*_fold(layers, 0.0), as_matrix(head, last=True)]
+        if "heads.0.kernel" in arrays:
+            *layers, head = read_layers(arrays, "heads", knots, 4)
+            self._for_heads = [*_fold(layers, 0.0), as_matrix(head, last=True)]
         *layers, head = read_layers(arrays, "rings", knots, 4)
         self._wedges = grid.sectors // (2 * STRIDE)
         angles = (np.arange(self._wedges) + 0.5) * math.tau / self._wedges
         folded = [_fold(layers, angle + math.pi / 2, mirrored=True) for angle in angles]
         self._turned = [*map(np.stack, zip(*folded)), as_matrix(head, last=True)]
         if grid.fovea:
-            self._fovea = self._uniform(
-                [(grid.fovea >> level, 2**level) for level in range(_LEVELS)]
-            )
+            self._fovea = self._uniform(_pyramid_sizes(grid.fovea, _LEVELS), self._upright)
+        self._window = self._uniform(_pyramid_sizes(WINDOW_SIDE, _WINDOW_LEVELS), self._for_heads)
         counts = grid.inner_rings, grid.rings // 8 * 8
         self._peripheries = [self._periphery(count) for count in counts]
 
@@ -94,10 +101,7 @@ class Bank:
         """See `Models.propose`; `least` is in log-odds."""
         found = [np.empty((0, 5))]
         if self.grid.fovea and cortex.look.search_fovea:
-            pyramid = [cortex.fovea]
-            while len(pyramid) < _LEVELS:
-                pyramid.append(halve(pyramid[-1]))
-            found.append(self._fovea.search(pyramid, least))
+            found.append(self._fovea.search(_pyramid(cortex.fovea, _LEVELS), least))
         if cortex.look.search_periphery:
             inner, whole = self._peripheries
             periphery = inner if cortex.rings_in_frame <= inner.ring_count else whole
@@ -108,12 +112,16 @@ class Bank:
                 found.append(periphery.centre.search(squares, least))
         return np.concatenate(found)
 
-    def _uniform(self, squares: Sequence[tuple[int, float]]) -> Sheet:
+    def propose_in(self, window: Pixels, least: float) -> Floats:
+        """See `Models.propose_in`; `least` is in log-odds."""
+        return self._window.search(_pyramid(window, _WINDOW_LEVELS), least)
+
+    def _uniform(self, squares: Sequence[tuple[int, float]], matrices: list[Floats]) -> Sheet:
         """Models for upright squares around the centre, each given by its side and pitch."""
         sizes = [(side, side) for side, _ in squares]
         lattices = [(_lattice(side, STRIDE, pitch), pitch) for side, pitch in squares]
         places = [np.dstack([x, y, np.full_like(x, pitch)]) for (x, y), pitch in lattices]
-        return Sheet(Network(sizes, SHAPES, self._upright, self._scratch), places)
+        return Sheet(Network(sizes, SHAPES, matrices, self._scratch), places, self._levels)
 
     def _periphery(self, count: int) -> Periphery:
         grid, places = self.grid, []
@@ -127,8 +135,33 @@ class Bank:
         x, y = np.concatenate([_lattice(_CENTRAL_SIDE, 1, pitch) for pitch in pitches], axis=1)
         ring, sector = grid.from_plane(x, y)
         pooling = np.dstack([sector - 0.5, np.clip(ring - 0.5, 0, grid.rings - 1)])
-        centre = self._uniform([(_CENTRAL_SIDE, pitch) for pitch in pitches])
-        return Periphery(count, Sheet(network, places), centre, pooling.astype(np.float32))
+        centre = self._uniform([(_CENTRAL_SIDE, pitch) for pitch in pitches], self._upright)
+        return Periphery(
+            count, Sheet(network, places, self._levels), centre, pooling.astype(np.float32)
+        )
+
+
+def input_levels(grey: Any, gamma: float) -> Any:
+    """The bank's input for grey levels. A gamma below 1 gives dark faces more contrast."""
+    return ((grey / OUTSIDE) ** gamma - 1) * (OUTSIDE / CONTRAST / gamma)
+
+
+def _gamma(model: ModelFile) -> float:
+    gamma = model.info.get("gamma", 1.0)
+    if not isinstance(gamma, float) or not 0.1 <= gamma <= 1:
+        raise InputError(f"its gamma must be from 0.1 to 1, not {gamma!r}")
+    return gamma
+
+
+def _pyramid_sizes(side: int, levels: int) -> list[tuple[int, float]]:
+    return [(side >> level, 2**level) for level in range(levels)]
+
+
+def _pyramid(square: Pixels, levels: int) -> list[Pixels]:
+    pyramid = [square]
+    while len(pyramid) < levels:
+        pyramid.append(halve(pyramid[-1]))
+    return pyramid
 
 
 def _fold(layers: Sequence[Layer], turn: float, *, mirrored: bool = False) -> list[Floats]:

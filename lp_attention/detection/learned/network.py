@@ -13,7 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices
 from lp_attention.core.errors import InputError
 
 Shape = tuple[int, int]
@@ -109,12 +109,10 @@ class Network:
         self.locations = maps
         """For each picture, which output row belongs to each of its locations."""
 
-    def load(self, index: int, picture: Pixels, mean: float, contrast: float) -> None:
-        """Set a picture, grey or BGR, to (picture - mean) / contrast."""
-        gain = 1 / contrast
-        scaled = cv2.addWeighted(picture, gain, picture, 0, -mean * gain, dtype=cv2.CV_32F)
+    def load(self, index: int, picture: Floats) -> None:
+        """Set a picture of float32, grey or BGR."""
         code = cv2.COLOR_BGR2BGRA if picture.ndim == 3 else cv2.COLOR_GRAY2BGRA
-        cv2.cvtColor(scaled, code, dst=self._pictures[index])
+        cv2.cvtColor(picture, code, dst=self._pictures[index])
 
     def run(self) -> Floats:
         """A row of outputs for each location."""

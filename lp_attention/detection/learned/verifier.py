@@ -1,56 +1,104 @@
-"""The learned verifier: one small network that judges an upright patch."""
+"""The learned verifier: a small network that judges an upright spot and its context.
+
+Each has a branch, and the branches' results are added. The first `OUTPUTS` sums are outputs; the
+others pass a ReLU and the `joint` matrix, and are added to those. A model file without a context
+has the spot's branch alone, which gives only a face's log-odds and box.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
-from lp_attention.detection.learned.network import Network, Scratch, as_matrix, read_layers
-from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
+from lp_attention.core.errors import InputError
+from lp_attention.detection.learned.network import Network, Scratch, Shape, as_matrix, read_layers
+from lp_attention.detection.models import Verdict
+from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 
 SHAPES = ((4, 2), (3, 2), (3, 1), (3, 2), (3, 1), (4, 4))
+CONTEXT_SHAPES = (*SHAPES[:-1], (3, 3))
+FACE, HEAD, OUTPUTS, WIDTH = 0, 5, 8, 64
+"""The outputs are a face's log-odds; x, y and the logarithms of width and height, in nominal
+sizes; a head's log-odds; yaw and pitch. Each branch ends in `WIDTH` numbers."""
 MIDDLE = slice(6, SPOT_SIDE - 6)
-"""Contrast is normalised by this part of a patch, so that a bright window behind does not count."""
+"""Contrast is normalised by this part of a spot, so that a bright window behind does not count."""
 CONTRAST_FLOOR = 6.0
 WIDE_PENALTY = 3.0
 """Log-odds per logarithm of width over height. Upright faces are tall, and hair is often wide."""
 _BATCH = 4
 
 
-class Verifier:
-    """Scores patches, and corrects their boxes."""
+class Branch:
+    """One branch, wired for each number of patches up to a batch."""
 
-    def __init__(self, arrays: dict[str, Floats], scratch: Scratch | None = None) -> None:
-        *hidden, head = read_layers(arrays, "verifier", [side**2 for side, _ in SHAPES], 5)
-        scratch, matrices = (
-            scratch or Scratch(),
-            [*map(as_matrix, hidden), as_matrix(head, last=True)],
-        )
+    def __init__(
+        self,
+        arrays: dict[str, Floats],
+        name: str,
+        shapes: Sequence[Shape],
+        side: int,
+        scratch: Scratch,
+    ) -> None:
+        width = WIDTH if "joint" in arrays else HEAD
+        *hidden, last = read_layers(arrays, name, [taps**2 for taps, _ in shapes], width)
+        matrices = [*map(as_matrix, hidden), as_matrix(last, last=True)]
         self._networks = [
-            Network([(SPOT_SIDE, SPOT_SIDE)] * count, SHAPES, matrices, scratch)
+            Network([(side, side)] * count, shapes, matrices, scratch)
             for count in range(1, _BATCH + 1)
         ]
 
-    def verify(self, patches: list[Pixels]) -> Floats:
-        """See `Models.verify`."""
-        rows = []
-        for start in range(0, len(patches), _BATCH):
-            for odds, x, y, width, height in self._run(patches[start : start + _BATCH]).tolist():
-                odds -= WIDE_PENALTY * max(width - height, 0)
-                x, y = x * SPOT_OBJECT, y * SPOT_OBJECT
-                width, height = (
-                    SPOT_OBJECT * math.exp(min(max(s, -1), 1)) for s in (width, height)
-                )
-                rows.append((x, y, width, height, 0.5 + 0.5 * math.tanh(odds / 2)))
-        return np.array(rows).reshape(-1, 5)
-
-    def _run(self, patches: list[Pixels]) -> Floats:
+    def run(self, patches: Sequence[Pixels], part: slice) -> Floats:
+        """A row for each patch, whose contrast is normalised by that of its `part`."""
         network = self._networks[len(patches) - 1]
         for index, patch in enumerate(patches):
-            middle = patch[MIDDLE, MIDDLE]
+            middle = patch[part, part]
             mean, deviation = cv2.meanStdDev(middle.reshape(len(middle), -1))
-            network.load(index, patch, mean.item(), deviation.item() + CONTRAST_FLOOR)
+            gain = 1 / (deviation.item() + CONTRAST_FLOOR)
+            offset = -mean.item() * gain
+            network.load(index, cv2.addWeighted(patch, gain, patch, 0, offset, dtype=cv2.CV_32F))
         return network.run()
+
+
+class Verifier:
+    """Scores spots, corrects their boxes, and says which way a face points."""
+
+    def __init__(self, arrays: dict[str, Floats], scratch: Scratch | None = None) -> None:
+        scratch = scratch or Scratch()
+        self._spot = Branch(arrays, "verifier", SHAPES, SPOT_SIDE, scratch)
+        self._reads_context = "joint" in arrays
+        if self._reads_context:
+            self._context = Branch(arrays, "context", CONTEXT_SHAPES, CONTEXT_SIDE, scratch)
+            self._joint = arrays["joint"].astype(np.float32)
+            if self._joint.shape != (WIDTH - OUTPUTS, OUTPUTS):
+                raise InputError("the verifier's joint layer has the wrong shape")
+
+    def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
+        """See `Models.verify`."""
+        verdicts = []
+        for start in range(0, len(spots), _BATCH):
+            outputs = self._spot.run(spots[start : start + _BATCH], MIDDLE)
+            if self._reads_context:
+                outputs += self._context.run(contexts[start : start + _BATCH], slice(None))
+                outputs = outputs[:, :OUTPUTS] + outputs[:, OUTPUTS:].clip(0) @ self._joint
+            verdicts += [_verdict(*row) for row in outputs.tolist()]
+        return verdicts
+
+
+def _verdict(
+    face: float,
+    x: float,
+    y: float,
+    width: float,
+    height: float,
+    head: float = -math.inf,
+    yaw: float = 0.0,
+    pitch: float = 0.0,
+) -> Verdict:
+    face -= WIDE_PENALTY * max(width - height, 0)
+    width, height = (SPOT_OBJECT * math.exp(min(max(side, -1), 1)) for side in (width, height))
+    face, head = (0.5 + 0.5 * math.tanh(odds / 2) for odds in (face, head))
+    return Verdict(x * SPOT_OBJECT, y * SPOT_OBJECT, width, height, face, head, yaw, pitch)

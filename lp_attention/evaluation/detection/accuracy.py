@@ -13,12 +13,14 @@ import numpy as np
 
 from lp_attention.attention import Attention
 from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.detection.photo import search_photo
 from lp_attention.evaluation.detection.contestants import (
     Watcher,
     YuNet,
     boxes_of,
     glance_at,
     haar,
+    timed,
     watch,
 )
 from lp_attention.evaluation.detection.footage import HD, RATE, Footage, paste
@@ -44,6 +46,20 @@ def glance_recall(attention: Attention, footage: Footage, data: Path) -> Table:
         tallies[f"{OURS}, grey"].add(glance_at(attention.detector, grey), truth)
         tallies["YuNet-320"].add(peer.detect(photo), truth)
     return {name: {"recall": tally.summary()["recall"]} for name, tally in tallies.items()}
+
+
+def photo_recall(attention: Attention, footage: Footage, data: Path) -> Table:
+    """The search of whole photos that `detect` makes. Every face of 24 px or more counts."""
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    times: dict[str, list[float]] = defaultdict(list)
+    searches = {OURS: partial(glance_at, attention.detector, search=search_photo)}
+    peers = {f"YuNet-{width}": YuNet(data / "peers", width).detect for width in (320, 640)}
+    for photo, faces in footage.photos():
+        for name, search in (searches | peers).items():
+            found, spent = timed(partial(search, photo))
+            tallies[name].add(found, Truth(faces, faces[:, 2] >= 24))
+            times[name].append(spent)
+    return {name: tallies[name].summary() | {"cpu_ms": np.mean(times[name])} for name in tallies}
 
 
 def watch_recall(attention: Attention, footage: Footage, data: Path) -> Table:
@@ -75,13 +91,13 @@ def watch_recall(attention: Attention, footage: Footage, data: Path) -> Table:
 
 
 def empty_rooms(attention: Attention, footage: Footage, data: Path) -> Table:
-    """In how many of 100 rooms a face is confirmed at any moment of three seconds."""
+    """In how many of 100 rooms someone is confirmed at any moment of three seconds."""
     count, fooled = min(100, len(footage.rooms)), 0
     for index in range(count):
         attention.reset()
         frames = footage.filmed([footage.room(index)] * 3 * RATE)
-        fooled += any(attention.step(f, i / RATE).faces for i, f in enumerate(frames))
-    return {OURS: {"rooms": count, "with_a_face": fooled}}
+        fooled += any(attention.step(f, i / RATE).people for i, f in enumerate(frames))
+    return {OURS: {"rooms": count, "with_someone": fooled}}
 
 
 def time_to_confirm(attention: Attention, footage: Footage, data: Path) -> Table:
@@ -96,7 +112,10 @@ def time_to_confirm(attention: Attention, footage: Footage, data: Path) -> Table
             paste(scene := room.copy(), cutout, u, v, size)
             attention.reset()
             for i, frame in enumerate(footage.filmed([room] * lead + [scene] * 3 * RATE)):
-                if _holds(boxes_of(attention.step(frame, i / RATE)), u, v, size) and i >= lead:
+                if (
+                    _holds(boxes_of(attention.step(frame, i / RATE).faces), u, v, size)
+                    and i >= lead
+                ):
                     waits.append((i - lead + 1) / RATE)
                     break
         found = {"found": len(waits) / len(cutouts)}

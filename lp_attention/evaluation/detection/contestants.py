@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,17 +12,19 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from lp_attention.attention import Attention, Result
+from lp_attention.attention import Attention
 from lp_attention.core.arrays import Floats, Pixels
-from lp_attention.detection.candidates import Kind
+from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.detector import Detector
+from lp_attention.detection.photo import look_once
 from lp_attention.evaluation.detection.footage import RATE
+from lp_attention.media.video import VideoReader
+from lp_attention.people.face import Face
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import glance
-from lp_attention.retina.sampling import SampledCortex
 from lp_attention.training.faces.teacher import Teacher
 
 T = TypeVar("T")
+PhotoSearch = Callable[[Detector, Pixels, Camera], list[Candidate]]
 Watcher = Callable[[Sequence[Pixels]], tuple[Floats, list[float]]]
 """Gives the faces after a clip's last frame, and milliseconds of CPU for frames of it."""
 
@@ -32,12 +35,18 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), (time.process_time() - start) * 1e3
 
 
-def boxes_of(result: Result) -> Floats:
+def boxes_of(faces: Iterable[Face]) -> Floats:
     """Rows of centre x, centre y, width, height, score."""
-    rows = [
-        (f.x + f.width / 2, f.y + f.height / 2, f.width, f.height, f.score) for f in result.faces
-    ]
+    rows = [(f.x + f.width / 2, f.y + f.height / 2, f.width, f.height, f.score) for f in faces]
     return np.array(rows).reshape(-1, 5)
+
+
+def decoded_ahead(path: Path) -> Iterator[tuple[float, Pixels]]:
+    """A video's stamps and frames, in batches, so that the decoder is not charged to anyone."""
+    with VideoReader(path) as video:
+        frames = iter(video)
+        while batch := list(itertools.islice(frames, 200)):
+            yield from batch
 
 
 def watch(attention: Attention, frames: Iterable[Pixels]) -> tuple[Floats, list[float]]:
@@ -47,15 +56,13 @@ def watch(attention: Attention, frames: Iterable[Pixels]) -> tuple[Floats, list[
     for index, frame in enumerate(frames):
         result, spent = timed(partial(attention.step, frame, index / RATE))
         times.append(spent)
-    return boxes_of(result), times
+    return boxes_of(result.faces), times
 
 
-def glance_at(detector: Detector, photo: Pixels) -> Floats:
-    """The verified boxes of one look at the middle of a photo."""
-    camera = Camera.from_hfov(photo.shape[1], photo.shape[0], 70)
-    cortex = SampledCortex(photo, detector.grid, camera, glance(camera, detector.grid))
-    found = detector.search(cortex).candidates
-    return np.array([c[:5] for c in found if c.kind is Kind.VERIFIED]).reshape(-1, 5)
+def glance_at(detector: Detector, photo: Pixels, search: PhotoSearch = look_once) -> Floats:
+    """The verified boxes of one look at the middle of a photo, or of another search of it."""
+    found = search(detector, photo, Camera.from_hfov(photo.shape[1], photo.shape[0], 70))
+    return np.array([each[:5] for each in found]).reshape(-1, 5)
 
 
 class YuNet:
@@ -75,12 +82,13 @@ class YuNet:
 
     def cost(self, frames: Sequence[Pixels]) -> list[float]:
         """Milliseconds for each frame but the first, which warms the caches."""
-        return [timed(partial(self._run, frame))[1] for frame in frames][1:]
+        return [timed(partial(self.run, frame))[1] for frame in frames][1:]
 
     def __call__(self, frames: Sequence[Pixels]) -> tuple[Floats, list[float]]:
         return self.detect(frames[-1]), self.cost(frames[-3:])
 
-    def _run(self, frame: Pixels) -> None:
+    def run(self, frame: Pixels) -> None:
+        """The work that is timed."""
         height = -(-self._width * frame.shape[0] // frame.shape[1] // 32) * 32
         blob = cv2.dnn.blobFromImage(cv2.resize(frame, (self._width, height)))
         self._session.run(None, {"input": blob})

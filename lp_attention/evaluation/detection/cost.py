@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from lp_attention.core.arrays import Pixels
 from lp_attention.evaluation.detection.accuracy import OURS, Table
 from lp_attention.evaluation.detection.contestants import YuNet, timed, watch
 from lp_attention.evaluation.detection.footage import HD, RATE, Footage, paste
-from lp_attention.media.video import VideoReader
 from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
 
@@ -31,7 +30,7 @@ print(seconds, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 
 
 def loads(attention: Attention, footage: Footage, data: Path) -> Table:
-    """Milliseconds a frame by resolution, on video, in a crowd and on a moving head.
+    """Milliseconds a frame by resolution, in a still room, in a crowd and on a moving head.
 
     The ratios are to YuNet-320 on 720p frames, which is timed between the loads.
     """
@@ -54,9 +53,10 @@ def loads(attention: Attention, footage: Footage, data: Path) -> Table:
     for size in ((640, 480), HD, (1920, 1080), (3840, 2160)):
         clips = itertools.islice(footage.clips(size), 12)
         add("{}×{}".format(*size), (watch(attention, frames)[1] for frames, _ in clips))
-    for path in sorted((data / "video").glob("*.m*")):
-        with VideoReader(path) as video:
-            add(path.name, [watch(attention, _decoded_ahead(video))[1]])
+    add(
+        "still room",
+        (watch(attention, footage.filmed([footage.room(i)] * 90))[1] for i in range(8)),
+    )
     cutouts = list(itertools.islice(footage.cutouts(), 50))
     for count in (1, 50):
         add(f"crowd of {count}", [watch(attention, _crowd(footage, cutouts, count))[1]])
@@ -68,13 +68,6 @@ def start_up(attention: Attention, footage: Footage, data: Path) -> Table:
     """Seconds from import to the first result in a new process, and its peak memory."""
     seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", _START]).split())
     return {OURS: {"first_result_s": seconds, "peak_mb": kilobytes / 1024}}
-
-
-def _decoded_ahead(video: VideoReader) -> Iterator[Pixels]:
-    """Frames in batches, so that the decoder's own threads are not charged to the loop."""
-    frames = (frame for _, frame in video)
-    while batch := list(itertools.islice(frames, 200)):
-        yield from batch
 
 
 def _crowd(footage: Footage, cutouts: list[Pixels], count: int) -> list[Pixels]:

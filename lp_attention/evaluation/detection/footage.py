@@ -26,6 +26,7 @@ class Footage:
     def __init__(self, data: Path, every: int, seed: int) -> None:
         self.labels = dict(list(read_labels(data / "scenes" / "dev").items())[::every])
         self.rooms = [path for path in ImageFolder(data / "rooms").paths if is_held_out_room(path)]
+        self.every = every
         self.rng = np.random.default_rng(seed)
 
     def photos(self) -> Iterator[tuple[Pixels, Floats]]:
@@ -75,10 +76,23 @@ class Footage:
                     break
 
 
-def paste(frame: Pixels, cutout: Pixels, u: float, v: float, size: float) -> None:
-    """Put a cut-out into a frame, so that its face is `size` pixels across at (u, v)."""
+def paste(
+    frame: Pixels, cutout: Pixels, u: float, v: float, size: float, *, outline: bool = False
+) -> None:
+    """Put a cut-out into a frame, so that its face is `size` pixels across at (u, v).
+
+    With `outline`, only the shape of a head and shoulders is taken from it.
+    """
     side = round(size * _CUTOUT_FACES)
     patch = cv2.resize(cutout, (side, side), interpolation=cv2.INTER_AREA)
+    down, across = (np.indices((side, side)) - side / 2) / size
+    head, body = np.hypot(across / 0.62, (down + 0.08) / 0.85), np.hypot(across / 1.3, down - 1.65)
     x, y = round(u - side / 2), round(v - side / 2)
-    under = frame[max(y, 0) : y + side, max(x, 0) : x + side]
-    under[:] = patch[max(-y, 0) :, max(-x, 0) :][: under.shape[0], : under.shape[1]]
+    under = frame[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
+    part = (
+        slice(max(-y, 0), max(-y, 0) + len(under)),
+        slice(max(-x, 0), max(-x, 0) + under.shape[1]),
+    )
+    np.copyto(
+        under, patch[part], where=(np.minimum(head, body) < 1)[part][..., None] | (not outline)
+    )

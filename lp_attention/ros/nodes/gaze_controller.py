@@ -72,8 +72,7 @@ class GazeNode(BaseNode):
     def plan(self, camera: Camera, header: Any) -> Look:
         """The look for a frame that has just arrived."""
         self._read_motion()
-        stamp = seconds(header.stamp)
-        self._planned = self._following(self._gaze.plan(camera, stamp, self.now()), camera, stamp)
+        self._planned = self._gaze.plan(camera, seconds(header.stamp), self.now())
         return self._planned
 
     def observe(self, findings: Findings, camera: Camera | None, header: Any) -> None:
@@ -81,9 +80,7 @@ class GazeNode(BaseNode):
         began, now, stamp, gaze = time.monotonic(), self.now(), seconds(header.stamp), self._gaze
         self._optical = header.frame_id
         gaze.observe(findings, camera, stamp, now)
-        look = self._planned or self._following(
-            gaze.plan_next(camera), gaze.camera, stamp + self._meter.period
-        )
+        look = self._planned or gaze.plan_next(camera)
         planning = camera is not None and not self._in_process
         self._outputs.publish_look(look, gaze.camera, header, plan=planning)
         self._link.steer(now)
@@ -146,16 +143,6 @@ class GazeNode(BaseNode):
             "head lag (s)": round(status.lag, 3),
         }
         return Health(" ".join([*problems, self._link.problem()]).strip(), values)
-
-    def _following(self, look: Look, camera: Camera, stamp: float) -> Look:
-        """Give idle spots to the faces that gaze would skip: `candidates` promises every face."""
-        room, checked = self.settings.retina.spots - len(look.spots), {s.tag for s in look.spots}
-        extra = [
-            face.spot()
-            for face in sorted(self._gaze.faces(camera, stamp), key=lambda face: face.checked)
-            if face.tag not in checked and not look.verify_proposals
-        ]
-        return look._replace(spots=(*look.spots, *extra[:room]))
 
     def _on_context(self, message: Any) -> None:
         note, self._noted_at = Context.read(message.data), time.monotonic()

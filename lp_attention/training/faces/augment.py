@@ -9,37 +9,58 @@ import cv2
 import numpy as np
 import torch
 
-from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices, Mask, Pixels
 from lp_attention.retina.camera import Axes
 from lp_attention.retina.sampling import sample_patch
-from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, PORTRAITS, SCENES, Corpus
+from lp_attention.training.faces.corpus import Corpus
+from lp_attention.training.faces.sources import Role
 from lp_attention.training.faces.teacher import SURE_SCORE
 
-_SHARES = 0.5, 0.17, 0.33
-"""Of the faces drawn: from labelled scenes, other photos of people, and portraits."""
+_SHARES = {
+    Role.SCENES: 0.42,
+    Role.HEADS: 0.14,
+    Role.PEOPLE: 0.18,
+    Role.PORTRAITS: 0.19,
+    Role.POSES: 0.07,
+}
+"""Of the faces that are drawn."""
 _LUMA = torch.tensor([0.114, 0.587, 0.299])
 
 
+class Pool:
+    """Labels of a corpus, which are drawn the more often the lower they score."""
+
+    def __init__(self, weights: Floats, rng: np.random.Generator) -> None:
+        self._weights, self._rng = weights, rng
+        self._hardness = np.full_like(weights, 0.1)
+        self._cumulative = np.cumsum(weights)
+
+    def draw(self, count: int) -> Indices:
+        """Indices into the corpus's labels."""
+        return np.searchsorted(self._cumulative, self._rng.random(count) * self._cumulative[-1])
+
+    def rate(self, drawn: Indices, scores: Floats) -> None:
+        """Note how well the network did on them."""
+        self._hardness[drawn] += 0.3 * (1 - scores - self._hardness[drawn])
+        if self._rng.random() < 0.01:
+            # The cap keeps faces that nobody could make out from taking over.
+            self._cumulative = np.cumsum(self._weights * (0.1 + np.minimum(self._hardness, 0.35)))
+
+
 class Cutter:
-    """Draws faces from a corpus and cuts patches from its photos."""
+    """Cuts patches from a corpus's photos. `heads` are those that show no sure face."""
 
     def __init__(self, corpus: Corpus, seed: int, *, smallest_face: float) -> None:
         self.corpus = corpus
         self.rng, self.random = np.random.default_rng(seed), random.Random(seed)
-        self._weights = _face_weights(corpus, smallest_face)
-        self._hardness = np.full_like(self._weights, 0.1)
-        self._cumulative = np.cumsum(self._weights)
-
-    def faces(self, count: int) -> Indices:
-        """Indices into the corpus's boxes."""
-        return np.searchsorted(self._cumulative, self.rng.random(count) * self._cumulative[-1])
-
-    def rate(self, faces: Indices, scores: Floats) -> None:
-        """From now on, draw faces more often the lower they score."""
-        self._hardness[faces] += 0.3 * (1 - scores - self._hardness[faces])
-        if self.random.random() < 0.01:
-            # The cap keeps faces that nobody could make out from taking over.
-            self._cumulative = np.cumsum(self._weights * (0.1 + np.minimum(self._hardness, 0.35)))
+        is_face = corpus.labels["face"] >= SURE_SCORE
+        faces = _weights(corpus, is_face, smallest_face)
+        role = corpus.role[corpus.photo_of_label]
+        for each in Role:
+            faces[role == each] *= _SHARES.get(each, 0) / max(faces[role == each].sum(), 1e-9)
+        heads = _weights(corpus, corpus.labels["head"] & ~is_face, 0.75 * smallest_face)
+        self.faces, self.heads = Pool(faces, self.rng), Pool(heads, self.rng)
+        self.has_heads = bool(heads.any())
 
     def pose(self, pitch: float, *, turn: float = 0.0, lying: float = 0.0) -> Axes:
         """A patch's axes, with random roll, stretch and mirroring.
@@ -58,54 +79,32 @@ class Cutter:
         cos, sin = math.cos(angle), math.sin(angle)
         return across * cos, -across * sin, down * sin, down * cos
 
-    def cut(self, photo: int, u: float, v: float, axes: Axes, side: int, blur: float) -> Pixels:
-        """A BGR patch, whose detail is `blur` cells wide."""
-        coarse = round(side / blur)
-        a, b, c, d = (axis * side / coarse for axis in axes)
-        sparse = self.random.random() < 0.4
-        patch = sample_patch(self.corpus.photos[photo], u, v, (a, b, c, d), coarse, sparse=sparse)
-        if coarse != side:
-            patch = cv2.resize(patch, (side, side))
-        if self.random.random() < 0.08:
-            length = self.random.randint(2, 4)
-            patch = cv2.blur(patch, (length, 1) if self.random.random() < 0.7 else (1, length))
+    def cut(self, photo: int, u: float, v: float, axes: Axes, side: int) -> Pixels:
+        """A BGR patch."""
+        sparse = self.random.random() < 0.5
+        patch = sample_patch(self.corpus.photos[photo], u, v, axes, side, sparse=sparse)
         return patch if patch.ndim == 3 else cv2.cvtColor(patch, cv2.COLOR_GRAY2BGR)
 
-    def occlude(self, patch: Pixels, x: float, y: float, size: float) -> None:
-        """Sometimes draw a mask, dark glasses or an obstacle on a face at x, y of the patch."""
-        rand = self.random
-        choice = rand.random()
-        if choice > 0.12:
-            return
-        if choice < 0.04:
-            blobs, level = [(0.0, 0.3, 0.4, 0.25)], rand.choice((30, 200, 230))
-        elif choice < 0.06:
-            blobs, level = [(side, -0.12, 0.16, 0.1) for side in (-0.19, 0.19)], 25
-        else:
-            angle = rand.uniform(0, math.tau)
-            reach = rand.uniform(0.2, 0.45), rand.uniform(0.2, 0.45)
-            blobs, level = (
-                [(0.6 * math.cos(angle), 0.6 * math.sin(angle), *reach)],
-                rand.randrange(256),
-            )
-        colour = [level + rand.uniform(-25, 25) for _ in range(3)]
-        for dx, dy, across, down in blobs:
-            centre = round(x + dx * size - 0.5), round(y + dy * size - 0.5)
-            radii = round(across * size), round(down * size)
-            cv2.ellipse(patch, centre, radii, 0, 0, 360, colour, -1, cv2.LINE_AA)
+    def blurred(self, patch: Pixels, detail: float) -> Pixels:
+        """A patch whose detail is so many cells wide, and which is sometimes smeared."""
+        side, rand = len(patch), self.random
+        if (coarse := round(side / detail)) != side:
+            patch = cv2.resize(cv2.resize(patch, (coarse, coarse)), (side, side))
+        if rand.random() < 0.1:
+            length = rand.choice((3, 3, 5))
+            patch = cv2.blur(patch, (length, 1) if rand.random() < 0.7 else (1, length))
+        return patch
 
 
 class Lighting:
-    """Random exposure, back-light, colour balance, grey cameras and noise, a batch at a time."""
+    """Random exposure, colour balance, grey cameras and noise, a batch at a time."""
 
-    def __init__(self, count: int, side: int) -> None:
-        self._noise = torch.randn(8 * count, side, side, 3)
-        axis = torch.linspace(-1, 1, side)
-        self._middle = torch.exp(-(((axis[:, None] ** 2 + axis**2) / 0.4) ** 2))[..., None]
-        self._across = axis[:, None].expand(side, side, 1)
+    def __init__(self, count: int, rows: int, columns: int) -> None:
+        self._noise = torch.randn(8 * count, rows, columns, 3)
+        self._across = torch.linspace(-1, 1, columns)[:, None].expand(rows, columns, 1)
 
     def __call__(self, patches: Pixels) -> torch.Tensor:
-        """Patches (N, side, side, 3) of uint8 become floats from 0 to 255."""
+        """Patches (N, rows, columns, 3) of uint8 become floats from 0 to 255."""
         count = len(patches)
 
         def sometimes(share: float, low: float, high: float) -> torch.Tensor:
@@ -118,27 +117,18 @@ class Lighting:
         cast = (torch.randn(count, 1, 1, 3) * sometimes(0.6, 0, 0.14) * (saturation > 0)).exp()
         mixing = (saturation * torch.eye(3) + (1 - saturation) * _LUMA[:, None]) * cast
         x = (x.flatten(1, 2) @ mixing[:, 0]).view_as(x)
-        shade = 1 - sometimes(0.12, 0, 0.65) * self._middle
-        shade = shade * (1 + sometimes(0.2, -0.6, 0.6) * self._across)
+        shade = 1 + sometimes(0.2, -0.6, 0.6) * self._across
         x.mul_(shade * (255 * sometimes(0.6, -0.9, 0.35).exp())).add_(sometimes(0.3, -10, 50))
         start = int(torch.randint(len(self._noise) - count, ()))
         x.addcmul_(self._noise[start : start + count], sometimes(0.5, 0, 2.2) ** 2)
         return x.clamp_(0, 255)
 
 
-def _face_weights(corpus: Corpus, smallest: float) -> Floats:
-    """How often each box is drawn. Crowds and large sets of portraits count less for each face."""
-    photo, boxes = corpus.photo_of_box, corpus.all_boxes
-    size, source = np.sqrt(boxes[:, 2] * boxes[:, 3]), corpus.source[photo]
-    usable = (size >= smallest) & (boxes[:, 4] >= SURE_SCORE) & ~corpus.held_out[photo]
-    usable &= source != BACKGROUNDS
-    weights = usable * np.minimum(size / 28, 1) ** 2
+def _weights(corpus: Corpus, wanted: Mask, smallest: float) -> Floats:
+    """How often each label is drawn. Crowds and large folders count less for each of theirs."""
+    photo, boxes = corpus.photo_of_label, corpus.labels["box"]
+    size, folder = np.sqrt(boxes[:, 2] * boxes[:, 3]), corpus.folder[photo]
+    usable = wanted & (size >= smallest) & ~corpus.held_out[photo]
+    weights = usable * np.minimum(size.astype(float) / (1.5 * smallest), 1) ** 2
     weights /= np.maximum(np.bincount(photo, usable)[photo], 1) ** 0.3
-    portraits = source >= PORTRAITS
-    # Tight crops show little of real surroundings, and nothing but one face.
-    area = np.array([p.shape[0] * p.shape[1] for p in corpus.photos])[photo]
-    weights[portraits] *= np.minimum(area / size.clip(1) ** 2 / 16, 2)[portraits]
-    weights /= np.maximum(np.bincount(source, usable)[source], 1) ** 0.7
-    for part, share in zip((source == SCENES, source == PEOPLE, portraits), _SHARES):
-        weights[part] *= share / max(weights[part].sum(), 1e-9)
-    return weights
+    return weights / np.maximum(np.bincount(folder, usable)[folder], 1) ** 0.6

@@ -1,108 +1,109 @@
-"""Training the bank's canonical models: upright for the fovea, and turned for the rings."""
+"""Training the bank's canonical models: upright for fovea and windows, and turned for the rings."""
 
 from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from lp_attention.core.arrays import Floats
-from lp_attention.detection.learned.bank import CONTRAST, OBJECT_CELLS, SHAPES, STRIDE
+from lp_attention.detection.learned.bank import OBJECT_CELLS, SHAPES, STRIDE, input_levels
 from lp_attention.detection.learned.steering import steering
-from lp_attention.retina.cortex import OUTSIDE
+from lp_attention.training.faces import painting
 from lp_attention.training.faces.augment import Cutter, Lighting
-from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, ROOMS, SCENES, Corpus
-from lp_attention.training.faces.fitting import convolve, fit, kernel
+from lp_attention.training.faces.corpus import Corpus
+from lp_attention.training.faces.fitting import Stack, convolve, echoed, fit
+from lp_attention.training.faces.sources import Role
 from lp_attention.training.faces.teacher import SURE_SCORE
 
+GAMMA = 0.6
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = (3, 15, 15, 15, 15, 15)
-_BATCH, _SIDE, _MOST_FACES = 128, 40, 12
+_BATCH, _SIDE, _MOST_FACES = 128, 40, 16
 _SMALLEST, _LARGEST = 5.0, 16.0
-_PLACES = {SCENES: 10, ROOMS: 10, BACKGROUNDS: 1, PEOPLE: 1}
-"""How often a photo of each source lends a random place."""
+_PLACES = {Role.SCENES: 8, Role.ROOMS: 20, Role.HEADS: 1, Role.BACKGROUNDS: 2, Role.PEOPLE: 1}
+"""How often a photo of each role lends a random place."""
 
 
-class BankNetwork(torch.nn.Module):
+class BankNetwork(Stack):
     """Five steerable layers, then a score and a square for each location."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.kernels = torch.nn.ParameterList(
-            kernel(steering(side, 0.0).shape[1], inputs, outputs, in_use=side**2)
-            for (side, _), inputs, outputs in zip(SHAPES, CHANNELS, CHANNELS[1:])
-        )
-        self.biases = torch.nn.ParameterList(torch.zeros(count) for count in CHANNELS[1:])
-        self.head = torch.nn.Linear(CHANNELS[-1], 4)
-        self.head.bias.data[0] = -3
+        super().__init__([steering(side, 0.0).shape[1] for side, _ in SHAPES], CHANNELS, 4)
+        self.last_bias.data[0] = -3
 
     def forward(self, patches: torch.Tensor, turns: list[float]) -> torch.Tensor:
         """Outputs (N, rows, columns, 4) for patches whose lattice is turned, in each layer."""
-        x = ((patches - OUTSIDE) / CONTRAST).bfloat16().permute(0, 3, 1, 2)
-        for (side, stride), knots, bias, turn in zip(SHAPES, self.kernels, self.biases, turns):
+        x = input_levels(patches, GAMMA).permute(0, 3, 1, 2)
+        for (side, stride), (knots, bias), turn in zip(SHAPES, self.layers(), turns):
             blend = torch.from_numpy(steering(side, turn)).float()
-            taps = (blend @ knots.view(blend.shape[1], -1)).view(side**2, -1, len(bias))
-            x = (convolve(x, taps, stride) + bias.bfloat16()[:, None, None]).relu_()
-        return self.head(x.permute(0, 2, 3, 1).float())
-
-    def export(self, part: str) -> dict[str, Floats]:
-        """The arrays of a model file."""
-        kernels = [k.view(-1, *pair) for k, *pair in zip(self.kernels, CHANNELS, CHANNELS[1:])]
-        layers = [*zip(kernels, self.biases), (self.head.weight.T[None], self.head.bias)]
-        return {
-            f"{part}.{index}.{name}": array.detach().numpy()
-            for index, layer in enumerate(layers)
-            for name, array in zip(("kernel", "bias"), layer)
-        }
+            x = convolve(x, torch.tensordot(blend, knots, 1), bias, stride).relu_()
+        return x.permute(0, 2, 3, 1) @ self.last + self.last_bias
 
 
 def train_bank(
-    corpus: Corpus, part: Literal["fovea", "rings"], steps: int, work: Path, seed: int
+    corpus: Corpus, part: str, start: dict[str, Floats], steps: int, work: Path, seed: int
 ) -> dict[str, Floats]:
-    """Train the model of one part of the retina, and return its arrays."""
+    """Train the model of `fovea`, `rings` or `heads` on from `start`, and return its arrays."""
     torch.manual_seed(seed)
-    network, lighting = BankNetwork(), Lighting(_BATCH, _SIDE)
+    network, lighting = BankNetwork(), Lighting(_BATCH, _SIDE, _SIDE)
+    for name in ("fovea", part):
+        network.start_from(start, name)
     cutter = Cutter(corpus, seed, smallest_face=12)
     # Faces that are drawn come with their surroundings; these add places far from any face.
-    shares = np.select([corpus.source == source for source in _PLACES], list(_PLACES.values()))
+    shares = np.select([corpus.role == role for role in _PLACES], list(_PLACES.values()))
     places = np.repeat(np.arange(len(shares)), shares * ~corpus.held_out)
 
-    def loss() -> torch.Tensor:
-        rand = cutter.random
+    def make_batch() -> tuple[Floats, Floats, float]:
         turn = rand.uniform(0, math.pi / 2) if part == "rings" else 0.0
-        patches, faces = _batch(cutter, places, turn)
+        return *_batch(cutter, places, turn, heads=part == "heads"), turn
+
+    rand, batches = cutter.random, echoed(make_batch, 3)
+
+    def loss() -> torch.Tensor:
+        patches, faces, turn = next(batches)
         # A ring's layers each take the angle of their own wedge, not quite that of the face.
         turns = [turn + (turn and rand.uniform(-0.2, 0.2)) for _ in SHAPES]
         return _loss(network(lighting(patches), turns), torch.from_numpy(faces), turn)
 
-    fit(network, loss, steps, work / f"{part}.pt", rate=6e-3)
+    rate = 2.5e-3 if part == "heads" else 1e-3
+    fit(network, loss, steps, work / f"{part}.pt", rate=rate if start else 6e-3)
     return network.export(part)
 
 
-def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]:
-    """Patches, and their faces as x, y from the middle and size in cells, and label score."""
+def _batch(cutter: Cutter, places: Floats, turn: float, *, heads: bool) -> tuple[Floats, Floats]:
+    """Patches, and their labels as x, y from the middle and size in cells, and whether sure."""
     corpus, rand = cutter.corpus, cutter.random
     patches = np.empty((_BATCH, _SIDE, _SIDE, 3), np.uint8)
     faces = np.zeros((_BATCH, _MOST_FACES, 4), np.float32)
-    for row, box in enumerate(cutter.faces(_BATCH)):
+    drawn = cutter.faces.draw(_BATCH)
+    if heads and cutter.has_heads:
+        drawn[::5] = cutter.heads.draw(len(drawn[::5]))
+    for row, label in enumerate(drawn):
         if row % 5 < 3:
-            photo = corpus.photo_of_box[box]
-            u, v, width, height, _ = corpus.all_boxes[box].tolist()
+            photo = corpus.photo_of_label[label]
+            u, v, width, height = corpus.labels["box"][label].tolist()
             # One in ten is too large, so that parts of faces are learnt as background.
-            cells = _SMALLEST * (_LARGEST / _SMALLEST) ** rand.random() if row % 10 else 40
-            pitch = math.sqrt(width * height) / cells
-            u, v = u + rand.uniform(-14, 14) * pitch, v + rand.uniform(-14, 14) * pitch
+            cells = _SMALLEST * (_LARGEST / _SMALLEST) ** rand.random() if row % 10 != 1 else 40
+            pitch, x, y = math.sqrt(width * height) / cells, *cutter.rng.uniform(-15, 15, 2)
         else:
-            photo = rand.choice(places)
+            photo, cells, x, y = rand.choice(places), 0, 0, 0
             height, width = corpus.photos[photo].shape[:2]
             u, v, pitch = rand.random() * width, rand.random() * height, 2 ** rand.uniform(0, 3.3)
         a, b, c, d = axes = cutter.pose(pitch, turn=turn)
-        blur = 1 if rand.random() < 0.8 else rand.uniform(1, 1.5)
-        patches[row] = cutter.cut(photo, u, v, axes, _SIDE, blur)
+        u, v = u - a * x - b * y, v - c * x - d * y
+        patch = cutter.cut(photo, u, v, axes, _SIDE)
+        place = painting.Place(_SIDE / 2 + x, _SIDE / 2 + y, cells)
+        if heads and row % 5 == 2 and rand.random() < 0.45:
+            painting.turn_away(patch, place, rand)
+        elif heads and row % 10 == 5:
+            painting.lighten_hair(patch, place, rand)
+        if rand.random() < 0.2:
+            patch = painting.shade(patch, place, rand, person=cells > 0 and not turn)
+        patches[row] = cutter.blurred(patch, 1 if rand.random() < 0.8 else rand.uniform(1, 1.5))
         if len(corpus.squares[photo]):
             area = a * d - b * c
             to_cells = np.array(
@@ -110,18 +111,19 @@ def _batch(cutter: Cutter, places: Floats, turn: float) -> tuple[Floats, Floats]
             )
             near = (corpus.squares[photo] - (u, v, 0)) @ to_cells
             kept = np.flatnonzero((np.abs(near[:, :2]).max(axis=1) < 28) & (near[:, 2] > 3.5))
-            kept = kept[:_MOST_FACES]
+            kept, labels = kept[:_MOST_FACES], corpus.labels_of[photo]
             faces[row, : len(kept), :3] = near[kept]
-            faces[row, : len(kept), 3] = corpus.boxes[photo][kept, 4]
-    return patches, faces
+            sure = labels["head"] if heads else labels["face"] >= SURE_SCORE
+            faces[row, : len(kept), 3] = sure[kept]
+    return patches, faces[:, : max(1, int((faces[..., 2] > 0).sum(axis=1).max()))]
 
 
 def _loss(outputs: torch.Tensor, faces: torch.Tensor, turn: float) -> torch.Tensor:
     centres = torch.arange(STRIDE / 2, _SIDE, STRIDE) - _SIDE / 2
-    x, y, size, score = (column[..., None, None] for column in faces.unbind(2))
+    x, y, size, sure = (column[..., None, None] for column in faces.unbind(2))
     dx, dy = torch.broadcast_tensors(x - centres, y - centres[:, None])  # type: ignore[no-untyped-call]
     distance = torch.maximum(dx.abs(), dy.abs())
-    in_range = (size >= _SMALLEST) & (size <= _LARGEST) & (score >= SURE_SCORE)
+    in_range = (size >= _SMALLEST) & (size <= _LARGEST) & (sure > 0)
     owned = in_range & (distance <= (0.22 * size).clamp(min=2.4))
     near = (size > 3.5) & (size < 26) & (distance < 0.4 * size + 2)
     positive, owner = owned.max(dim=1)

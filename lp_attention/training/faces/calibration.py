@@ -6,44 +6,63 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
-from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.learned.bank import Bank
-from lp_attention.detection.learned.verifier import SHAPES, Verifier
-from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE
-from lp_attention.retina.sampling import sample_patch
+from lp_attention.detection.learned.verifier import FACE, HEAD, SHAPES, Verifier
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.look import Look, Spot, context_patch, spot_patch
+from lp_attention.retina.sampling import SampledCortex
 from lp_attention.training.faces.corpus import Corpus
 from lp_attention.training.faces.labels import MATCH_IOU, TOUCH_IOU, overlaps, squares
 from lp_attention.training.faces.mining import scan
+from lp_attention.training.faces.sources import Role
 
 _PROPOSALS = 40
+_ROOM_WEIGHT = 30.0
+"""A robot sees far more furniture than faces, so each mistake in a room counts this many times."""
 
 
 def calibrate(corpus: Corpus, bank: Bank, arrays: dict[str, Floats]) -> dict[str, Floats]:
-    """The verifier's last layer, with Platt's scaling folded in."""
-    odds, is_face = held_out_verdicts(corpus, bank, Verifier(arrays))
-    sign = np.where(is_face, -1, 1)
-    gain, offset = minimize(lambda p: np.logaddexp(0, sign * (p[0] * odds + p[1])).mean(), [1, 0]).x
-    names = [f"verifier.{len(SHAPES)}.{part}" for part in ("kernel", "bias")]
-    head = kernel, bias = [arrays[name].copy() for name in names]
-    kernel[..., 0] *= gain
-    bias[0] = gain * bias[0] + offset
-    return dict(zip(names, head))
+    """The verifier's last layers, with Platt's scaling of the face's and the head's odds."""
+    odds, on_label, role = held_out_verdicts(corpus, bank, Verifier(arrays))
+    last = [f"{branch}.{len(SHAPES)}" for branch in ("verifier", "context")]
+    names = ["joint", *(f"{layer}.{part}" for layer in last for part in ("kernel", "bias"))]
+    scaled = {name: arrays[name].copy() for name in names}
+    for column, (output, labelled) in enumerate([(FACE, Role.SCENES), (HEAD, Role.HEADS)]):
+        if (role == labelled).any():
+            weights = (role == labelled) + _ROOM_WEIGHT * (role == Role.ROOMS)
+            gain, offset = _platt(odds[:, column], on_label, weights)
+            for array in scaled.values():
+                array[..., output] *= gain
+            scaled[f"{last[0]}.bias"][output] += offset
+    return scaled
 
 
-def held_out_verdicts(corpus: Corpus, bank: Bank, verifier: Verifier) -> tuple[Floats, Floats]:
-    """The log-odds of each of the best proposals in the held-out photos, and if it is a face."""
-    odds, is_face = [], []
+def held_out_verdicts(corpus: Corpus, bank: Bank, verifier: Verifier) -> tuple[Floats, ...]:
+    """Of the best proposals in the held-out photos: the log-odds of a face and of a head, whether
+    they are on a label, and their photo's role."""
+    odds, on_label, roles = [], [], []
     for index in np.flatnonzero(corpus.held_out):
-        photo, faces = corpus.photos[index], corpus.squares[index]
-        places = squares(scan(bank, photo, 2.0, _PROPOSALS))
-        scores = verifier.verify([_spot(photo, *place) for place in places])[:, 4]
-        overlap = overlaps(places, faces).max(axis=1, initial=0)
+        photo = corpus.photos[index]
+        camera = Camera.from_hfov(photo.shape[1], photo.shape[0], 70)
+        read = SampledCortex(photo, bank.grid, camera, Look(0, 0, 1)).patch
+        places = squares(scan(bank, photo, 3.0, _PROPOSALS))
+        overlap = overlaps(places, corpus.squares[index]).max(axis=1, initial=0)
         clear = (overlap >= MATCH_IOU) | (overlap < TOUCH_IOU)
-        odds.append(logit(scores[clear].clip(1e-9, 1 - 1e-9)))
-        is_face.append(overlap[clear] >= MATCH_IOU)
-    return np.concatenate(odds), np.concatenate(is_face)
+        spots = [Spot(*place) for place in places[clear].tolist()]
+        patches = [read(*spot_patch(spot)) for spot in spots]
+        verdicts = verifier.verify(patches, [read(*context_patch(s, camera)) for s in spots])
+        odds += [(verdict.score, verdict.head) for verdict in verdicts]
+        on_label += (overlap[clear] >= MATCH_IOU).tolist()
+        roles += [corpus.role[index]] * len(spots)
+    return logit(np.clip(odds, 1e-9, 1 - 1e-9)), np.array(on_label), np.array(roles)
 
 
-def _spot(photo: Pixels, u: float, v: float, size: float) -> Pixels:
-    pitch = size / SPOT_OBJECT
-    return sample_patch(photo, u, v, (pitch, 0, 0, pitch), SPOT_SIDE)
+def _platt(odds: Floats, truth: Floats, weights: Floats) -> Floats:
+    """The gain and offset of the odds under which the truth is likeliest."""
+    sign = np.where(truth, -1, 1)
+
+    def surprise(line: Floats) -> float:
+        return np.average(np.logaddexp(0, sign * (line[0] * odds + line[1])), weights=weights)
+
+    return minimize(surprise, [1, 0], bounds=[(0.2, 5), (-10, 10)]).x

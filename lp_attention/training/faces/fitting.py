@@ -2,15 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from tqdm import tqdm
 
+from lp_attention.core.arrays import Floats
 from lp_attention.core.files import replacing
 
-_CHECKPOINT_STEPS = 2000
+_CHECKPOINT_STEPS = 500
+_ECHO_STEPS = 25
+Batch = TypeVar("Batch")
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose steps are made orthogonal. PyTorch's own is slow without bfloat16 hardware."""
+
+    def __init__(self, matrices: list[torch.nn.Parameter], decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "decay": decay})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            x = matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.05), 0.95)
+            x /= x.norm() + 1e-12
+            # Newton-Schulz steps bring every singular value near 1.
+            for _ in range(5):
+                gram = x.T @ x
+                x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
+            matrix.mul_(1 - group["lr"] * group["decay"])
+            matrix.sub_(x, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
 
 
 def fit(
@@ -23,10 +48,10 @@ def fit(
 ) -> None:
     """Train with Muon on the hidden matrices and AdamW on the rest; resume from `checkpoint`."""
     named = dict(network.named_parameters())
-    hidden = [named.pop(name) for name in list(named) if name.startswith("kernels.")]
+    hidden = [named.pop(name) for name in list(named) if "kernels." in name]
     rates = rate, 0.75 * rate
     optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(hidden, rates[0], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        Muon(hidden, decay=0.05),
         torch.optim.AdamW(named.values(), rates[1], weight_decay=0, fused=True),
     ]
     parts, done = [network, *optimisers], 0
@@ -52,19 +77,56 @@ def fit(
     network.eval()
 
 
-def kernel(
-    taps: int, inputs: int, outputs: int, *, in_use: int | None = None
-) -> torch.nn.Parameter:
-    """A (taps · inputs, outputs) matrix with He's initialisation."""
-    scale = (2 / ((in_use or taps) * inputs)) ** 0.5
-    return torch.nn.Parameter(torch.randn(taps * inputs, outputs) * scale)
+def echoed(make_batch: Callable[[], Batch], times: int) -> Iterator[Batch]:
+    """Batches that each come so many `times`, some steps apart: cutting them costs most."""
+    while True:
+        batches = [make_batch() for _ in range(_ECHO_STEPS)]
+        yield from batches * times
 
 
-def convolve(x: torch.Tensor, taps: torch.Tensor, stride: int) -> torch.Tensor:
+class Stack(torch.nn.Module):
+    """The weights of one network of a model file: hidden layers, and a last one without ReLU."""
+
+    def __init__(self, taps: Sequence[int], channels: Sequence[int], outputs: int) -> None:
+        super().__init__()
+        self.kernels = torch.nn.ParameterList(
+            torch.randn(count * inputs, width) * (2 / (count * inputs)) ** 0.5
+            for count, inputs, width in zip(taps, channels, channels[1:])
+        )
+        self.biases = torch.nn.ParameterList(torch.zeros(width) for width in channels[1:])
+        self.last = torch.nn.Parameter(torch.randn(channels[-1], outputs) * 0.05)
+        self.last_bias = torch.nn.Parameter(torch.zeros(outputs))
+        self._taps = [*taps, 1]
+
+    def layers(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """Each layer's kernel (taps, inputs, outputs) and bias."""
+        kernels = [k.unflatten(0, (n, -1)) for k, n in zip([*self.kernels, self.last], self._taps)]
+        return list(zip(kernels, [*self.biases, self.last_bias]))
+
+    def export(self, name: str) -> dict[str, Floats]:
+        """The arrays of a model file."""
+        return {key: tensor.detach().numpy() for key, tensor in self._named(name)}
+
+    def start_from(self, arrays: dict[str, Floats], name: str) -> None:
+        """Take over the layers of a model file that fit. Further outputs keep their values."""
+        for key, tensor in self._named(name):
+            if key in arrays and arrays[key].shape[:-1] == tensor.shape[:-1]:
+                stored = torch.from_numpy(arrays[key]).float()
+                tensor.data[..., : stored.shape[-1]] = stored
+
+    def _named(self, name: str) -> list[tuple[str, torch.Tensor]]:
+        return [
+            (f"{name}.{index}.{part}", tensor)
+            for index, layer in enumerate(self.layers())
+            for part, tensor in zip(("kernel", "bias"), layer)
+        ]
+
+
+def convolve(x: torch.Tensor, taps: torch.Tensor, bias: torch.Tensor, stride: int) -> torch.Tensor:
     """Apply a (side², inputs, outputs) kernel, padded as `detection.learned.network` pads it."""
     side = round(len(taps) ** 0.5)
     weights = taps.reshape(side, side, *taps.shape[1:]).permute(3, 2, 0, 1)
     if side == 4:
         x = torch.nn.functional.pad(x, (0, 2, 0, 2))
-    weights = weights.to(x.dtype).contiguous(memory_format=torch.channels_last)
-    return torch.nn.functional.conv2d(x, weights, None, stride, side % 2)
+    weights = weights.contiguous(memory_format=torch.channels_last)
+    return torch.nn.functional.conv2d(x, weights, bias, stride, side % 2)

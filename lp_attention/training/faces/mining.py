@@ -1,4 +1,4 @@
-"""Hard negatives: what the bank proposes, through the real retina, where there is no face."""
+"""Hard negatives: what the bank proposes, through the real retina, where there is no head."""
 
 from __future__ import annotations
 
@@ -12,19 +12,26 @@ from lp_attention.core.files import replacing
 from lp_attention.detection.boxes import strongest
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import Look, glance
-from lp_attention.retina.sampling import SampledCortex
-from lp_attention.training.faces.corpus import BACKGROUNDS, PEOPLE, ROOMS, SCENES, Corpus
+from lp_attention.retina.grid import WINDOW_SIDE
+from lp_attention.retina.look import Look
+from lp_attention.retina.sampling import SampledCortex, sample_patch
+from lp_attention.training.faces.corpus import Corpus
 from lp_attention.training.faces.labels import overlaps, squares
+from lp_attention.training.faces.sources import Role
 
-_PER_PHOTO = {SCENES: 300, ROOMS: 200, BACKGROUNDS: 40, PEOPLE: 40}
-_PER_PORTRAIT = 8
+_PER_PHOTO = {
+    Role.SCENES: 150,
+    Role.ROOMS: 300,
+    Role.HEADS: 40,
+    Role.BACKGROUNDS: 40,
+    Role.PEOPLE: 24,
+}
 _NOT_A_FACE_IOU = 0.17
 _SMALLEST = 14
 
 
 def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
-    """The best proposals from foveae that tile a photo, as x, y, width, height, score in pixels."""
+    """The best proposals from foveae and windows that tile a photo: x, y, width, height, score."""
     camera = Camera.from_hfov(photo.shape[1], photo.shape[0], 70)
     span = bank.grid.fovea * pitch
     across, down = (
@@ -33,18 +40,20 @@ def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
         for count in [int(np.ceil(side / span))]
     )
     looks = [Look(u, v, pitch, search_periphery=False) for u in across for v in down]
-    if len(looks) > 2:
-        looks.append(glance(camera, bank.grid))
     found = [
         bank.propose(SampledCortex(photo, bank.grid, camera, look), -3.5) * (*[look.pitch] * 4, 1)
         + (look.u, look.v, 0, 0, 0)
         for look in looks
     ]
+    for look in looks[:: 1 + (len(looks) > 4)]:
+        coarse = 2 * pitch
+        window = sample_patch(photo, look.u, look.v, (coarse, 0, 0, coarse), WINDOW_SIDE)
+        found.append(bank.propose_in(window, -3.0) * (*[coarse] * 4, 1) + (look.u, look.v, 0, 0, 0))
     return np.array(strongest(np.concatenate(found), most, PROPOSAL_OVERLAP)).reshape(-1, 5)
 
 
 class Negatives:
-    """Places without a face, drawn the more often the more they have fooled the verifier."""
+    """Places without a head, drawn the more often the more they have fooled the verifier."""
 
     def __init__(self, corpus: Corpus, bank: Bank, cache: Path, seed: int) -> None:
         if not cache.exists():
@@ -80,15 +89,14 @@ class Negatives:
 def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
     """Rows of photo, x, y, size, the bank's score, and the turn at which the bank saw it."""
     rows = []
-    for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=10):
-        photo, faces = corpus.photos[index], corpus.squares[index]
-        most = _PER_PHOTO.get(corpus.source[index], _PER_PORTRAIT)
-        # Photos of people are scarce, and turned over they show the bank new hands and folds.
-        quarters = (0, 1, 2) if corpus.source[index] == SCENES else (0,)
-        places = np.concatenate(
-            [_turned_proposals(bank, photo, q, most // (1 + bool(q)), rng) for q in quarters]
-            + [_near_misses(faces, rng)]
-        )
+    for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=30):
+        photo, faces, role = corpus.photos[index], corpus.squares[index], corpus.role[index]
+        places = _near_misses(faces, rng)
+        if role in _PER_PHOTO:
+            # Turned over, a photo shows the bank new hands and folds.
+            quarters = rng.choice((0, 0, 1, 2)) if role in (Role.SCENES, Role.PEOPLE) else 0
+            proposals = _turned_proposals(bank, photo, quarters, _PER_PHOTO[role], rng)
+            places = np.concatenate([places, proposals])
         places = places[overlaps(places[:, :3], faces).max(axis=1, initial=0) < _NOT_A_FACE_IOU]
         rows.append(np.column_stack([np.full(len(places), index), places]))
     return np.concatenate(rows)
@@ -98,7 +106,7 @@ def _turned_proposals(
     bank: Bank, photo: Pixels, quarters: int, most: int, rng: np.random.Generator
 ) -> Floats:
     turned = np.ascontiguousarray(np.rot90(photo, quarters))
-    found = scan(bank, turned, rng.uniform(1.5, 2.3), most)
+    found = scan(bank, turned, rng.uniform(1.8, 3.2), most)
     turn = quarters * np.pi / 2
     back = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
     before, after = (np.array(picture.shape[1::-1]) / 2 for picture in (photo, turned))
@@ -109,6 +117,6 @@ def _turned_proposals(
 def _near_misses(faces: Floats, rng: np.random.Generator) -> Floats:
     """Parts of faces, and boxes much too large for them, which the bank seldom ranks first."""
     faces = np.repeat(faces[faces[:, 2] > 24][:3], 2, axis=0)
-    scale = rng.choice([0.3, 0.38, 0.7, 1.0, 2.7], (len(faces), 1))
-    moved = faces[:, :2] + rng.normal(0, 0.4, (len(faces), 2)) * faces[:, 2:]
+    scale = rng.choice([0.3, 0.38, 0.7, 1.0, 1.0, 2.7], (len(faces), 1))
+    moved = faces[:, :2] + rng.normal((0, 0.4), 0.6, (len(faces), 2)) * faces[:, 2:]
     return np.column_stack([moved, faces[:, 2:] * scale, np.zeros((len(faces), 2))])

@@ -3,36 +3,60 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
+from lp_attention.core.arrays import Floats
 from lp_attention.detection.learned.bank import Bank
 from lp_attention.detection.model_file import ModelFile
 from lp_attention.retina.grid import Grid
-from lp_attention.training.faces.bank import train_bank
+from lp_attention.training.faces.bank import GAMMA, train_bank
 from lp_attention.training.faces.calibration import calibrate
-from lp_attention.training.faces.corpus import Corpus, Sources, build_corpus
+from lp_attention.training.faces.corpus import Corpus, build_shard
 from lp_attention.training.faces.mining import Negatives
+from lp_attention.training.faces.sources import Labeller, Role, Source
 from lp_attention.training.faces.verifier import train_verifier
+
+_BANK_PARTS = {"fovea": 1.0, "heads": 1.5, "rings": 0.2}
+"""Steps for each step of the fovea's model, from which the others start."""
 
 
 def train_faces(
-    sources: Sources, work: Path, *, bank_steps: int, verifier_steps: int, seed: int
+    sources: Sequence[Source],
+    teacher: Path,
+    start: dict[str, Floats],
+    work: Path,
+    *,
+    bank_steps: int,
+    verifier_steps: int,
+    seed: int,
 ) -> ModelFile:
-    """Train the face models. Each stage keeps its result in `work`, and a rerun goes on from it."""
+    """Train the face models on from the arrays in `start`, which may be empty.
+
+    Each stage keeps its result in `work`, and a rerun goes on from it.
+    """
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     work.mkdir(parents=True, exist_ok=True)
-    build_corpus(sources, work, seed)
-    corpus = Corpus(work)
-    arrays = train_bank(corpus, "fovea", bank_steps, work, seed)
-    arrays |= train_bank(corpus, "rings", math.ceil(bank_steps / 5), work, seed)
-    bank = Bank(arrays, Grid())
+    rooms = next(source.folder for source in sources if source.role is Role.ROOMS)
+    labeller = Labeller(teacher, rooms, seed)
+    corpus = Corpus([build_shard(source, labeller, work) for source in sources])
+    info = {
+        "gamma": GAMMA,
+        "seed": seed,
+        "bank_steps": bank_steps,
+        "verifier_steps": verifier_steps,
+    }
+    arrays = dict(start)
+    for part, share in _BANK_PARTS.items():
+        arrays |= train_bank(corpus, part, arrays, math.ceil(share * bank_steps), work, seed)
+    bank = Bank(ModelFile("learned", info, arrays), Grid())
     negatives = Negatives(corpus, bank, work / "negatives.npy", seed)
-    arrays |= train_verifier(corpus, negatives, verifier_steps, work / "verifier.pt", seed)
+    arrays |= train_verifier(corpus, negatives, start, verifier_steps, work / "verifier.pt", seed)
     arrays |= calibrate(corpus, bank, arrays)
-    info = {"seed": seed, "bank_steps": bank_steps, "verifier_steps": verifier_steps}
     return ModelFile("learned", info, {k: a.astype(np.float16) for k, a in arrays.items()})

@@ -13,7 +13,7 @@ def test_a_scan_shows_every_pixel_within_its_number_of_tiles(size, tiles):
     scan = Coverage(Camera.from_hfov(*size, 70), 96, tiles, stale=3.0, stamp=0.0)
     seen, half = np.zeros(size, bool), 48 * scan.pitch
     for _ in range(tiles):
-        u, v, _ = scan.neediest(0.0)
+        u, v = scan.neediest(0.0)
         scan.search(u, v, 0.0)
         seen[tuple(slice(max(0, round(c - half)), round(c + half)) for c in (u, v))] = True
     assert seen.all()

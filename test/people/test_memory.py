@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lp_attention.detection.candidates import Candidate, Eyes, Findings
+from lp_attention.detection.candidates import Candidate, Eyes, Findings, Kind
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.retina.camera import Camera
 
@@ -16,11 +16,13 @@ def watch(faces_at, frames, *, stamp=lambda frame: frame / 30, gaze=None):
     for frame in range(frames):
         faces = [np.array(face) + rng.normal(0, 1, 2) for face in faces_at(frame / 30)]
         found = []
-        for u, v, size, tag in gaze.plan(CAMERA, stamp(frame)).spots:
+        look = gaze.plan(CAMERA, stamp(frame))
+        for spot in look.spots + look.followed:
+            (u, v, size, tag), kind = spot, Kind.VERIFIED if spot in look.spots else Kind.FOLLOWED
             near = min(faces, key=lambda face: np.hypot(*(face - (u, v))), default=(1e9, 0))
             hit = np.hypot(near[0] - u, near[1] - v) < 30
             verdict = (*near.tolist(), 55, 70, 0.99) if hit else (u, v, size, size, 0.01)
-            found.append(Candidate(*verdict, tag=tag))
+            found.append(Candidate(*verdict, kind, tag))
         if frame % 6 == 0:
             found += [Candidate(*face.tolist(), 55, 70, 0.99) for face in faces]
         gaze.observe(Findings(found), CAMERA, stamp(frame))

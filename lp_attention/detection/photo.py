@@ -1,0 +1,67 @@
+"""Searching the whole of one photo: the fovea visits every part of it, at every scale."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lp_attention.core.arrays import Pixels
+from lp_attention.detection.boxes import strongest
+from lp_attention.detection.candidates import Candidate, Kind
+from lp_attention.detection.detector import EYES_FACE_CELLS, Detector
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.look import FINEST_PITCH, Look, glance
+from lp_attention.retina.sampling import SampledCortex
+
+_CELLS_ACROSS, _COARSEST_PITCH = 400, 3.0
+"""The finest scale has this many cells along the photo, or more, so that faces of 20 px show."""
+_OVERLAP, _SCALE_STEP = 16, 3.0
+"""Tiles share as many cells as the largest object that the next scale does not find."""
+_VERIFIED_PER_TILE, _FEWEST_VERIFIED = 5, 32
+
+
+def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Candidate]:
+    """The verified candidates of a BGR or grey photo, the best first. The grid needs a fovea."""
+    grid, tiles = detector.grid, list(_tiles(camera, detector.grid.fovea))
+    proposals = [
+        (*each[:5],)
+        for look in tiles
+        for each in detector.propose(SampledCortex(photo, grid, camera, look))
+    ]
+    most = max(_VERIFIED_PER_TILE * len(tiles), _FEWEST_VERIFIED)
+    best = strongest(np.reshape(proposals, (-1, 5)), most, detector.models.proposal_overlap)
+    read = SampledCortex(photo, grid, camera, tiles[0]).patch
+    found = detector.verify_twice([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
+    looks = [Look.idle(each.u, each.v, max(each.size / EYES_FACE_CELLS, 0.01)) for each in found]
+    return [
+        detector.with_eyes(SampledCortex(photo, grid, camera, look), each)
+        for look, each in zip(looks, found)
+    ]
+
+
+def look_once(detector: Detector, photo: Pixels, camera: Camera) -> list[Candidate]:
+    """The same for a single look at the photo's centre, as the retina gives it."""
+    detector.reset()
+    cortex = SampledCortex(photo, detector.grid, camera, glance(camera, detector.grid))
+    found = detector.search(cortex).candidates
+    return sorted((each for each in found if each.kind is Kind.VERIFIED), key=lambda c: -c.score)
+
+
+def _tiles(camera: Camera, side: int) -> Iterator[Look]:
+    longest, overlap = max(camera.width, camera.height), min(_OVERLAP, side / 2)
+    pitch = min(max(longest / _CELLS_ACROSS, FINEST_PITCH), _COARSEST_PITCH)
+    while True:
+        pitch = min(pitch, max(longest / side, FINEST_PITCH))
+        span, stride = side * pitch, (side - overlap) * pitch
+        across, down = (
+            np.linspace(half, length - half, math.ceil((length - 2 * half) / stride - 1e-6) + 1)
+            for length in (camera.width, camera.height)
+            for half in [min(span, length) / 2]
+        )
+        for v in down.tolist():
+            yield from (Look(u, v, pitch, search_periphery=False) for u in across.tolist())
+        if len(across) == len(down) == 1:
+            return
+        pitch *= _SCALE_STEP

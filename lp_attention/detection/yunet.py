@@ -1,0 +1,188 @@
+"""A YuNet network that the user supplies, run on the fovea and the spots as our models are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
+from lp_attention.detection.learned import FACE_SIZE
+from lp_attention.detection.model_file import MAX_BYTES
+from lp_attention.detection.models import Verdict
+from lp_attention.retina.cortex import Cortex
+from lp_attention.retina.grid import (
+    CONTEXT_DROP,
+    CONTEXT_OBJECT,
+    CONTEXT_SIDE,
+    SPOT_OBJECT,
+    SPOT_SIDE,
+)
+from lp_attention.retina.unwarp import retinal_image
+
+_STRIDES = 8, 16, 32
+_OUTPUTS = [f"{part}_{stride}" for part in ("cls", "obj", "bbox", "kps") for stride in _STRIDES]
+_ZOOM = 2
+"""YuNet finds faces from 10 pixels, and the planner expects them from 5 cells."""
+_PERIPHERY = 160
+"""Pixels along the longer side of the frame as the rings saw it."""
+_SIDE, _TOP = 64, 11
+"""The side of the picture that is verified, and the rows of context above the spot in it."""
+_LEAST_PROPOSED, _EVEN, _STEEPNESS = 0.25, 0.62, 16.0
+"""YuNet's scores: the least that is proposed, that of even odds, and log-odds for each unit."""
+_NOSE_DEPTH, _NOSE_HEIGHT = 0.55, 0.55
+"""In eye distances before the eyes, and as a share of the way from the eyes to the mouth."""
+
+Network = Callable[[Floats], Sequence[Floats]]
+
+
+class YuNetModels:
+    """The `Models` of an ONNX file. It knows faces, and no heads."""
+
+    object_size = FACE_SIZE
+    proposal_overlap = 0.3
+    most_proposed = 40
+    symmetric = True
+
+    def __init__(self, path: Path) -> None:
+        self._network = _load(path)
+
+    def propose(self, cortex: Cortex) -> Floats:
+        """See `Models.propose`."""
+        found, look, camera = [np.empty((0, 5))], cortex.look, cortex.camera
+        if look.search_fovea and cortex.grid.fovea:
+            found.append(self.propose_in(cortex.fovea))
+        if look.search_periphery:
+            pitch = max(camera.width, camera.height) / _PERIPHERY
+            size = [max(1, round(side / pitch)) for side in (camera.width, camera.height)]
+            picture = retinal_image(cortex, *size)
+            # The frame's own axes are used, so this finds nothing for a camera on its side.
+            boxes = self._detect(np.pad(picture, _padding(picture), mode="edge"))[:, :5]
+            boxes[:, 0], boxes[:, 1] = cortex.from_frame(boxes[:, 0] * pitch, boxes[:, 1] * pitch)
+            boxes[:, 2:4] *= pitch / look.pitch
+            found.append(boxes)
+        return np.concatenate(found)
+
+    def propose_in(self, window: Pixels) -> Floats:
+        """See `Models.propose_in`."""
+        boxes = self._detect(cv2.resize(window, None, fx=_ZOOM, fy=_ZOOM))[:, :5]
+        boxes[:, :4] /= _ZOOM
+        boxes[:, :2] -= len(window) / 2
+        return boxes
+
+    def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
+        """See `Models.verify`. Each spot is set into its enlarged context."""
+        return [self._verify(spot, context) for spot, context in zip(spots, contexts)]
+
+    def _verify(self, spot: Pixels, context: Pixels) -> Verdict:
+        zoom, left = SPOT_OBJECT / CONTEXT_OBJECT, (_SIDE - SPOT_SIDE) // 2
+        middle = np.array([_SIDE / 2, _TOP + SPOT_SIDE / 2])
+        corner = middle - zoom * (CONTEXT_SIDE - 1) / 2 - 0.5
+        corner[1] += CONTEXT_DROP * SPOT_OBJECT
+        placing = np.column_stack([zoom * np.eye(2), corner])
+        picture = cv2.warpAffine(context, placing, (_SIDE, _SIDE), borderMode=cv2.BORDER_REPLICATE)
+        picture[_TOP : _TOP + SPOT_SIDE, left : left + SPOT_SIDE] = spot
+        faces = self._detect(picture)
+        faces[:, :2] -= middle
+        aimed_at = (np.abs(faces[:, :2]).max(axis=1) < 0.6 * SPOT_OBJECT) & (faces[:, 3] > 9)
+        if not aimed_at.any():
+            return Verdict(0, 0, SPOT_OBJECT, SPOT_OBJECT, 0.01)
+        x, y, width, height, score, *marks = faces[(faces[:, 4] * aimed_at).argmax()].tolist()
+        score = 1 / (1 + math.exp(_STEEPNESS * (_EVEN - score)))
+        return Verdict(x, y, width, height, score, 0.0, *_direction(marks))
+
+    def _detect(self, picture: Pixels) -> Floats:
+        """Rows of centre x, centre y, width, height, score and five landmarks' x, y."""
+        if picture.ndim == 2:
+            picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+        outputs = self._network(cv2.dnn.blobFromImage(picture))
+        face, anything = (np.concatenate(outputs[i : i + 3], axis=1).ravel() for i in (0, 3))
+        scores = np.sqrt((face * anything).clip(0, 1))
+        rows = np.flatnonzero(scores > _LEAST_PROPOSED)
+        boxes, marks = (np.concatenate(outputs[i : i + 3], axis=1)[0, rows] for i in (6, 9))
+        anchors = _anchors(*picture.shape[:2])[rows]
+        corners, strides = anchors[:, :2], anchors[:, 2:]
+        sides = np.exp(boxes[:, 2:].clip(-8, 8)) * strides
+        return np.column_stack([corners + boxes[:, :2] * strides, sides, scores[rows], marks])
+
+
+def _direction(marks: list[float]) -> tuple[float, float]:
+    """Yaw and pitch, from where the nose lies between the eyes and the mouth."""
+    left, right, nose, *corners = (complex(x, y) for x, y in zip(marks[::2], marks[1::2]))
+    eyes = (left + right) / 2
+    down = (sum(corners) / 2 - eyes) or 1j
+    nose, across = ((point / down * 1j) for point in (nose - eyes, right - left))
+    yaw = math.atan2(nose.real, _NOSE_DEPTH * abs(across.real))
+    return yaw, math.atan2(_NOSE_HEIGHT - nose.imag, _NOSE_DEPTH)
+
+
+def _padding(picture: Pixels) -> list[tuple[int, int]]:
+    return [(0, -side % _STRIDES[-1]) for side in picture.shape[:2]] + [(0, 0)] * (picture.ndim - 2)
+
+
+@lru_cache(maxsize=8)
+def _anchors(rows: int, columns: int) -> Floats:
+    """x, y and stride of the cell that each output stands for."""
+    return np.array(
+        [
+            (x, y, stride)
+            for stride in _STRIDES
+            for y in range(0, rows, stride)
+            for x in range(0, columns, stride)
+        ]
+    )
+
+
+def _load(path: Path) -> Network:
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise InputError(
+            f"{path}: ONNX models need onnxruntime: pip install onnxruntime."
+        ) from error
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: model files hold at most {MAX_BYTES >> 20} MB.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
+    # onnxruntime's errors have no base class of their own.
+    except Exception as error:
+        raise InputError(f"{path}: damaged, or not an ONNX file.") from error
+    inputs = session.get_inputs()
+    if len(inputs) != 1 or not set(_OUTPUTS) <= {each.name for each in session.get_outputs()}:
+        raise InputError(f"{path}: not a YuNet network, whose outputs are cls_8, obj_8 and so on.")
+    if any(isinstance(side, int) for side in inputs[0].shape[2:]):
+        return _at_any_size(path, data)
+    return lambda blob: session.run(_OUTPUTS, {inputs[0].name: blob})
+
+
+def _at_any_size(path: Path, data: bytes) -> Network:
+    """OpenCV runs a file that was exported for one size at others, which onnxruntime refuses."""
+
+    @lru_cache(maxsize=8)
+    def network_for(shape: tuple[int, ...]) -> cv2.dnn.Net:
+        return cv2.dnn.readNetFromONNX(np.frombuffer(data, np.uint8))
+
+    def run(blob: Floats) -> Sequence[Floats]:
+        network = network_for(blob.shape)
+        network.setInput(blob)
+        return network.forward(_OUTPUTS)
+
+    try:
+        run(np.zeros((1, 3, _SIDE, _SIDE), np.float32))
+    except cv2.error as error:
+        raise InputError(
+            f"{path}: its input size is fixed, and OpenCV {cv2.__version__} cannot run it at "
+            "another. Use an export with a dynamic input size."
+        ) from error
+    return run

@@ -1,0 +1,83 @@
+"""The constants by which the fovea's work is shared out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FoveaTuning:
+    """Work is counted in verdicts, not in time, so that a run does not depend on the machine."""
+
+    # What each thing costs.
+    follow_cost: float = 0.3
+    window_cost: float = 1.6
+    fovea_cost: float = 2.8
+    rings_cost: float = 3.2
+
+    # Work for a frame at `frame_period`. A slower camera's frames get more, in proportion.
+    frame_period: float = 1 / 30
+    slowest_pace: float = 6.0
+    """The most that a frame's work grows by."""
+    search_rate: float = 2.0
+    """For finding people, while nobody moves."""
+    search_per_person: float = 0.6
+    search_per_proposal: float = 0.25
+    """More for each moving person and each strong proposal that waits: people come in groups."""
+    search_share: float = 0.55
+    """Of `gaze.max_work`, the most that searching takes. Following has the rest."""
+    peak: float = 1.3
+    """The busiest frame, over `gaze.max_work`."""
+    savings: float = 30.0
+    new_scene_bonus: float = 30.0
+    """The most that idle frames put by for searching, and what a new scene adds."""
+    fine_reserve: float = 12.0
+    """Savings that the fine scan leaves in hand, for whoever appears next."""
+
+    # Seconds between verdicts on a track.
+    verify_moving: float = 0.18
+    verify_still: float = 0.6
+    verify_lost: float = 0.25
+    verify_attended: float = 0.09
+    """Also where the picture changes at a track that is lost or not yet confirmed."""
+    follow_still: float = 0.15
+    """Between template matches of a track that is not known to move."""
+    chase_time: float = 0.5
+    """For how long a moving person who was missed is sought with a window."""
+
+    # Proposals.
+    weak_proposal: float = 0.07
+    """The score from which one is verified when work can be spared."""
+    most_waiting: int = 160
+    most_checked: int = 128
+    proposal_life: float = 1.5
+    inhibit: float = 3.0
+    retry: float = 0.1
+    """Seconds for which a verified place is left alone, and the same for a strong proposal."""
+    same_proposal: float = 0.25
+    """Object sizes, in place and in size."""
+
+    # Searches.
+    coarse_tiles: int = 6
+    fine_tiles: int = 12
+    coarse_stale: float = 12.0
+    fine_stale: float = 40.0
+    """Seconds after which a tile that has not changed is as good as unseen."""
+    refractory: float = 0.6
+    """Seconds after a search until a change there counts in full: a fan must not hold the fovea."""
+    known_change: float = 0.25
+    """The weight of a change that someone who is followed explains."""
+    overview_every: float = 4.0
+    overview_in_upheaval: float = 0.5
+    eyes_every: float = 0.55
+    window_every: float = 0.2
+    """Seconds between windows on one place."""
+    finest_window: float = 1 / 240
+    """The least pitch of a window, over the frame's longer side."""
+    new_scene: float = 0.7
+    """The share of the frame that must change at once."""
+    new_scene_every: float = 1.0
+    """Seconds: under a flickering light the scan must still get to its end."""
+
+
+TUNING = FoveaTuning()

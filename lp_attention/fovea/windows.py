@@ -1,0 +1,99 @@
+"""Aiming small windows where a head is likely: on top of what moves, and where one was lost."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from lp_attention.detection.candidates import Candidate
+from lp_attention.fovea.tuning import TUNING
+from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.view import View
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.grid import WINDOW_SIDE
+from lp_attention.retina.look import FINEST_PITCH, Window
+
+_CHASED_CELLS = 9.0
+"""Cells across a lost face in the window that seeks it."""
+_BODY_CELLS = 34.0
+"""Cells across a moving body, which puts 9 to 14 across its head."""
+_BODY_WIDTH, _BODY_HEIGHT = 2.5, 9.0
+"""Face sizes from a face to what its own arms and legs can reach."""
+
+
+class Windows:
+    """Chooses the windows of one camera's frames, and leaves a place alone after it had one."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.changes: list[Candidate] = []
+        """The regions that moved in the last frame, and that nobody known explains."""
+        self._camera = camera
+        self._finest = max(FINEST_PITCH, max(camera.width, camera.height) * TUNING.finest_window)
+        self._recent: deque[tuple[float, Window]] = deque(maxlen=16)
+
+    def choose(self, expected: Sequence[PredictedTrack], view: View, most: int) -> list[Window]:
+        """At `most` so many windows, the most promising first."""
+        chosen: list[Window] = []
+        wanted = [(_chase(each), 0.05) for each in expected if _has_escaped(each, view.time)]
+        # People come in at the frame's edges.
+        changes = sorted(self.changes, key=lambda c: view.margin(c.u, c.v) > c.size)
+        wanted += [(self._on_top_of(change), TUNING.window_every) for change in changes]
+        for window, rest in wanted:
+            if len(chosen) < most and not self._had_one(window, view.time - rest):
+                chosen.append(window)
+                self._recent.append((view.time, window))
+        self.changes = []
+        return chosen
+
+    def _on_top_of(self, change: Candidate) -> Window:
+        camera = self._camera
+        across, down, x, y = _upright(change, camera)
+        pitch = max(self._finest, min(across / _BODY_CELLS, down / 12), down / 100)
+        half = WINDOW_SIDE * pitch / 2
+        rise = max(down / 2 - 0.55 * half, 0)
+        u, v = change.u - x * rise, change.v - y * rise
+        return Window(_within(u, half, camera.width), _within(v, half, camera.height), pitch)
+
+    def _had_one(self, window: Window, since: float) -> bool:
+        near = WINDOW_SIDE * window.pitch / 4
+        return any(
+            time > since
+            and max(abs(old.u - window.u), abs(old.v - window.v)) < near
+            and 0.5 < old.pitch / window.pitch < 2
+            for time, old in self._recent
+        )
+
+
+def explains(person: PredictedTrack, change: Candidate, camera: Camera) -> bool:
+    """Whether a change lies within the reach of someone's body."""
+    across, down, x, y = _upright(change, camera)
+    du, dv = change.u - person.u, change.v - person.v
+    below, aside = du * x + dv * y, abs(du * y - dv * x)
+    return (
+        aside + across / 2 < (_BODY_WIDTH + 1) * person.size
+        and below - down / 2 > -1.8 * person.size
+        and below - down / 2 < _BODY_HEIGHT * person.size
+    )
+
+
+def _upright(change: Candidate, camera: Camera) -> tuple[float, float, float, float]:
+    """A region's extent across and down the upright picture, and that picture's way down."""
+    _, x, _, y = camera.upright(change.u, change.v)
+    if abs(x) > abs(y):
+        return change.height, change.width, x, y
+    return change.width, change.height, x, y
+
+
+def _has_escaped(predicted: PredictedTrack, time: float) -> bool:
+    track = predicted.track
+    moved = track.moving or track.stirred >= track.seen
+    return track.misses > 0 and moved and time - track.seen < TUNING.chase_time
+
+
+def _chase(predicted: PredictedTrack) -> Window:
+    return Window(predicted.u, predicted.v, max(1.0, predicted.size / _CHASED_CELLS))
+
+
+def _within(centre: float, half: float, length: int) -> float:
+    half = min(0.8 * half, length / 2)
+    return min(max(centre, half), length - half)

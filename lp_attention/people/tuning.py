@@ -1,0 +1,95 @@
+"""The constants by which people are confirmed, told apart and forgotten."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PeopleTuning:
+    """Lengths are in face sizes unless they say otherwise, so one tuning serves every range."""
+
+    most_tracks: int = 256
+
+    # Scores of single verdicts.
+    worth_tracking: float = 0.15
+    """A face's score that starts a track."""
+    head_worth_tracking: float = 0.6
+    """The same for a head that shows no face."""
+
+    # Log-odds, averaged over verdicts.
+    verdicts_averaged: int = 4
+    first_weight: float = 0.3
+    """A first verdict is aimed by a rough proposal, and later ones by the verifier's correction."""
+    confirm: float = 0.1
+    confirm_at_once: float = 2.5
+    """What a face needs after `verdicts_averaged` verdicts, and after one."""
+    confirm_head: float = 1.5
+    """What a moving head needs. Many still things are shaped like a head."""
+    keep: float = 0.0
+    face_lost: float = -1.0
+    """Below this, someone who is confirmed no longer shows a face."""
+    reject: float = -1.5
+
+    # Being reported.
+    failures_to_hide: int = 3
+    """Measurements in a row that find nobody."""
+    most_extrapolated: float = 0.4
+    """How far a box may be moved on from its last measurement and still be reported."""
+    facing_angle: float = math.radians(30)
+    facing_hysteresis: float = math.radians(8)
+    sign_of_life: float = 0.5
+    """Movement that no pattern on a wall makes."""
+    stirs_of_life: int = 4
+    """Frames with a change at a track, which show as much."""
+
+    # Association.
+    same_place: float = 0.55
+    same_size: float = 1.8
+    """The greatest ratio of sizes."""
+    top_speed: float = 7.0
+    """Face sizes a second at which an unmeasured person may have moved: a brisk walk."""
+    colours_checked_after: float = 0.25
+    """Seconds unseen after which someone must also have the right colours."""
+    same_colours: float = 2.2
+    """The greatest `Appearance.misfit` of one person."""
+
+    # Seconds.
+    unconfirmed_life: float = 1.5
+    unchecked_life: float = 10.0
+    known_missing: float = 1.0
+    """Someone who was not at their place for this long stays absent when the head turns away."""
+    eyes_life: float = 0.7
+    sweep_period: float = 0.1
+    tags_lapse: float = 2.0
+    """Without a verdict under a tag for this long, the detector is taken to search whole frames."""
+
+    blurring_rate: float = 0.7
+    """Radians a second of the camera above which it is too blurred to search or to miss anyone."""
+
+
+@dataclass(frozen=True)
+class FilterTuning:
+    """Of the motion filter, in face sizes and seconds."""
+
+    first_noise: float = 0.04**2
+    least_noise: float = 0.012**2
+    """Variances of a sighting: before it has been measured, and at best."""
+    first_speed: float = 1.0**2
+    """The variance of a new track's speed."""
+    calm: float = 0.03
+    lively: float = 1.3
+    """Process noise, as the density of squared acceleration, when still and when moving."""
+    most_coast: float = 0.6
+    """Seconds for which someone unseen is expected to go on."""
+    resting_speed: float = 0.25
+    most_trend: float = 2.5
+    trend: float = 0.8
+    """The greatest recent acceleration that is expected to go on, and the share of it that is."""
+    trend_time: float = 0.45
+    velocity_lag: float = 0.1
+    """Time constants of the acceleration's average, and of the filtered velocity."""
+
+
+TUNING, FILTER = PeopleTuning(), FilterTuning()

@@ -1,0 +1,125 @@
+"""The verifier's batches: what each row shows, and what the network is to say of it."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.detection.learned.verifier import OUTPUTS
+from lp_attention.retina.grid import (
+    CONTEXT_DROP,
+    CONTEXT_OBJECT,
+    CONTEXT_SIDE,
+    SPOT_OBJECT,
+    SPOT_SIDE,
+)
+from lp_attention.retina.sampling import halve
+from lp_attention.training.faces import painting
+from lp_attention.training.faces.augment import Cutter
+from lp_attention.training.faces.mining import Negatives
+from lp_attention.training.faces.sources import Role
+from lp_attention.training.faces.teacher import DOUBTFUL_SCORE
+
+BATCH = 192
+FACES, HEADS, PAINTED_HEADS = slice(0, 68), slice(68, 92), slice(92, 101)
+PRINTS, OTHERS = slice(101, 106), slice(106, BATCH)
+
+_WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
+"""Cells along the side of the patch from which both the spot and its context are made."""
+_DROP = round(CONTEXT_DROP * SPOT_OBJECT)
+_LEFT = (_WHOLE - SPOT_SIDE) // 2
+_SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
+_UNCLEAR, _UNLABELLED_FACE, _UNLABELLED_HEAD = 0.044, 0.004, 0.03
+"""Floors under the likelihood. They let the network give up on a labelled face that nobody could
+make out, or on a negative that is really a face or head, and not learn that any blur may be one."""
+
+
+class Batch(NamedTuple):
+    """A row for each sample. `signs` and `doubts` have a column for the face and for the head."""
+
+    sheets: Pixels
+    """The spot above its context."""
+    signs: Floats
+    """1 if there is one, -1 if not, and 0 where that is unknown."""
+    doubts: Floats
+    targets: Floats
+    trust: Floats
+    """The weight of each target."""
+    aims: Floats
+    """u, v, size and axes of each spot in its photo."""
+    drawn: Indices
+    """Indices into the corpus's labels, or for `OTHERS` into the negatives."""
+
+
+def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
+    """Spots that are aimed as roughly as proposals and predictions are."""
+    corpus, rand, drawn = cutter.corpus, cutter.random, cutter.faces.draw(BATCH)
+    if cutter.has_heads:
+        drawn[HEADS] = cutter.heads.draw(HEADS.stop - HEADS.start)
+    labels, photos, turns = corpus.labels[drawn], corpus.photo_of_label[drawn], np.zeros(BATCH)
+    drawn[OTHERS] = others = negatives.draw(BATCH - OTHERS.start, cutter.rng)
+    photos[OTHERS], turns[OTHERS] = negatives.photos[others], negatives.turns[others]
+    boxes = labels["box"]
+    boxes[OTHERS] = negatives.squares[others][:, [0, 1, 2, 2]]
+    boxes[PRINTS, 1] += boxes[PRINTS, 3] * cutter.rng.uniform(1.5, 2.2, PRINTS.stop - PRINTS.start)
+    lying = cutter.rng.random(PRINTS.start) < 0.04
+    turns[: PRINTS.start] = lying * cutter.rng.uniform(-1.7, 1.7, PRINTS.start)
+
+    sheets = np.zeros((BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
+    targets, aims = [], []
+    rows = zip(photos.tolist(), boxes.tolist(), turns.tolist(), labels["pose"].tolist())
+    for row, (photo, (u, v, width, height), turn, (yaw, pitch)) in enumerate(rows):
+        spread = 0.06 if row >= PRINTS.start else (0.05, 0.05, 0.11, 0.19)[row % 4]
+        size = math.sqrt(width * height)
+        aimed = size * math.exp(rand.gauss(0, min(1.6 * spread, 0.22)))
+        x, y = rand.gauss(0, spread), rand.gauss(0, 0.8 * spread)
+        a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT, lying=turn)
+        u, v = u - (a * x + b * y) * SPOT_OBJECT, v - (c * x + d * y) * SPOT_OBJECT
+        whole = cutter.cut(photo, u + b * _DROP, v + d * _DROP, axes, _WHOLE)
+        middle = _WHOLE / 2 + x * SPOT_OBJECT, _WHOLE / 2 - _DROP + y * SPOT_OBJECT
+        place = painting.Place(*middle, SPOT_OBJECT * size / aimed)
+        whole = _painted(cutter, whole, place, row, sheets, upright=not turn)
+        # A patch read back from the rings has as few as seven cells across the face.
+        detail = 1 if rand.random() < 0.75 else rand.uniform(1, 2.5)
+        sheets[row, :SPOT_SIDE] = cutter.blurred(whole[_SPOT], detail)
+        context = halve(cv2.resize(whole, (2 * CONTEXT_SIDE, 2 * CONTEXT_SIDE)))
+        sheets[row, SPOT_SIDE:, :CONTEXT_SIDE] = context
+        yaw *= math.copysign(1, a * d - b * c)
+        targets.append((0, x, y, math.log(width / aimed), math.log(height / aimed), 0, yaw, pitch))
+        aims.append((u, v, aimed, *axes))
+
+    signs, doubts = np.ones((BATCH, 2), np.float32), np.full((BATCH, 2), _UNCLEAR, np.float32)
+    if cutter.has_heads:
+        signs[HEADS, 0] = -0.6 * (labels["face"][HEADS] < DOUBTFUL_SCORE)
+    signs[PAINTED_HEADS, 0], signs[PRINTS.start :] = -1, -1
+    signs[: PRINTS.start, 0] *= ~lying
+    doubts[PRINTS.start :] = _UNLABELLED_FACE
+    doubts[OTHERS, 1][~corpus.every_head_labelled[photos[OTHERS]]] = _UNLABELLED_HEAD
+    trust, role = np.zeros((BATCH, OUTPUTS), np.float32), corpus.role[photos[FACES], None]
+    # The teacher's boxes slide towards the ear on a profile, so they count for less.
+    trust[: PRINTS.start, 1:5], trust[FACES, 1:5] = 0.35, np.where(role == Role.SCENES, 1.4, 0.5)
+    trust[FACES, 6:] = np.where(role == Role.POSES, (0.7, 0.4), (0.2, 0.06))
+    trust[FACES, 6:] *= np.isfinite(labels["pose"][FACES]) & ~lying[FACES, None]
+    wanted = np.nan_to_num(np.array(targets, np.float32))
+    return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn)
+
+
+def _painted(
+    cutter: Cutter, patch: Pixels, place: painting.Place, row: int, sheets: Pixels, *, upright: bool
+) -> Pixels:
+    rand = cutter.random
+    if HEADS.start <= row < HEADS.stop and rand.random() < 0.35:
+        painting.lighten_hair(patch, place, rand)
+    elif PAINTED_HEADS.start <= row < PAINTED_HEADS.stop:
+        painting.turn_away(patch, place, rand)
+    elif PRINTS.start <= row < PRINTS.stop:
+        painting.print_face(patch, place, sheets[4 * (row - PRINTS.start), 3:29, 3:29], rand)
+    elif rand.random() < 0.1:
+        painting.occlude(patch, place, rand)
+    if rand.random() < 0.2:
+        return painting.shade(patch, place, rand, person=upright and row < PRINTS.start)
+    return patch
