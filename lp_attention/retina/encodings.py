@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from lp_attention.core.arrays import Pixels
+from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.retina.camera import check_frame_size
-from lp_attention.retina.image_files import decompress
+from lp_attention.retina.image_files import decompress, read_header
+from lp_attention.retina.rasters import JpegRaster, PlanarRaster, Plane, Raster
 
 
 class Frame(NamedTuple):
@@ -35,23 +37,25 @@ class _Packed(NamedTuple):
     channels: int
     sample_bytes: int = 1
     rgb: bool = False
-    to_bgr: int | None = None
+    order: str = ""
+    """For YUV and Bayer, the channels of a pair of pixels, or of a block of two by two."""
 
 
 # OpenCV names a Bayer order by its second row and column, and ROS by its first.
 _BAYER = {
-    "bayer_rggb": cv2.COLOR_BayerBG2BGR,
-    "bayer_bggr": cv2.COLOR_BayerRG2BGR,
-    "bayer_gbrg": cv2.COLOR_BayerGR2BGR,
-    "bayer_grbg": cv2.COLOR_BayerGB2BGR,
+    "rggb": cv2.COLOR_BayerBG2BGR,
+    "bggr": cv2.COLOR_BayerRG2BGR,
+    "gbrg": cv2.COLOR_BayerGR2BGR,
+    "grbg": cv2.COLOR_BayerGB2BGR,
 }
+_PAIRED = {"uyvy": cv2.COLOR_YUV2BGR_UYVY, "yuyv": cv2.COLOR_YUV2BGR_YUY2}
 _AT_EITHER_DEPTH = {
     "mono": _Packed(1),
     "bgr": _Packed(3),
     "rgb": _Packed(3, rgb=True),
     "bgra": _Packed(4),
     "rgba": _Packed(4, rgb=True),
-    **{name: _Packed(1, to_bgr=code) for name, code in _BAYER.items()},
+    **{f"bayer_{order}": _Packed(1, order=order) for order in _BAYER},
 }
 _PACKED = {
     **{
@@ -60,8 +64,8 @@ _PACKED = {
         for size in (1, 2)
     },
     **{f"8UC{channels}": _Packed(channels) for channels in (1, 3, 4)},
-    **dict.fromkeys(("uyvy", "yuv422"), _Packed(2, to_bgr=cv2.COLOR_YUV2BGR_UYVY)),
-    **dict.fromkeys(("yuyv", "yuv422_yuy2"), _Packed(2, to_bgr=cv2.COLOR_YUV2BGR_YUY2)),
+    **dict.fromkeys(("uyvy", "yuv422"), _Packed(2, order="uyvy")),
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), _Packed(2, order="yuyv")),
 }
 _HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 ENCODINGS = (*_PACKED, *_HALF_CHROMA, "nv24")
@@ -74,7 +78,9 @@ _VIDEO_STARTS = (b"\0\0\0\1", b"\0\0\1")
 
 # BT.601 with luma from 16 to 235, as OpenCV reads the other YUV encodings.
 _YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
-_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
+_YUV_OFFSETS = -_YUV_GAINS @ (16, 128, 128)
+_CONVERTED_WHOLE = 500_000
+"""Pixels up to which converting a whole frame is cheaper than converting each part of it."""
 _DARK_FRAMES = 15
 _PAGE = 4096
 
@@ -96,6 +102,17 @@ class Decoder:
 
     def decode(self, message: Any) -> Frame:
         """The pixels of an Image or CompressedImage, or an `InputError` that says why not."""
+        raster = self.raster(message)
+        return Frame(raster.pixels, raster.rgb)
+
+    def raster(self, message: Any) -> Raster:
+        """As `decode`, but a large YUV, Bayer or JPEG frame is converted only as it is sampled."""
+        raster = self._raster(message)
+        if isinstance(raster, PlanarRaster) and raster.width * raster.height <= _CONVERTED_WHOLE:
+            return Raster(raster.pixels)
+        return raster
+
+    def _raster(self, message: Any) -> Raster:
         refuse_depth(message, infrared=self._infrared)
         if not hasattr(message, "encoding"):
             return self._compressed(message)
@@ -105,12 +122,12 @@ class Decoder:
         if message.encoding in _PACKED:
             return self._packed(message, _PACKED[message.encoding])
         if message.encoding in ENCODINGS:
-            return Frame(_planar(message))
+            return _planar(message)
         raise InputError(
             f"encoding {message.encoding!r} is not supported. Use one of {', '.join(ENCODINGS)}."
         )
 
-    def _packed(self, message: Any, packed: _Packed) -> Frame:
+    def _packed(self, message: Any, packed: _Packed) -> Raster:
         width, height, size = message.width, message.height, packed.sample_bytes
         row = width * packed.channels * size
         pixels = _rows(message, 0, height, row, message.step or row)
@@ -123,23 +140,26 @@ class Decoder:
             pixels = self._to_8_bits(pixels.astype(np.uint16, copy=False))
         if packed.channels == 2 and width % 2:
             raise InputError(f"{message.encoding} needs an even width, not {width}.")
-        if packed.to_bgr is not None:
-            pixels = cv2.cvtColor(pixels, packed.to_bgr)
-        return Frame(pixels, packed.rgb)
+        if packed.order:
+            return (_mosaic if packed.order in _BAYER else _paired)(pixels, packed.order)
+        return Raster(pixels, packed.rgb)
 
-    def _compressed(self, message: Any) -> Frame:
+    def _compressed(self, message: Any) -> Raster:
         try:
-            pixels = decompress(message.data)
+            header = read_header(message.data)
         except InputError:
             _refuse_video(message)
             raise
+        if header.format == "JPEG" and header.colour:
+            return JpegRaster(message.data, header, _is_red_first(message.format))
+        pixels = decompress(message.data, header=header)
         if pixels.dtype == np.uint16:
             pixels = self._to_8_bits(pixels)
         # image_transport compresses a Bayer mosaic as it is, unless it names another target.
-        order = message.format[:10]
+        order = message.format.removeprefix("bayer_")[:4]
         if order in _BAYER and pixels.ndim == 2 and "mono" not in message.format:
-            return Frame(cv2.cvtColor(pixels, _BAYER[order]))
-        return Frame(pixels, _is_red_first(message.format))
+            return _mosaic(pixels, order)
+        return Raster(pixels, _is_red_first(message.format))
 
     def _to_8_bits(self, pixels: Pixels) -> Pixels:
         """Scale by the bits in use, which rise at once and fall only after a spell of darkness."""
@@ -215,20 +235,68 @@ def _refuse_surplus(message: Any, rows: int, step: int) -> None:
         )
 
 
-def _planar(message: Any) -> Pixels:
-    """A plane of luma and then one of interleaved chroma, to BGR."""
+@cache
+def _to_bgr(channels: str) -> Floats:
+    """The matrix from channels such as "yuyv" or "grbg", and 1, to BGR. Repeats are averaged."""
+    is_yuv = "y" in channels
+    means = np.array(
+        [[each == wanted for each in channels] for wanted in ("yuv" if is_yuv else "bgr")]
+    )
+    means = means / means.sum(axis=1, keepdims=True)
+    return np.column_stack([_YUV_GAINS @ means, _YUV_OFFSETS]) if is_yuv else means
+
+
+def _paired(pixels: Pixels, order: str) -> Raster:
+    """YUV in which two pixels side by side share their chroma."""
+    height, width = pixels.shape[:2]
+    pairs = Plane(pixels.reshape(height, width // 2, 4), step_x=2)
+    return PlanarRaster(
+        (width, height),
+        [pairs],
+        _to_bgr(order),
+        lambda *part: cv2.cvtColor(pixels[part], _PAIRED[order]),
+    )
+
+
+def _mosaic(pixels: Pixels, order: str) -> Raster:
+    height, width = pixels.shape
+    blocks = pixels[: height & ~1, : width & ~1].reshape(height // 2, 2, width // 2, 2)
+    planes = [Plane(blocks[:, row], 2, 2) for row in (0, 1)]
+    return PlanarRaster(
+        (width, height),
+        planes,
+        _to_bgr(order),
+        lambda *part: cv2.cvtColor(pixels[part], _BAYER[order]),
+    )
+
+
+def _planar(message: Any) -> Raster:
+    """A plane of luma and then one of interleaved chroma."""
     width, height, full_chroma = (message.width, message.height, message.encoding == "nv24")
     rows = 3 * height if full_chroma else height + (height + 1) // 2
     # Publishers differ on whether `step` counts the chroma too, so the data's length decides.
     step = max(width, min(message.step, len(message.data) // rows))
     _refuse_surplus(message, rows, step)
-    if full_chroma:
-        luma = _rows(message, 0, height, width, step)
-        chroma = _rows(message, height * step, height, 2 * width, 2 * step)
-        return cv2.transform(cv2.merge([luma, chroma.reshape(height, width, 2)]), _YUV_TO_BGR)
-    if width % 2 or height % 2:
+    if not full_chroma and (width % 2 or height % 2):
         raise InputError(f"{message.encoding} needs even sides, not {width}×{height}.")
-    return cv2.cvtColor(_rows(message, 0, rows, width, step), _HALF_CHROMA[message.encoding])
+    luma, shared = _rows(message, 0, height, width, step), 1 if full_chroma else 2
+    chroma = _rows(
+        message, height * step, height // shared, 2 * width // shared, 2 * step // shared
+    )
+    chroma = chroma.reshape(height // shared, width // shared, 2)
+    to_bgr = _to_bgr("yvu" if message.encoding == "nv21" else "yuv")
+
+    def convert(rows: slice, columns: slice) -> Pixels:
+        colour = chroma[rows.start // shared : rows.stop // shared]
+        colour = colour[:, columns.start // shared : columns.stop // shared]
+        if full_chroma:
+            return cv2.transform(cv2.merge([luma[rows, columns], colour]), to_bgr)
+        # OpenCV 4.5 wants both planes in one buffer.
+        both = np.vstack([luma[rows, columns], colour.reshape(len(colour), -1)])
+        return cv2.cvtColor(both, _HALF_CHROMA[message.encoding])
+
+    planes = [Plane(luma), Plane(chroma, shared, shared)]
+    return PlanarRaster((width, height), planes, to_bgr, convert)
 
 
 def _rows(message: Any, start: int, count: int, length: int, step: int) -> Pixels:

@@ -32,6 +32,7 @@ class Header(NamedTuple):
     format: str
     width: int
     height: int
+    colour: bool = False
 
     @property
     def damaged(self) -> InputError:
@@ -55,11 +56,11 @@ def read_header(data: bytes | memoryview) -> Header:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    header = Header(name, *parse(io.BytesIO(data), "").size)
+                    image = parse(io.BytesIO(data), "")
             except Exception as error:
                 raise Header(name, 0, 0).damaged from error
-            check_frame_size(header.width, header.height)
-            return header
+            check_frame_size(*image.size)
+            return Header(name, *image.size, image.mode == "RGB")
     raise InputError(f"not an image. The formats are {', '.join(_PLUGINS)}.")
 
 
