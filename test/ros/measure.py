@@ -15,29 +15,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from costs import AS_A_DRIVER, SIZES, cpu_seconds, encodings, joints, nodes, start
 from graph import Graph, plain_room, ros_args, start_ros
 from malformed import flood
 from rig import assert_safe, header, stamp_of
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import SetBool
 
 from lp_attention.ros import interface
 from lp_attention.ros.messages import image_message
 from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
-
-AS_A_DRIVER = ["env", "FASTDDS_BUILTIN_TRANSPORTS=DEFAULT"]
-SIZES = (640, 480), (1280, 720), (1920, 1080)
-
-
-def start(graph, name, parameters, prefix=()):
-    command = [sys.executable, "-m", "lp_attention.ros", name]
-    return graph.run(name, [*prefix, *command, *ros_args(graph.namespace, parameters, ())])
-
-
-def cpu_seconds(process):
-    """Of all its threads, those of DDS included."""
-    tasks = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(path.read_text().split()[0]) for path in tasks) / 1e9
 
 
 def queued_seconds(process):
@@ -69,63 +56,42 @@ def watch(graph, seconds, frames, clouds):
     return len(sent), len(sent) - len(delays), np.percentile(delays or [np.nan], [50, 95])
 
 
-def soak(graph, scene, seconds):
-    """`live` at 720p and 30 Hz: drops, latency and memory, a line for each tenth of the time."""
-    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
-    costs = []
+def soak(graph, scene, args):
+    """`live` turning a --head in front of looped footage: a line for each tenth of the time."""
+    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.FACES)
+    costs, seconds, settings = [], args.seconds, {"head.command": args.head}
 
     def note_cost(report):
         values = {pair.key: pair.value for pair in report.status[0].values}
-        if report.status[0].name.endswith("/logpolar") and "latency p95 (ms)" in values:
+        if (
+            report.status[0].name == f"{graph.namespace[1:]}/logpolar"
+            and "latency p95 (ms)" in values
+        ):
             costs.append([float(values[f"latency {x} (ms)"]) for x in ("median", "p95")])
 
     graph.subscribe(interface.DIAGNOSTICS, note_cost)
-    start(graph, "sim_head", {"sim.sway_deg": 8}, AS_A_DRIVER)
-    live = start(graph, "live", {})
-    graph.wait(lambda: len(clouds) > 30)
+    head = [sys.executable, str(Path(__file__).with_name("footage.py")), str(args.footage)]
+    size = {"sim.width": args.size[0], "sim.height": args.size[1], "sim.people": 1}
+    graph.run("sim_head", [*AS_A_DRIVER, *head, *ros_args(graph.namespace, settings | size, ())])
+    live = start(graph, "live", settings)
+    graph.wait(lambda: len(clouds) > 90)
     for part in range(1, 11):
         costs.clear()
-        used = cpu_seconds(live)
+        used, queued = cpu_seconds(live), queued_seconds(live)
         sent, lost, (_, whole) = watch(graph, seconds / 10, frames, clouds)
         median, p95 = np.median(costs, axis=0)
-        cpu = 1e3 * (cpu_seconds(live) - used) / (seconds / 10 + 0.3) / 30
+        cpu = 1e3 * (cpu_seconds(live) - used) * seconds / (seconds + 3) / sent
         print(
             f"{part * seconds / 10:5.0f} s: {lost} of {sent} frames lost; in live {median:.2f} ms, "
             f"p95 {p95:.2f}; with rendering and DDS p95 {whole:.1f}; "
-            f"CPU {cpu:.2f} ms a frame; {megabytes(live):.1f} MB",
+            f"CPU {cpu:.2f} ms a frame; waited for a core {queued_seconds(live) - queued:.1f} s; "
+            f"{megabytes(live):.1f} MB; {graph.values('sim_head').get('commands')} commands so far",
             flush=True,
         )
+    print(graph.log)
 
 
-def nodes(graph, scene, seconds):
-    """Each node's CPU per frame, from small frames to large, and that of `live` while paused."""
-    frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
-    for width, height in SIZES:
-        for names in (["live"], interface.PIPELINE, ["live", "view"]):
-            size = {"sim.width": width, "sim.height": height, "sim.sway_deg": 8}
-            started = {name: start(graph, name, size) for name in names}
-            started["sim_head"] = start(graph, "sim_head", size, AS_A_DRIVER)
-            pictures = graph.subscribe(interface.VIEW, len, raw=True)
-            clouds.clear()
-            graph.wait(lambda: len(clouds) > 60)
-            before = {name: cpu_seconds(process) for name, process in started.items()}
-            sent, lost, _ = watch(graph, seconds, frames, clouds)
-            rate = 1e3 * seconds / (seconds + 0.3) / sent
-            costs = [f"{n} {(cpu_seconds(p) - before[n]) * rate:.2f}" for n, p in started.items()]
-            print(f"{width}x{height}: {', '.join(costs)} ms; {lost} of {sent} lost", flush=True)
-            if names == ["live"] and width == SIZES[-1][0]:
-                graph.call(Trigger, "gaze_controller/pause")
-                graph.spin(1)
-                used = cpu_seconds(started["live"])
-                graph.spin(5)
-                print(f"live, paused: {(cpu_seconds(started['live']) - used) / 5:.2%} of a core")
-            graph.node.destroy_subscription(pictures)
-            for name, process in started.items():
-                process.terminate()
-                graph.exit_status(name)
-
-
-def cameras(graph, scene, seconds):
+def cameras(graph, scene, args):
     """`live` behind a plain rclpy camera: from the call of `publish` to its candidates' arrival."""
     simulator = Simulator(SimSettings())
     picture = simulator.render(simulator.advance(1.0)[-1])
@@ -143,7 +109,7 @@ def cameras(graph, scene, seconds):
 
             timer = graph.node.create_timer(1 / 30, publish)
             graph.spin(2.5)
-            sent, lost, (median, p95) = watch(graph, seconds, frames, clouds)
+            sent, lost, (median, p95) = watch(graph, args.seconds, frames, clouds)
             print(
                 f"{tuning}, {size[1]}p, {'reliable' if reliable else 'best-effort'}: "
                 f"{lost} of {sent} lost; median {median:.1f} ms, p95 {p95:.1f}",
@@ -155,7 +121,7 @@ def cameras(graph, scene, seconds):
         graph.exit_status("live")
 
 
-def recovery(graph, scene, seconds):
+def recovery(graph, scene, args):
     """Seconds from good input to a person being attended again, and to an aim within 3°."""
     scene = {**scene, "sim.sway_deg": 6}
     errors, commands = map(graph.record, (interface.AIM_ERRORS, interface.COMMANDS["trajectory"]))
@@ -193,7 +159,7 @@ def recovery(graph, scene, seconds):
     print(f"All {len(commands)} commands were within the limits.")
 
 
-def network(graph, scene, seconds):
+def network(graph, scene, args):
     """A 1080p head in this network namespace, and the detector in another, 50 Mbit/s away."""
     scene = {**scene, "sim.width": 1920, "sim.height": 1080, "sim.sway_deg": 10}
     frames, clouds = stamps(graph, interface.CAMERA_INFO), stamps(graph, interface.CANDIDATES)
@@ -208,6 +174,7 @@ def network(graph, scene, seconds):
         return np.array(line.split(":")[1].split(), float)[[8, 0]]
 
     errors.clear()
+    seconds = args.seconds
     before, queued = link_bytes(), queued_seconds(graph.processes["sim_head"])
     sent, lost, (median, p95) = watch(graph, seconds, frames, clouds)
     out, back = (link_bytes() - before) * seconds / (seconds + 0.3) / sent
@@ -234,19 +201,27 @@ _MEASURES = {
     "soak": (soak, 1200),
     "cameras": (cameras, 10),
     "nodes": (nodes, 8),
+    "encodings": (encodings, 8),
+    "joints": (joints, 8),
     "recovery": (recovery, 0),
     "network": (network, 20),
 }
 
 
 def main():
-    listing = "\n".join(f"{name:9}{job.__doc__}" for name, (job, _) in _MEASURES.items())
+    listing = "\n".join(f"{name:10}{job.__doc__}" for name, (job, _) in _MEASURES.items())
     parser = argparse.ArgumentParser(epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=_MEASURES)
     parser.add_argument("--seconds", type=float, help="how long to watch")
+    parser.add_argument("--footage", type=Path, help="a video of people, or a folder of them")
+    parser.add_argument("--size", type=int, nargs=2, default=SIZES[1], help="width and height")
+    parser.add_argument("--head", choices=interface.COMMANDS, default="trajectory")
     parser.add_argument("--linked", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     job, seconds = _MEASURES[args.measure]
+    args.seconds = args.seconds or seconds
+    if job in (soak, nodes, encodings, joints) and not args.footage:
+        parser.error(f"{args.measure} needs --footage")
     if job is network and not args.linked:
         # Needs root. Both namespaces are new, and reach nothing but each other.
         command = ["unshare", "--net", "--mount", "sh", "-c", _LINK, "-", sys.executable, *sys.argv]
@@ -254,10 +229,10 @@ def main():
     start_ros("SUBNET" if args.linked else "LOCALHOST")
     with (
         tempfile.TemporaryDirectory() as name,
-        Graph(Path(name), tuned=job is not cameras) as graph,
+        Graph(Path(name), tuned=job in (soak, recovery, network)) as graph,
     ):
         scene = {"sim.people": 1, "sim.rooms": plain_room(Path(name) / "room"), "mode": "track"}
-        job(graph, scene, args.seconds or seconds)
+        job(graph, scene, args)
 
 
 if __name__ == "__main__":

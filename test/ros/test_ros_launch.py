@@ -4,12 +4,15 @@ import shutil
 import signal
 
 import pytest
-from camera_messages import image_message
+from camera_messages import camera_info, image_message
+from rcl_interfaces.srv import GetParameters
 from recordings import write_bag
 from rig import best, scene
+from streams import PASSWORD, NetworkCamera
 
 from lp_attention.profiles import write_profile
 from lp_attention.ros import interface
+from lp_attention.wire.metadata import Sampling
 
 pytest.importorskip("launch_ros")
 if not shutil.which("ros2"):
@@ -76,3 +79,28 @@ def test_bag_launch_finds_the_face_and_ends_with_the_bag(graph, portrait, tmp_pa
     graph.exit_status("launch")
     launch(graph, "bag", bag=bag, namespace=graph.namespace + "/once")
     assert graph.exit_status("launch") == 0 and "has died" not in graph.log
+
+
+def test_robot_launch_opens_a_camera_and_applies_a_bare_node_name(graph, portrait, tmp_path):
+    (tmp_path / "a.yaml").write_text("gaze_controller:\n  ros__parameters:\n    mode: idle\n")
+    faces, pictures = graph.record(interface.FACES), graph.record(interface.VIEW)
+    with NetworkCamera(scene(portrait)) as camera:
+        launch(graph, "robot", head="generic", camera=camera.url, params_file=tmp_path / "a.yaml")
+        graph.wait(lambda: pictures and faces and faces[-1].width == 1)
+    request = GetParameters.Request(names=["mode"])
+    (mode,) = graph.call(GetParameters, "gaze_controller/get_parameters", request).values
+    assert mode.string_value == "idle" and PASSWORD not in graph.log
+
+
+def test_bag_launch_plays_rectified_infrared_as_run_reads_it(graph, portrait, tmp_path):
+    frame = image_message(scene(portrait), "mono16", bits=10)
+    frame.encoding = "16UC1"
+    info = camera_info(k=(400, 400, 320, 240), p=(500, 500, 320, 240), d=(-0.3,))
+    entries = [("/ir/camera_info", 0, info), *(("/ir/image_rect", n / 10, frame) for n in range(9))]
+    clouds, notes = graph.record(interface.CANDIDATES), graph.record(interface.SAMPLING)
+    launch(
+        graph, "bag", bag=write_bag(tmp_path / "bag", entries), topic="/ir/image_rect", loop="true"
+    )
+    graph.wait(lambda: clouds and best(clouds[-1]) is not None)
+    graph.wait(lambda: notes and Sampling.read(notes[-1].data).camera.fx == 500)
+    assert not any(Sampling.read(notes[-1].data).camera.distortion)
