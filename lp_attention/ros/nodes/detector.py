@@ -62,7 +62,8 @@ class DetectorNode(BaseNode):
         if self._notes.get_subscription_count():
             note = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
             self._notes.publish(String(data=note.text()))
-        self._candidates.publish(candidate_points(findings.candidates), header)
+        if self._candidates.wanted:
+            self._candidates.publish(candidate_points(findings.candidates), header)
         self._meter.add(seconds(header.stamp), began)
         if self._consumer:
             self._consumer(findings, cortex.camera, header)

@@ -54,6 +54,7 @@ class BaseNode(Node):
             )
         self._checked = Parameters(self, self.interface, defaults or NodeSettings(), self.adjust)
         self.paused = self.finished = False
+        self._simulated = self.get_parameter("use_sim_time").value
         self.failure = ""
         """Why the node finished, if that is an error."""
         # Timers keep real time, so that diagnostics still come while a simulator's clock stands.
@@ -79,7 +80,8 @@ class BaseNode(Node):
 
     def now(self) -> float:
         """The node's clock, in seconds."""
-        return self.get_clock().now().nanoseconds * 1e-9
+        # Unless simulated, it is the system's, which rclpy takes fifty times as long to read.
+        return self.get_clock().now().nanoseconds * 1e-9 if self._simulated else time.time()
 
     def resolved(self, name: str) -> str:
         """A topic's full name, after remapping."""
@@ -184,6 +186,7 @@ class BaseNode(Node):
 
     def poll(self) -> None:
         """Follow changes in the graph."""
+        self._simulated = self.get_parameter("use_sim_time").value
         for source in self._inputs:
             source.poll()
 
