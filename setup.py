@@ -32,7 +32,7 @@ def data_files():
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ]
-    for folder in ("config", "launch", "rviz", "urdf"):
+    for folder in ("config", "examples", "launch", "rviz", "urdf"):
         paths = [path for path in Path(folder).rglob("*.*") if "__pycache__" not in path.parts]
         files += [(f"share/{NAME}/{path.parent}", [str(path)]) for path in sorted(paths)]
     return files + ([("bin", [f"scripts/{NAME}"])] if UNDER_COLCON else [])

@@ -19,7 +19,7 @@ def generate_launch_description():
             argument("image", "", "The camera's image topic, raw or .../compressed."),
             argument("camera_info", "", "Its calibration. By default, the one beside the image."),
             argument("joint_states", "", "The head's joint states."),
-            argument("command_topic", "", "The head controller's topic or action."),
+            argument("command_topic", "", "The head controller's topic or action, or PAN,TILT."),
             argument("odom", "", "The odometry of a mobile base."),
             argument("use_sim_time", "false", "Take the time from /clock."),
             *common_arguments(namespace=""),
@@ -36,15 +36,18 @@ def nodes(context):
     folder, slash, _ = image.removesuffix("/compressed").rpartition("/")
     beside_image = f"{folder}{slash}camera_info" if image else ""
     commands = [topics.command] if topics.command else [topic.name for topic in COMMANDS.values()]
+    command = launch.text("command_topic")
     remappings = [
         (topics.image, image),
         (topics.camera_info, launch.text("camera_info") or beside_image),
         (topics.joint_states, launch.text("joint_states")),
         ("odom", launch.text("odom")),
-        *((name, launch.text("command_topic")) for name in commands),
+        *((name, command) for name in commands if "," not in command),
     ]
     launch.remappings = [(name, new) for name, new in remappings if new]
     launch.overrides = {"use_sim_time": launch.flag("use_sim_time")}
+    if "," in command:
+        launch.overrides["topics.command"] = command
     if camera := launch.text("camera"):
         launch.overrides["camera.source"] = camera
     return launch.pipeline()

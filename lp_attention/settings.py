@@ -32,7 +32,11 @@ class TopicSettings(Group):
     image: str = setting("image_raw", doc="The camera's images.")
     camera_info: str = setting("camera_info", doc="The camera's calibration.")
     joint_states: str = setting("joint_states", doc="The head's joint states.")
-    command: str = setting("", doc="Head commands. Empty means the usual name for `head.command`.")
+    command: str = setting(
+        "",
+        doc="Head commands. Empty means the usual name for `head.command`. "
+        "`float64` takes two: `PAN_TOPIC, TILT_TOPIC`.",
+    )
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,8 +13,8 @@ from lp_attention.core.errors import InputError
 from lp_attention.ros.interface import Topic
 from lp_attention.ros.runtime.inputs import Input
 
-_SPACING = 0.015
-"""Seconds. Between samples this far apart, a head at 10 rad/s² strays 0.02° from a line."""
+_SPACING = 0.035
+"""Seconds. Between samples this far apart, a head at 10 rad/s² strays 0.09° from a line."""
 _DEPTH = 100
 _AFTER_STAMP = 12
 """Where a serialised message's header ends its stamp."""
