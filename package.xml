@@ -5,6 +5,8 @@
   <version>0.1.0</version>
   <description>Find faces with a log-polar retina, and turn a robot head to look at them.</description>
   <maintainer email="maintainers@users.noreply.lpattention.example">lp_attention maintainers</maintainer>
+  <!-- This is the code's licence. The weights in lp_attention/models/*.npz were trained on data
+       that is for research only: see docs/model_card.md. -->
   <license>Apache-2.0</license>
 
   <exec_depend>action_msgs</exec_depend>

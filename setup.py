@@ -56,6 +56,7 @@ setup(
         "ros": ROS,
         "figures": PICTURES,
         "demo": ROS + PICTURES,
+        "onnx": ["onnxruntime"],
         "train": ["onnxruntime", "torch"],
         "test": ["pytest"] if UNDER_COLCON else ["pytest", "scikit-learn", *PICTURES],
         "lint": ["mypy", "ruff", "types-PyYAML"],

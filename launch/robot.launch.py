@@ -18,6 +18,7 @@ def generate_launch_description():
             argument("camera", "", "Open this camera, with no driver: 0, a device or a URL."),
             argument("image", "", "The camera's image topic, raw or .../compressed."),
             argument("camera_info", "", "Its calibration. By default, the one beside the image."),
+            argument("depth", "", "A depth image that is registered to it."),
             argument("joint_states", "", "The head's joint states."),
             argument("command_topic", "", "The head controller's topic or action, or PAN,TILT."),
             argument("odom", "", "The odometry of a mobile base."),
@@ -40,6 +41,7 @@ def nodes(context):
     remappings = [
         (topics.image, image),
         (topics.camera_info, launch.text("camera_info") or beside_image),
+        (topics.depth, launch.text("depth")),
         (topics.joint_states, launch.text("joint_states")),
         ("odom", launch.text("odom")),
         *((name, command) for name in commands if "," not in command),

@@ -37,6 +37,9 @@ class TopicSettings(Group):
         doc="Head commands. Empty means the usual name for `head.command`. "
         "`float64` takes two: `PAN_TOPIC, TILT_TOPIC`.",
     )
+    depth: str = setting(
+        "depth/image_rect", doc="A depth image that is registered to the camera's. Optional."
+    )
 
 
 @dataclass(frozen=True, repr=False)

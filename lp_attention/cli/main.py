@@ -31,7 +31,7 @@ COMMANDS = {
     "demo": Command("watch a simulated head find faces, over real ROS 2", takes_ros_args=True),
     "live": Command("run logpolar, detector and gaze_controller", takes_ros_args=True),
     "calibrate": Command("measure a head and its camera; write a profile", takes_ros_args=True),
-    "detect": Command("find faces in images, with one look at the centre of each", decodes=True),
+    "detect": Command("find the faces in photos", decodes=True),
     "run": Command("follow people on a camera, or in a video or a bag, without ROS", decodes=True),
     "train": Command("make models of any object from crops and backgrounds", decodes=True),
     "reproduce": Command("run the experiments of both papers"),
@@ -45,7 +45,7 @@ _EXTRAS = {
     "skimage": "figures",
     "matplotlib": "figures",
     "torch": "train",
-    "onnxruntime": "train",
+    "onnxruntime": "onnx",
 }
 _PACKAGES = {
     "rosbags": ("bags need", "rosbags"),

@@ -60,7 +60,7 @@ class Outputs:
     def add(self, picture: Picture, result: Result, attended: int) -> None:
         """Send on what a frame gave. `attended` is an id, or 0."""
         args, seconds = self._args, picture.time_ns / 1e9
-        people = result.faces
+        people = result.people
         if (args.video or args.show or args.bag) and not (args.debug or args.panel):
             people = self._steady.update(people, seconds)
         seen = picture.frame, result.cortex, result.findings.candidates, people
@@ -87,5 +87,6 @@ class Outputs:
             record = {
                 "stamp": picture.stamp_ns / 1e9,
                 "faces": list(map(person_record, result.faces)),
+                "people": list(map(person_record, result.people)),
             }
             print(json.dumps(record), flush=self._replay.live or args.show)

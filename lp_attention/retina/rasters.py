@@ -56,7 +56,7 @@ class Raster:
         return self._plane.pixels
 
     def prepare(self, pitch: float) -> None:
-        """Expect to be sampled with cells of `pitch` pixels and more."""
+        """Expect cells of `pitch` pixels and more. Finer ones may cost a second decoding."""
 
     def sample(self, sampler: Sampler, pitch: float, bounds: Bounds | None = None) -> Pixels:
         """BGR or grey cells, `pitch` pixels wide or more, all of which lie within any `bounds`."""

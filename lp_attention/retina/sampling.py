@@ -14,6 +14,7 @@ from lp_attention.retina.camera import Axes, Camera
 from lp_attention.retina.cortex import OUTSIDE, Cortex
 from lp_attention.retina.exact import exact_rings
 from lp_attention.retina.grid import (
+    SPOT_OBJECT,
     SURROUND_SHAPE,
     TEMPLATE_OBJECT,
     TEMPLATE_SIDE,
@@ -21,13 +22,9 @@ from lp_attention.retina.grid import (
     Grid,
 )
 from lp_attention.retina.look import Look, context_patch, spot_patch
+from lp_attention.retina.rasters import Plane, Raster
 
 _FILL = (OUTSIDE,) * 4
-_TO_BGR = {
-    (3, True): cv2.COLOR_RGB2BGR,
-    (4, True): cv2.COLOR_RGBA2BGR,
-    (4, False): cv2.COLOR_BGRA2BGR,
-}
 # A bilinear sample stands for about two pixels each way. Cells up to this many pixels wide get
 # this many samples each way: more where the verifier reads the rings than where only the bank does.
 _DENSE, _SPARSE = ((8.0, 2), (math.inf, 4)), ((math.inf, 2),)
@@ -38,58 +35,32 @@ _POOLED = 3.0, 5.5
 class SampledCortex(Cortex):
     """A frame seen through the retina. Each part is sampled when it is first read.
 
-    `frame` is uint8: grey, BGR or BGRA, or with `rgb`, RGB or RGBA. It is read in place, so it
-    must not change while this object is in use.
+    `frame` is a `Raster`, or uint8: grey, BGR or BGRA, or with `rgb`, RGB or RGBA. It is read in
+    place, so it must not change while this object is in use.
     """
 
     def __init__(
-        self, frame: Pixels, grid: Grid, camera: Camera, look: Look, *, rgb: bool = False
+        self, frame: Pixels | Raster, grid: Grid, camera: Camera, look: Look, *, rgb: bool = False
     ) -> None:
         super().__init__(grid, camera, look)
-        if frame.shape[:2] == (1, 1):
-            frame = frame.reshape(-1)[:1, None]  # OpenCV 4.5 rejects a single colour pixel.
-        self._frame = frame
-        self._conversion = _TO_BGR.get((frame.shape[2], rgb)) if frame.ndim == 3 else None
+        self._raster = frame if isinstance(frame, Raster) else Raster(frame, rgb)
 
     @cached_property
     def rings(self) -> Pixels:
-        grid, look = self.grid, self.look
-        if grid.exact:
-            return self._as_bgr(exact_rings(self._frame, self))
-        rings = np.full((grid.rings, grid.sectors, *self._frame.shape[2:]), OUTSIDE, np.uint8)
-        a, b, c, d = self.axes
-        placing = np.array([[a, b, look.u - 0.5], [c, d, look.v - 0.5]])
-        first, last = 0, self.rings_in_frame
-        for widest, count in _DENSE if look.verify_proposals else _SPARSE:
-            stop = math.ceil(min(last, math.log(widest / look.pitch) / grid.step))
-            if stop > first:
-                offsets = _ring_samples(grid, count)[first * count : stop * count]
-                points = cv2.transform(offsets, placing)
-                samples = cv2.remap(
-                    self._frame,
-                    points,
-                    None,
-                    cv2.INTER_LINEAR,
-                    borderValue=_FILL,  # type: ignore[call-overload]
-                )
-                rings[first:stop] = _average(samples, count)
-                first = stop
-        return self._as_bgr(rings)
+        if self.grid.exact:
+            whole = Raster(self._raster.pixels, self._raster.rgb)
+            return whole.sample(lambda plane: exact_rings(plane.pixels, self), 1)
+        return self._raster.sample(self._sample_rings, self.look.pitch)
 
     @cached_property
     def fovea(self) -> Pixels:
         look = self.look
-        side, sparse = self.grid.fovea, not self.grid.exact
-        return self._as_bgr(
-            sample_patch(self._frame, look.u, look.v, self.axes, side, sparse=sparse)
-        )
+        return self.patch(look.u, look.v, look.pitch, self.grid.fovea, sparse=not self.grid.exact)
 
     @cached_property
     def surround(self) -> Pixels:
         rows, columns = SURROUND_SHAPE
-        # Reading memory is the cost here, and interpolating would read twice as many rows.
-        samples = cv2.resize(self._frame, (2 * columns, 2 * rows), interpolation=cv2.INTER_NEAREST)
-        return as_grey(self._as_bgr(halve(samples)))
+        return as_grey(halve(self._raster.thumbnail((2 * columns, 2 * rows))))
 
     @cached_property
     def spots(self) -> list[Pixels]:
@@ -116,11 +87,54 @@ class SampledCortex(Cortex):
     def patch(self, u: float, v: float, pitch: float, side: int, *, sparse: bool = False) -> Pixels:
         """An upright patch of `side` × `side` cells, each `pitch` pixels wide, around (u, v)."""
         a, b, c, d = self.camera.upright(u, v)
-        axes = a * pitch, b * pitch, c * pitch, d * pitch
-        return self._as_bgr(sample_patch(self._frame, u, v, axes, side, sparse=sparse))
+        a, b, c, d = a * pitch, b * pitch, c * pitch, d * pitch
 
-    def _as_bgr(self, part: Pixels) -> Pixels:
-        return part if self._conversion is None else cv2.cvtColor(part, self._conversion)
+        def sample(plane: Plane) -> Pixels:
+            pixels, across, down, left, top = plane
+            axes = a / across, b / across, c / down, d / down
+            return sample_patch(
+                pixels, (u - left) / across, (v - top) / down, axes, side, sparse=sparse
+            )
+
+        wide, high = side * (abs(a) + abs(b)) / 2, side * (abs(c) + abs(d)) / 2
+        return self._raster.sample(sample, pitch, (u - wide, v - high, u + wide, v + high))
+
+    def _sample_rings(self, plane: Plane) -> Pixels:
+        grid, look, (a, b, c, d) = self.grid, self.look, self.axes
+        rings = np.full((grid.rings, grid.sectors, *plane.pixels.shape[2:]), OUTSIDE, np.uint8)
+        across, down = plane.step_x, plane.step_y
+        placing = np.array(
+            [
+                [a / across, b / across, look.u / across - 0.5],
+                [c / down, d / down, look.v / down - 0.5],
+            ]
+        )
+        first, last = 0, self.rings_in_frame
+        for widest, count in _DENSE if look.verify_proposals else _SPARSE:
+            stop = math.ceil(min(last, math.log(widest / look.pitch) / grid.step))
+            if stop > first:
+                offsets = _ring_samples(grid, count)[first * count : stop * count]
+                points = cv2.transform(offsets, placing)
+                samples = cv2.remap(
+                    plane.pixels,
+                    points,
+                    None,
+                    cv2.INTER_LINEAR,
+                    borderValue=_FILL,  # type: ignore[call-overload]
+                )
+                rings[first:stop] = _average(samples, count)
+                first = stop
+        return rings
+
+
+def finest_pitch(look: Look) -> float:
+    """The side in pixels of the smallest cell that the detector reads for a look."""
+    pitches = [spot.size / SPOT_OBJECT for spot in look.spots]
+    pitches += [spot.size / TEMPLATE_OBJECT for spot in look.followed]
+    pitches += [window.pitch for window in look.windows]
+    if look.search_fovea or look.search_periphery or look.find_eyes:
+        pitches.append(look.pitch)
+    return min(pitches, default=math.inf)
 
 
 def check_frame(frame: Pixels) -> Pixels:

@@ -11,6 +11,7 @@ from lp_attention.core.arrays import Pixels
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Decoder, Frame
+from lp_attention.retina.rasters import Raster
 from lp_attention.ros.interface import CAMERA_INFO, COMPRESSED, IMAGE, Topic
 from lp_attention.ros.messages import seconds
 from lp_attention.ros.own_camera import OwnCamera
@@ -28,9 +29,14 @@ _LARGE_FRAME = 400_000
 class Capture(NamedTuple):
     """A frame with its camera model and its message's header."""
 
-    frame: Frame
+    raster: Raster
     camera: Camera
     header: Any
+
+    @property
+    def frame(self) -> Frame:
+        """All its pixels, which may have to be converted first."""
+        return Frame(self.raster.pixels, self.raster.rgb)
 
 
 def image_topic(node: BaseNode) -> Topic:
@@ -104,15 +110,15 @@ class CameraInput:
     def _on_image(self, message: Any) -> None:
         began, self._bytes = time.monotonic(), len(message.data)
         encoding = getattr(message, "encoding", "compressed")
-        self._deliver(self._decoder.decode(message), message.header, encoding, began)
+        self._deliver(self._decoder.raster(message), message.header, encoding, began)
 
     def _on_pixels(self, pixels: Pixels, header: Any) -> None:
-        self._deliver(Frame(pixels), header, "bgr8", time.monotonic())
+        self._deliver(Raster(pixels), header, "bgr8", time.monotonic())
 
-    def _deliver(self, frame: Frame, header: Any, encoding: str, began: float) -> None:
-        height, width = frame.pixels.shape[:2]
+    def _deliver(self, raster: Raster, header: Any, encoding: str, began: float) -> None:
+        height, width = raster.height, raster.width
         self._info.drain()
-        self._callback(Capture(frame, self.calibration.camera(width, height), header))
+        self._callback(Capture(raster, self.calibration.camera(width, height), header))
         self._meter.add(seconds(header.stamp), began)
         self._format = f"{width}x{height} {encoding}"
 

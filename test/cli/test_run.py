@@ -54,6 +54,8 @@ def test_a_video_gives_a_line_per_frame_and_one_id_for_one_face(command, video):
     for index in range(8, FRAMES):
         (face,) = result.records[index]["faces"]
         assert centre(face) == pytest.approx((225 - 2 * index, 120), abs=15)
+        assert face in result.records[index]["people"]
+        assert face["facing"] and max(abs(face["yaw"]), abs(face["pitch"])) < 0.5
 
 
 def test_of_several_cameras_the_first_is_taken_and_the_others_named(command, tmp_path, portrait):

@@ -82,3 +82,10 @@ def test_a_box_is_steady_on_a_still_face_and_keeps_up_with_a_moving_one():
         shown.append(steady.update([Face(1, *box, 0.9)], index / 30)[0][1:5])
     assert np.diff(shown[:60], axis=0).std() < 0.8
     assert shown[-1][0] == pytest.approx(340, abs=8)
+
+
+def test_someone_who_is_turned_away_gets_only_corners():
+    people = [Face(1, 100, 100, 80, 80, 0.9), Face(2, 300, 100, 80, 80, 0.9, facing=False)]
+    picture = drawing.draw_people(Frame(np.zeros((480, 640), np.uint8)), people, attended=2)
+    bottom = [tuple(picture[180, u]) for u in (100, 140, 300, 340)]
+    assert bottom == [drawing.FACE, drawing.FACE, drawing.ATTENDED, (0, 0, 0)]

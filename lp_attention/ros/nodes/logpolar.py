@@ -14,7 +14,7 @@ from lp_attention.core.geometry import Vector
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.look import Look, glance
-from lp_attention.retina.sampling import SampledCortex
+from lp_attention.retina.sampling import SampledCortex, finest_pitch
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import CameraInput, Capture
 from lp_attention.ros.frames import Transforms
@@ -57,13 +57,14 @@ class LogPolarNode(BaseNode):
         return Health(problem, {**values, "cortical bytes per frame": self._bytes})
 
     def _on_frame(self, capture: Capture) -> None:
-        frame, camera, header = capture
+        raster, camera, header = capture
         look = (self._planner or self._choose_look)(camera, header)
         grid = self.settings.retina
-        cortex = SampledCortex(frame.pixels, grid, camera, look, rgb=frame.rgb)
+        imaging = self._images.get_subscription_count()
+        raster.prepare(min(finest_pitch(look), look.pitch) if imaging else finest_pitch(look))
+        cortex = SampledCortex(raster, grid, camera, look)
         if self._consumer:
             self._consumer(cortex, header)
-        imaging = self._images.get_subscription_count()
         if imaging or self._notes.get_subscription_count():
             note = Sampling(nanoseconds(header.stamp), grid, camera, look).text()
             self._notes.publish(String(data=note))
