@@ -41,7 +41,7 @@ def test_sampling_a_frame_as_it_was_sent_is_like_sampling_its_bgr(frame, encodin
     whole = parts(Decoder().decode(sent).pixels, look)
     for lazy, expected in zip(parts(Decoder().raster(sent), look), whole, strict=True):
         assert lazy.shape == expected.shape
-        assert np.abs(lazy - expected.astype(int)).mean() < (3 if lazy.ndim == 3 else 5)
+        assert np.abs(lazy - expected.astype(int)).mean() < (5 if encoding == "jpeg" else 3)
 
 
 @pytest.mark.parametrize("encoding", LAZY)
