@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -20,8 +21,10 @@ _TO_BGR = {
     (4, True): cv2.COLOR_RGBA2BGR,
     (4, False): cv2.COLOR_BGRA2BGR,
 }
-_FINE = 2.0
-"""Cells of less than this many pixels need every pixel, and not only every pair."""
+_SHARP = 1.5
+"""A plane's pixels in a cell, each way, below which interpolating between them blurs the cell."""
+_SMALL = 60_000
+"""Pixels that are quicker to convert than several planes are to sample."""
 _REDUCED = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
 
 
@@ -67,7 +70,7 @@ class Raster:
         """Evenly spaced samples, in BGR or grey, that stay the same while the scene does."""
         # Reading memory is the cost here, and interpolating would read twice as many rows.
         return self.sample(
-            lambda plane: cv2.resize(plane.pixels, size, interpolation=cv2.INTER_NEAREST), _FINE
+            lambda plane: cv2.resize(plane.pixels, size, interpolation=cv2.INTER_NEAREST), math.inf
         )
 
 
@@ -92,10 +95,11 @@ class PlanarRaster(Raster):
         return self._convert(slice(0, self.height), slice(0, self.width))
 
     def sample(self, sampler: Sampler, pitch: float, bounds: Bounds | None = None) -> Pixels:
-        if pitch < _FINE and bounds:
+        if bounds:
             left, right = _even_range(bounds[0], bounds[2], self.width)
             top, bottom = _even_range(bounds[1], bounds[3], self.height)
-            if left + 2 < right and top + 2 < bottom:
+            in_view = left + 2 < right and top + 2 < bottom
+            if in_view and (pitch < 2 * _SHARP or (right - left) * (bottom - top) < _SMALL):
                 pixels = self._convert(slice(top, bottom), slice(left, right))
                 return sampler(Plane(pixels, 1, 1, left, top))
         parts = list(map(sampler, self._planes))
@@ -117,7 +121,7 @@ class JpegRaster(Raster):
         return self._plane.pixels
 
     def prepare(self, pitch: float) -> None:
-        step = max(step for step in _REDUCED if step <= max(1, pitch))
+        step = max(step for step in _REDUCED if step <= max(1, pitch / _SHARP))
         if not self._decoded or step < self._plane.step_x:
             flags = _REDUCED[step] | cv2.IMREAD_IGNORE_ORIENTATION
             self._plane = Plane(decompress(self._data, flags, self._header), step, step)
@@ -135,7 +139,7 @@ class JpegRaster(Raster):
             quarters = cv2.remap(plane.pixels, points, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
             return cv2.resize(quarters, size, interpolation=cv2.INTER_AREA)
 
-        return self.sample(block_means, max(_REDUCED))
+        return self.sample(block_means, math.inf)
 
 
 def _even_range(start: float, stop: float, limit: int) -> tuple[int, int]:

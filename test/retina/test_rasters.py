@@ -33,7 +33,7 @@ def parts(source, look):
 
 
 @pytest.mark.parametrize("encoding", LAZY)
-@pytest.mark.parametrize("pitch", [1.5, 2.5, 4.5])
+@pytest.mark.parametrize("pitch", [1.5, 3.5, 6.5])
 def test_sampling_a_frame_as_it_was_sent_is_like_sampling_its_bgr(frame, encoding, pitch):
     spots = (Spot(450, 180, 20 * pitch), Spot(3, 760, 20 * pitch), Spot(-300, 9, 20 * pitch))
     look = Look(451, 181, pitch, spots, windows=(Window(1000, 301, pitch),))
@@ -41,7 +41,7 @@ def test_sampling_a_frame_as_it_was_sent_is_like_sampling_its_bgr(frame, encodin
     whole = parts(Decoder().decode(sent).pixels, look)
     for lazy, expected in zip(parts(Decoder().raster(sent), look), whole, strict=True):
         assert lazy.shape == expected.shape
-        assert np.abs(lazy - expected.astype(int)).mean() < (5 if encoding == "jpeg" else 3)
+        assert np.abs(lazy - expected.astype(int)).mean() < (3 if lazy.ndim == 3 else 5)
 
 
 @pytest.mark.parametrize("encoding", LAZY)
@@ -58,13 +58,13 @@ def test_no_whole_frame_is_made_for_a_look_at_a_large_face(frame, encoding, monk
     raster.prepare(finest_pitch(look))
     cortex = SampledCortex(raster, Grid(), CAMERA, look)
     assert cortex.spots[0].std() > 10 and cortex.surround.std() > 10
-    assert sum(sizes) < frame.size / 10
+    assert sum(sizes) < frame.size / 5
 
 
 def test_a_still_jpeg_shows_no_motion_when_it_is_decoded_at_another_size(frame):
     noise = np.random.default_rng(0).integers(0, 80, (*frame.shape[:2], 1), np.uint8)
     sent, surrounds = message(frame // 2 + noise, "jpeg"), []
-    for pitch in (1, 2, 4):
+    for pitch in (1, 3, 6):
         raster = Decoder().raster(sent)
         raster.prepare(pitch)
         surrounds.append(SampledCortex(raster, Grid(), CAMERA, Look.idle(0, 0, 2)).surround)
