@@ -13,6 +13,8 @@ from lp_attention.core.threads import OneBlasThread
 from lp_attention.detection.candidates import Findings
 from lp_attention.detection.detector import Detector
 from lp_attention.gaze.gaze import Gaze
+from lp_attention.people.depth import Depth
+from lp_attention.people.events import Event
 from lp_attention.people.face import Face
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
@@ -31,6 +33,8 @@ class Result(NamedTuple):
     """Its parts are sampled when first read, so read them before the frame's buffer is reused."""
     people: list[Face]
     """Everyone in view, also with the face turned away. Ids are those of `faces`."""
+    events: list[Event]
+    """Who arrived, left, got the gaze or turned, as of this frame."""
 
 
 class Attention:
@@ -56,11 +60,13 @@ class Attention:
         camera: Camera | None = None,
         rgb: bool = False,
         now: float | None = None,
+        depth: Pixels | None = None,
     ) -> Result:
         """Process a frame of uint8, BGR or grey, that was taken at `stamp` seconds.
 
         `camera` overrides the model for this frame, and `rgb` says that red comes first. `now` is
-        its arrival on the clock that head commands use, if the stamps may be on another.
+        its arrival on the clock that head commands use, if the stamps may be on another. `depth` is
+        a registered depth image, of uint16 millimetres or float metres.
         """
         if isinstance(frame, np.ndarray) and frame.shape[2:] == (3,) and frame.strides[2] == -1:
             # The usual `rgb[..., ::-1]` is read in place too.
@@ -75,15 +81,20 @@ class Attention:
                 f"The frame is {width}×{height}, but the camera model is for "
                 f"{camera.width}×{camera.height}."
             )
+        ranges = None if depth is None else Depth(depth).checked()
         look = self.gaze.plan(camera, stamp, now)
         cortex = SampledCortex(frame, self.settings.retina, camera, look, rgb=rgb)
         with self._one_thread:
             findings = self.detector.search(cortex)
-        self.gaze.observe(findings, camera, stamp, now)
+        events = self.gaze.observe(findings, camera, stamp, now, depth=ranges)
         seen = self.gaze.in_view(camera, stamp)
         people = list(map(Face.of, seen))
         faces = [face for face, each in zip(people, seen) if each.track.evidence.shows_face]
-        return Result(faces, findings, cortex, people)
+        return Result(faces, findings, cortex, people, events)
+
+    def attend(self, person: int) -> None:
+        """Keep the gaze on the person with this id, until 0 is given or they have left."""
+        self.gaze.attend(person)
 
     def reset(self) -> None:
         """Forget what was seen; keep the compiled models."""

@@ -6,6 +6,7 @@ import math
 
 from lp_attention.core.geometry import Pair
 from lp_attention.detection.candidates import SEEN, Candidate, Findings, Kind
+from lp_attention.gaze.freezing import FreezeDetector
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.gaze.synchrony import Synchrony
 from lp_attention.gaze.tuning import PICTURE
@@ -20,6 +21,7 @@ class Frames:
 
     def __init__(self, body: Body, settings: GazeSettings, offset: float) -> None:
         self.synchrony = Synchrony(offset)
+        self.freeze = FreezeDetector()
         self.latest: View | None = None
         self.stamp = math.nan
         self.time = -math.inf
@@ -46,6 +48,13 @@ class Frames:
         """The view that the next frame is expected to have."""
         time = self.latest.time + self._period if self.latest else now
         return self.at(camera, time)
+
+    def view_of(self, camera: Camera, stamp: float) -> View:
+        """The view of the frame with a stamp: the latest, or one before or after it."""
+        view = self.latest
+        if view is not None and stamp == self.stamp and view.camera is camera:
+            return view
+        return self.at(camera, view.time + stamp - self.stamp if view else stamp)
 
     def at(self, camera: Camera, time: float) -> View:
         """The view of a frame that is exposed at `time`."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.errors import InputError
@@ -13,7 +12,10 @@ from lp_attention.detection.candidates import Findings, Kind
 from lp_attention.fovea.planner import Planner
 from lp_attention.gaze.frames import Frames
 from lp_attention.gaze.freezing import FreezeDetector
+from lp_attention.gaze.other_detector import OtherPixels
 from lp_attention.gaze.policy import Policy
+from lp_attention.gaze.reports import Person, Status
+from lp_attention.gaze.request import Request
 from lp_attention.gaze.settings import GazeSettings, ModeSettings
 from lp_attention.gaze.tuning import PICTURE, POLICY
 from lp_attention.head.faults import Fault
@@ -21,6 +23,9 @@ from lp_attention.head.head import Head
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import CLOCK
+from lp_attention.people.depth import Depth
+from lp_attention.people.events import Event, Visits
+from lp_attention.people.interest import Interest
 from lp_attention.people.memory import Memory
 from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
@@ -28,31 +33,6 @@ from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look
-
-
-class Person(NamedTuple):
-    """Someone in memory. `position` is in the head's base frame, in metres."""
-
-    id: int
-    position: Vector
-    score: float
-    in_view: bool
-    unseen: float
-    """Seconds since the last sighting."""
-
-
-class Status(NamedTuple):
-    """What gaze is doing or why it is not, with the measured stamp offset and lag in seconds."""
-
-    fault: Fault | None
-    reason: str
-    stamp_offset: float
-    lag: float
-
-    @property
-    def ok(self) -> bool:
-        """Whether there is no fault."""
-        return self.fault is None
 
 
 class Gaze:
@@ -72,23 +52,25 @@ class Gaze:
         mode: str = "social",
         camera: Camera | None = None,
     ) -> None:
-        self.camera = camera or Camera.from_hfov(1280, 720, 70)
+        self.camera = camera or Camera.from_hfov(1280, 960, 70)
         """The camera that was last given."""
         self.head = Head(head)
         """Every command goes through it, and nothing that gaze forgets is its concern."""
         self._grid, self._settings, self._body = grid, settings, self.head.body
         self._mode = ModeSettings(mode).mode
         self._planner = Planner(grid, settings.max_work, pinned=settings.pin_fovea)
-        self._memory = Memory(settings)
+        self._memory, self._other_pixels = Memory(settings), OtherPixels()
+        self._visits, self._interest = Visits(self._memory), self._interest_of(settings)
         self._planned: View | None = None
+        self._request: Request | None = None
         self._restarts, self._since = self.head.restarts, self._body.since
         self.reset()
 
     def reset(self) -> None:
         """Forget all that was seen. The head keeps its joints, its movement and its stops."""
         self._frames = Frames(self._body, self._settings, self._settings.stamp_offset)
-        self._freeze = FreezeDetector()
         self._heard = -math.inf
+        self.cancel_request()
         self._forget()
 
     def configure(self, head: HeadSettings, settings: GazeSettings) -> None:
@@ -96,9 +78,9 @@ class Gaze:
         old_geometry, old = self.head.settings.geometry, self._settings
         self.head.configure(head)
         self._settings = self._policy.settings = self._memory.settings = settings
-        if settings.pin_fovea != old.pin_fovea:
+        self._interest, self._decided = self._interest_of(settings), -math.inf
+        if (settings.pin_fovea, settings.max_work) != (old.pin_fovea, old.max_work):
             self._planner = Planner(self._grid, settings.max_work, pinned=settings.pin_fovea)
-        self._planner.max_work = settings.max_work
         moved = head.geometry != old_geometry or settings.timing != old.timing
         if moved or settings.pin_fovea != old.pin_fovea:
             self._frames = Frames(self._body, settings, settings.stamp_offset)
@@ -112,10 +94,11 @@ class Gaze:
     @mode.setter
     def mode(self, mode: str) -> None:
         self._mode = ModeSettings(mode).mode
+        self.cancel_request()
         self._policy.switch(mode)
         self._decided = -math.inf
         self.head.retry()
-        self._freeze = FreezeDetector()
+        self._frames.freeze = FreezeDetector()
         if self._frames.synchrony.reversed:
             self._frames = Frames(self._body, self._settings, self._frames.synchrony.offset)
             self._forget()
@@ -146,74 +129,120 @@ class Gaze:
         return self._look(self._frames.following(camera or self.camera, max(self._now, 0.0)))
 
     def observe(
-        self, findings: Findings, camera: Camera | None, stamp: float, now: float | None = None
-    ) -> None:
+        self,
+        findings: Findings,
+        camera: Camera | None,
+        stamp: float,
+        now: float | None = None,
+        *,
+        depth: Depth | None = None,
+    ) -> list[Event]:
         """Take in what was found in a frame. Candidates with impossible numbers are ignored."""
         view, self._planned = self._planned, None
         if view is None or stamp != self._frames.stamp or view.camera is not self.camera:
             view = self._arrive(camera, stamp, now)
         candidates = findings.candidates
         if camera is None:
-            candidates = [view.restate(candidate) for candidate in candidates]
-        findings = Findings(list(filter(is_sound, candidates)), findings.shift)
-        self._heard = self._now
+            candidates = self._other_pixels.restate(candidates, view)
+        candidates = list(filter(is_sound, candidates))
+        if depth is not None:
+            candidates = [depth.measure(candidate, view) for candidate in candidates]
+        findings, self._heard = Findings(candidates, findings.shift), self._now
         self._memory.can_turn = self._body.known or bool(self._body.yaw.times)
         if self._body.known and not self._in_step(findings, view):
-            return
-        self._memory.observe(findings.candidates, view)
+            return []
+        self._memory.observe(candidates, view)
         self._planner.observe(findings, view, self._memory.in_view(view))
         if self._settings.pin_fovea and self._body.known and not view.blurred:
-            for candidate in findings.candidates:
+            for candidate in candidates:
                 if candidate.kind is not Kind.MOTION and candidate.score > 0:
                     self._policy.suggest(candidate.score, view.sighting(candidate).point, self._now)
-        self._decide(view)
+        return self._decide(view, stamp)
+
+    def expire(self, now: float) -> list[Event]:
+        """Call it while no frames come: after `gaze.hidden_time` of that, everyone has left."""
+        if not self._tick("commands", now) or now - self._heard <= self._settings.hidden_time:
+            return []
+        if self._memory.tracks:
+            self._forget_places()
+        return self._visits.end_all(now)
 
     def expect(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
-        """Every track whose centre is in a frame: unconfirmed and hidden ones too."""
-        return self._memory.expect(self._view(camera, stamp))
+        """Every track whose centre is in a frame: unconfirmed, hidden and ignored ones too."""
+        return self._memory.expect(self._frames.view_of(camera or self.camera, stamp))
 
     def in_view(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """The confirmed people who are visible in a frame, whichever way they face."""
-        return self._memory.in_view(self._view(camera, stamp))
+        view, interest = self._frames.view_of(camera or self.camera, stamp), self._interest
+        seen = [
+            each
+            for each in self._memory.in_view(view)
+            if interest.admits(each.track, view.time)
+            and (not interest.least_score or each.track.evidence.score >= interest.least_score)
+        ]
+        return seen if camera else list(map(self._other_pixels.carry_back, seen))
 
     def faces(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
-        """The confirmed faces that are visible in a frame."""
-        return self._memory.faces(self._view(camera, stamp))
+        """Those of them who show their face."""
+        return [each for each in self.in_view(camera, stamp) if each.track.evidence.shows_face]
 
     def command(self, now: float) -> Command | None:
         """What to send to the head, if anything. Call it as often as `Head.drive` asks."""
         if not self._tick("commands", now):
             return None
-        fault = self._picture_fault(now)
-        # A look_at needs no picture.
-        held = fault is not None and now >= self._policy.requested_until
-        return self.head.drive(None if held else self._policy.target(now), now)
+        if request := self._request:
+            request.update(now)
+            if request.is_active(now):
+                # A request needs no picture.
+                return self.head.drive(request.aim(now), now)
+            self._end_request()
+        return self.head.drive(None if self._picture_fault(now) else self._policy.target(now), now)
 
-    def cancel_request(self) -> None:
-        """End a `look_at`, or going home."""
-        self._policy.switch(self._mode)
+    def attend(self, person: int) -> None:
+        """Follow the person with this id in any mode but `idle`, until 0 comes or they leave."""
+        if person and person not in self._visits.current:
+            known = ", ".join(map(str, self._visits.current)) or "none"
+            raise InputError(f"Nobody here has the id {person}. The ids are: {known}.")
+        self._policy.chosen, self._decided = person, -math.inf
 
-    def look_at(self, point: Sequence[float], now: float, *, optical: bool = False) -> None:
-        """Look at a point of the base frame, or of the optical frame, for a while."""
+    def request_for(self, point: Sequence[float], now: float, *, optical: bool = False) -> Request:
+        """A request to look at a point of the base frame, or of the optical frame, for `start`."""
         x, y, z = map(float, point)
         if not 1e-3 < math.hypot(x, y, z) < 1e9:
             raise InputError(f"look_at needs a finite point away from the origin, not {x, y, z}.")
-        self._tick("commands", now)
         if optical:
             place = self._body.pose(now, self._true_roll).place((x, y, z))
         else:
             place = carry(self._body.base(now), (x, y, z))
-        self._policy.request(place, None, self.head.limits, now)
+        return Request(self.head, place, self._settings.look_at_time, now)
+
+    def start(self, request: Request, now: float, max_speed: float = math.inf) -> None:
+        """Give the head to a request, whatever the mode. It replaces any other."""
+        self._tick("commands", now)
+        self.cancel_request()
+        self._request = request
+        self._policy.let_go(now)
+        self.head.limit_speed(max_speed)
+
+    def look_at(self, point: Sequence[float], now: float, *, optical: bool = False) -> None:
+        """Look at a point of the base frame, or of the optical frame, for a while."""
+        self.start(self.request_for(point, now, optical=optical), now)
 
     def home(self, now: float) -> None:
         """Look forward for a while."""
-        self._tick("commands", now)
-        self._policy.request(None, self.head.settings.forward, self.head.limits, now)
+        self.start(Request(self.head, None, self._settings.look_at_time, now), now)
+
+    def cancel_request(self) -> None:
+        """End a `look_at`, or going home."""
+        if self._request is not None:
+            self._request.cancel()
+            self._end_request()
 
     @property
     def people(self) -> list[Person]:
         """Everyone in memory, in view or not."""
-        return [self._person(track) for track in self._memory.tracks.values() if track.id]
+        tracks, admits = self._memory.tracks.values(), self._interest.admits
+        return [self._person(track) for track in tracks if track.id and admits(track, self._now)]
 
     @property
     def attended(self) -> Person | None:
@@ -223,7 +252,7 @@ class Gaze:
     @property
     def target(self) -> Vector | None:
         """The point of the base frame that is being looked at, if it is a person or a point."""
-        point = self._policy.place(self._now)
+        point = self._request.point if self._request else self._policy.place(self._now)
         return point and carry(invert(self._body.base(self._now)), point)
 
     @property
@@ -238,8 +267,18 @@ class Gaze:
 
     def status(self, now: float) -> Status:
         """What gaze is doing, or why the head is not moving."""
-        fault = self.head.fault(now) or self._picture_fault(now)
-        reason = self.head.explain(fault, now) if fault else self._policy.describe(now)
+        fault, request = self.head.fault(now), self._request
+        if request is not None and not request.is_active(now):
+            request = None
+        if not fault and request and (beyond := request.beyond_limits(now)):
+            fault, reason = (
+                Fault.OUT_OF_REACH,
+                Fault.OUT_OF_REACH.value.format(degrees=math.degrees(beyond)),
+            )
+        elif fault := fault or self._picture_fault(now):
+            reason = self.head.explain(fault, now)
+        else:
+            reason = "Looking where it was asked to." if request else self._policy.describe()
         return Status(fault, reason, self._frames.synchrony.offset, self.head.lag)
 
     @property
@@ -254,12 +293,12 @@ class Gaze:
     def _picture_fault(self, now: float) -> Fault | None:
         if now - self._heard > PICTURE.camera_timeout:
             return Fault.NO_CANDIDATES
-        return Fault.FROZEN_PICTURE if self._freeze.frozen else None
+        return Fault.FROZEN_PICTURE if self._frames.freeze.frozen else None
 
     def _forget(self) -> None:
         self._memory.clear()
         self._planner.reset()
-        self._policy = Policy(self._memory, self.head, self._settings, self._mode)
+        self._policy = Policy(self._visits, self.head, self._settings, self._mode)
         self._planned = None
         self._decided, self._news = -math.inf, 0
 
@@ -289,14 +328,6 @@ class Gaze:
             view = self._frames.arrive(self.camera, stamp, now)
         return view
 
-    def _view(self, camera: Camera | None, stamp: float) -> View:
-        frames, camera = self._frames, camera or self.camera
-        view = frames.latest
-        if view is not None and stamp == frames.stamp and view.camera is camera:
-            return view
-        time = view.time + stamp - frames.stamp if view else stamp
-        return frames.at(camera, time)
-
     def _in_step(self, findings: Findings, view: View) -> bool:
         """Measure the stamp offset. False if the frame's pose turns out not to be known."""
         frames = self._frames
@@ -307,9 +338,9 @@ class Gaze:
         if frames.synchrony.reversed:
             self.head.stop(frames.synchrony.reversed)
         if self.head.fault(self._now) is Fault.JOINT_STATES_STOPPED:
-            self._freeze = FreezeDetector()
+            self._frames.freeze = FreezeDetector()
         elif self.head.settings.command != "none":
-            self._freeze.add(findings, view)
+            self._frames.freeze.add(findings, view)
         if abs(frames.synchrony.offset - before) < PICTURE.offset_jump:
             return True
         frames.latest = None
@@ -319,25 +350,47 @@ class Gaze:
     def _forget_places(self) -> None:
         self._memory.clear()
         self._planner.reset()
-        self._policy.lose_sight(self._now)
-        self._freeze = FreezeDetector()
+        self._policy.let_go(self._now, POLICY.view_time)
+        self._frames.freeze = FreezeDetector()
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
         return self._planner.plan(view, self._memory.expect(view), attended.tag if attended else 0)
 
-    def _decide(self, view: View) -> None:
-        now, attended = self._now, self._policy.attended
+    def _decide(self, view: View, stamp: float) -> list[Event]:
+        now, policy, visits = self._now, self._policy, self._visits
+        attended = policy.attended
         news = self._news != self._memory.news or (attended and 0 < attended.misses < 3)
         if now - self._decided < POLICY.decision_period and not news:
-            return
+            return []
         self._decided, self._news = now, self._memory.news
+        events = visits.update(view, stamp, self._interest, policy.will_look)
         if self._body.known and not view.blurred:
-            self._policy.exploration.mark(view.camera, view.pose, view.time)
-        movable = self._body.known and self.head.settings.command != "none"
-        self._policy.decide(view.camera, self.head.limits if movable else None, now)
+            policy.exploration.mark(view.camera, view.pose, view.time)
+        if self._request is not None and not self._request.is_active(now):
+            self._end_request()
+        if self._request is None:
+            policy.decide(view.camera, now)
+        return events + visits.note_attended(policy.attended.id if policy.attended else 0, stamp)
+
+    def _end_request(self) -> None:
+        self._request, self._decided = None, -math.inf
+        self.head.limit_speed(math.inf)
+
+    def _interest_of(self, settings: GazeSettings) -> Interest:
+        sectors = settings.ignored_sectors
+        return Interest(settings.min_score, settings.distance_range, sectors, self._body.base)
 
     def _person(self, track: Track) -> Person:
-        position = carry(invert(self._body.base(self._now)), track.at(self._now))
-        in_view = track.in_view and track.evidence.confirmed
-        return Person(track.id, position, track.score, in_view, max(self._now - track.seen, 0.0))
+        now, (yaw, pitch) = self._now, track.direction
+        watching = now - self._heard <= PICTURE.camera_timeout
+        return Person(
+            track.id,
+            carry(invert(self._body.base(now)), track.at(now)),
+            track.score,
+            in_view=watching and track.in_view and track.evidence.confirmed,
+            unseen=max(now - track.seen, 0.0),
+            facing=track.facing,
+            direction=(-yaw if self.camera.mirrored else yaw, pitch),
+            size=(track.width, track.height),
+        )

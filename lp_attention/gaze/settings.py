@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from lp_attention.core.declare import Group, setting
+from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import Pair
+from lp_attention.people.interest import Sector, read_sectors
 
 MODES = ("social", "track", "scan", "idle")
 
@@ -38,8 +41,8 @@ class GazeSettings(Group):
         8.0,
         unit="s",
         at_least=0,
-        doc="Time with people between glances at space that was seen before, in `social` mode. "
-        "0 never looks away from people.",
+        doc="Time with people between glances around, in `social` mode. Space that was never seen "
+        "gets a glance sooner. 0 never looks away from people.",
     )
     sure_score: float = setting(
         0.95,
@@ -48,6 +51,21 @@ class GazeSettings(Group):
         doc="A face that neither reaches this score nor moves gets only brief looks in `social` "
         "mode, and gives way to a sure one in `track` mode. Lower it for a model of your own.",
     )
+    min_score: float = setting(
+        0.0, at_least=0, at_most=1, doc="People with a lower score are not reported or looked at."
+    )
+    distance_range: Pair = setting(
+        (0.0, 1000.0),
+        unit="m",
+        at_least=0,
+        doc="People who are nearer or further than this are not reported or looked at.",
+    )
+    ignored_directions: str = setting(
+        "",
+        unit="°",
+        doc="Sectors of `head.base_frame` in which nobody is reported or looked at, as degrees to "
+        "the left and optionally up: `20 to 40; -60 to -45, 5 to 25`.",
+    )
     look_at_time: float = setting(
         3.0,
         unit="s",
@@ -55,7 +73,10 @@ class GazeSettings(Group):
         doc="How long `look_at` and going home hold, once the head is there.",
     )
     hidden_time: float = setting(
-        2.5, unit="s", above=0, doc="A person who should be in view is forgotten after this long."
+        5.5,
+        unit="s",
+        above=0,
+        doc="A person who is missing from their place has left after this long.",
     )
     memory_time: float = setting(
         60.0, unit="s", above=0, doc="A person who is out of view is forgotten after this long."
@@ -81,6 +102,18 @@ class GazeSettings(Group):
     pin_fovea: bool = setting(
         False, doc="Keep the fovea at the frame's centre, and turn the head to check candidates."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.distance_range[0] > self.distance_range[1]:
+            given = list(self.distance_range)
+            raise InputError(f"gaze.distance_range must have the nearer end first, not {given}.")
+        _ = self.ignored_sectors
+
+    @property
+    def ignored_sectors(self) -> list[Sector]:
+        """`ignored_directions`, read."""
+        return read_sectors(self.ignored_directions, "gaze.ignored_directions")
 
     @property
     def timing(self) -> tuple[float, bool]:

@@ -72,6 +72,24 @@ class PolicyTuning:
     """Someone who has waited this long for a turn goes before a glance."""
     most_glances: int = 2
     """In a row, while there are people to look at."""
+    handicap: float = 3.0
+    """How much further away someone seems for each of: out of view, not facing, showing no face."""
+    facing_bonus: float = 2.0
+    """The waiting time that facing the robot is worth."""
+    check_margin: float = 0.45
+    """How much earlier the head sets off to check on someone, for its lag and the camera's."""
+    longest_travel: float = 5.0
+    """Checks that are due later than this are not planned yet."""
+    missing_first: float = 2.0
+    """The head start of a check on someone who is missing, over one on someone merely unseen."""
+    shared_view: float = 0.8
+    """The share of half the view's shorter side within which a place needs no turn to be seen."""
+    seen_beyond_limit: float = math.radians(15)
+    """Radians beyond a limit at which a place is still well in view."""
+    arrived: float = math.radians(1.5)
+    """Radians from a requested point at which the head is there."""
+    request_patience: float = 1.5
+    """The least time for which a request waits for a head that does not move."""
     target_life: float = 0.5
     """How long an unverified target is worth turning to."""
     checked_radius: float = math.radians(6)

@@ -12,7 +12,7 @@ _REVERSED = (
 
 
 class Fault(Enum):
-    """Each value is the message for the user. `{joints}` stands for the joints concerned."""
+    """Each value is the message for the user. What is in braces is filled in."""
 
     NO_JOINT_STATES = (
         "No joint states for {joints}, so the head is held. Check head.pan_joint and "
@@ -39,4 +39,5 @@ class Fault(Enum):
         "The picture stays the same while the head turns, so the head is held. The camera is "
         "frozen and repeats one frame, or it is not on this head."
     )
+    OUT_OF_REACH = "The requested point is {degrees:.0f}° beyond the head's limits."
     NO_CANDIDATES = "No candidates are arriving, so the head is held."

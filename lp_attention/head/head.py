@@ -37,6 +37,7 @@ class Head:
         """Whether someone else's goal is being executed. The head is left alone until it ends."""
         self._connected = True
         self._robot_limits: tuple[Pair | None, Pair | None, float | None] = None, None, None
+        self._requested_speed = math.inf
         self.limits = self._combined_limits()
         """The limits in force."""
         self._steering, self._supervisor = Steering(settings, self.limits), Supervisor()
@@ -67,6 +68,11 @@ class Head:
             if span is not None and not span[0] <= span[1]:
                 raise InputError(f"The robot's {name} limits {list(span)} are not a range.")
         self._robot_limits = pan, tilt, max_speed
+        self.limits = self._combined_limits()
+
+    def limit_speed(self, speed: float) -> None:
+        """Also keep below this speed, until the next call. `math.inf` lifts the limit."""
+        self._requested_speed = speed
         self.limits = self._combined_limits()
 
     def tick(self, stream: str, now: float) -> bool:
@@ -346,7 +352,7 @@ class Head:
             (clamp(ours[0], *(theirs or ours)), clamp(ours[1], *(theirs or ours)))
             for ours, theirs in ((settings.pan_limits, pan), (settings.tilt_limits, tilt))
         )
-        fastest = (
-            clamp(speed, 0.01, settings.max_speed) if speed and speed > 0 else settings.max_speed
+        other = min(speed if speed and speed > 0 else math.inf, self._requested_speed)
+        return Limits(
+            (pans, tilts), clamp(other, 0.01, settings.max_speed), settings.max_acceleration
         )
-        return Limits((pans, tilts), fastest, settings.max_acceleration)

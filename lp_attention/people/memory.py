@@ -29,7 +29,7 @@ class MemorySettings(Protocol):
 
 
 class Memory:
-    """Tracks, their association with candidates, and their ids. Only `observe` changes them.
+    """Tracks, their association with candidates, and their ids. No query changes them.
 
     A detector that follows the fovea's plan reports on a track under its tag, and a track without
     a report was not looked for. Any other detector is taken to search the whole of every frame.
@@ -49,6 +49,11 @@ class Memory:
         self.tracks: dict[int, Track] = {}
         self._predictions = Predictions(self.tracks)
         self._tagged_at = self._swept = -math.inf
+
+    def forget(self, track: Track) -> None:
+        """Forget one track."""
+        del self.tracks[track.tag]
+        self._predictions.drop(track)
 
     def expect(self, view: View) -> list[PredictedTrack]:
         """The tracks whose centres are in the frame, those that are hidden included."""
@@ -201,7 +206,7 @@ class Memory:
         track.misses += 1
         track.evidence.add(face, head, alive=track.alive)
         if not track.id and track.evidence.rejected:
-            self._drop(track)
+            self.forget(track)
         else:
             self._predictions.refresh(track)
 
@@ -216,7 +221,7 @@ class Memory:
             and (old.seen < new.born or not old.evidence.confirmed)
         ]
         if old := association.recognise(new, lost, view):
-            self._drop(old)
+            self.forget(old)
             new.id, new.sure, new.appearance = old.id, new.sure or old.sure, old.appearance
         else:
             new.id = next(self._ids)
@@ -240,11 +245,7 @@ class Memory:
                 life = settings.memory_time if self.can_turn else 2 * settings.hidden_time
                 gone = track.absent > settings.hidden_time or unseen > life
             if gone:
-                self._drop(track)
-
-    def _drop(self, track: Track) -> None:
-        del self.tracks[track.tag]
-        self._predictions.drop(track)
+                self.forget(track)
 
 
 def _is_worth_tracking(candidate: Candidate) -> bool:

@@ -92,4 +92,39 @@ class FilterTuning:
     """Time constants of the acceleration's average, and of the filtered velocity."""
 
 
-TUNING, FILTER = PeopleTuning(), FilterTuning()
+@dataclass(frozen=True)
+class VisitTuning:
+    """Of arrivals and departures, in seconds."""
+
+    arrival: float = 0.15
+    doubtful_arrival: float = 1.0
+    """How long someone must have been confirmed to arrive: if sure, and if not."""
+    turn: float = 0.3
+    """How long a face must have pointed the other way to count as turned."""
+    fresh: float = 1.0
+    """The oldest sighting of someone who is in sight."""
+    revisit: float = 7.5
+    """How long someone may be out of view before the head looks whether they are still there."""
+    last_check: float = 0.4
+    """How long an empty place is watched before its person has left."""
+    unchecked: float = 15.0
+    """Someone out of view, whom the head will not look for, has left after this long."""
+    still_camera: float = 0.15
+    """Radians a second below which someone who leaves the frame has walked out of it."""
+
+
+@dataclass(frozen=True)
+class DepthTuning:
+    """Of ranges from a depth image."""
+
+    sizes: tuple[float, float] = (0.5, 1.8)
+    """The possible sizes, as shares of the usual one. A baby's face is 0.6."""
+    least_valid: float = 0.3
+    """The share of a face's middle that must have a depth."""
+    walking: float = 3.0
+    """Face sizes a second at which someone may have moved between the two images."""
+    most_slip: float = 0.25
+    """Face sizes by which the two images may be out of step."""
+
+
+TUNING, FILTER, VISITS, DEPTH = PeopleTuning(), FilterTuning(), VisitTuning(), DepthTuning()

@@ -15,6 +15,7 @@ from lp_attention.core.geometry import Pair
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
+from lp_attention.people.events import Event
 from lp_attention.sim.oracle import Oracle
 from lp_attention.sim.simulator import Shot, Simulator
 
@@ -56,17 +57,19 @@ class GazeAgent:
         self.send: Callable[[Command], None] = self._deliver
         self._simulator, self._mind, self._bare = simulator, mind, bare
         self.oracle = oracle or Oracle(simulator)
+        self.events: list[Event] = []
 
     def see(self, shot: Shot) -> list[Report]:
         simulator, gaze = self._simulator, self.gaze
         camera, now = None if self._bare else simulator.camera, simulator.time
         if isinstance(self._mind, Attention):
-            self._mind.step(simulator.render(shot), shot.stamp, camera=camera, now=now)
+            frame = simulator.render(shot)
+            self.events += self._mind.step(frame, shot.stamp, camera=camera, now=now).events
         elif self._bare:
-            gaze.observe(self.oracle.everything(shot), None, shot.stamp, now)
+            self.events += gaze.observe(self.oracle.everything(shot), None, shot.stamp, now)
         else:
             findings = self.oracle.search(shot, gaze.plan(camera, shot.stamp, now))
-            gaze.observe(findings, camera, shot.stamp, now)
+            self.events += gaze.observe(findings, camera, shot.stamp, now)
         return [(face.id, face.u, face.v) for face in gaze.faces(camera, shot.stamp)]
 
     def feel(self) -> None:

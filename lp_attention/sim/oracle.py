@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from random import Random
 
-from lp_attention.detection.candidates import Candidate, Findings, Kind
+from lp_attention.detection.candidates import BANDS, Candidate, Findings, Kind
 from lp_attention.retina.look import Look
 from lp_attention.sim.simulator import Shot, Sighting, Simulator
 
@@ -28,7 +29,8 @@ class Oracle:
     def everything(self, shot: Shot) -> Findings:
         """What a full-frame detector gives: squares with a place and a score, and no more."""
         found = [self._verdict(face, shot) for face in self._simulator.truth(shot)]
-        return Findings([c._replace(width=c.size, height=c.size) for c in found if c])
+        faces = [each for each in found if each and not each.head]
+        return Findings([face._replace(width=face.size, height=face.size, colours=b"") for face in faces])
 
     def search(self, shot: Shot, look: Look) -> Findings:
         """What our detector gives: verdicts on the spots, and proposals where it looked."""
@@ -72,4 +74,13 @@ class Oracle:
         grown = math.exp(random.gauss(0, 2 * self._jitter))
         u, v, camera = face.u + du, face.v + dv, self._simulator.camera
         x, y, z = (camera.rays([u, v])[0] * math.hypot(*face[5:]) / grown).tolist()  # type: ignore[arg-type]
-        return Candidate(u, v, face.width * grown, face.height * grown, _SCORE, x=x, y=y, z=z)
+        found = Candidate(u, v, face.width * grown, face.height * grown, _SCORE, x=x, y=y, z=z)
+        found = found._replace(colours=_colours(face.actor))
+        away = self._simulator.scene.actors[face.actor].turned_away(shot.taken)
+        return found._replace(score=_NO_FACE, head=_SCORE) if away else found
+
+
+@cache
+def _colours(actor: int) -> bytes:
+    """Each actor has clothes of their own."""
+    return bytes(Random(actor).choices(range(30, 230), k=3 * BANDS))

@@ -31,6 +31,7 @@ class Card(NamedTuple):
     portrait: Portrait
     place: Vector
     hidden: bool
+    turned_away: bool = False
 
 
 def card_axes(place: Vector) -> Floats:
@@ -61,7 +62,7 @@ class Renderer:
         self._shown: object = None
         self._clean = self._panorama
         self._frames: dict[int, Pixels] = {}
-        self._shrunk: dict[tuple[int, int, bool], Pixels] = {}
+        self._shrunk: dict[tuple[int, int, bool, bool], Pixels] = {}
         self._count = 0
 
     def render(self, pose: Pose, cards: Sequence[Card], smear: Pair) -> Pixels:
@@ -129,15 +130,28 @@ class Renderer:
     def _picture(self, card: Card, zoom: float) -> Pixels:
         """The card's picture, shrunk to about the size at which it is seen."""
         portrait, level = card.portrait, max(0, int(-2 * math.log2(zoom)))
-        key = id(portrait), level, card.hidden
+        key = id(portrait), level, card.hidden, card.turned_away
         if key not in self._shrunk:
             picture, u, v, width, height = portrait[:5]
+            if card.turned_away:
+                picture = _back_of_head(portrait)
             if card.hidden:
                 corners = ((int(u - width), int(v - height)), (int(u + width), int(v + height)))
                 picture = cv2.rectangle(picture.copy(), *corners, _SCREEN, cv2.FILLED)
             size = [max(2, round(side / 2 ** (level / 2))) for side in picture.shape[1::-1]]
             self._shrunk[key] = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
         return self._shrunk[key]
+
+
+def _back_of_head(portrait: Portrait) -> Pixels:
+    """The picture with strands of the person's own hair colour over the face."""
+    picture, u, v, width, height = portrait[:5]
+    crown = cv2.getRectSubPix(picture, (max(round(width / 3), 1), 3), (u, v - 0.6 * height))
+    strands = np.random.default_rng(0).uniform(0.7, 1.2, (6, 60, 1)) * np.mean(crown, axis=(0, 1))
+    hair = cv2.resize(strands, picture.shape[1::-1]).clip(0, 255).astype(np.uint8)
+    oval = np.zeros(picture.shape[:2], np.uint8)
+    cv2.ellipse(oval, ((u, v - 0.1 * height), (1.2 * width, 1.3 * height), 0), (1,), cv2.FILLED)
+    return np.where(oval[..., None] > 0, hair, picture)
 
 
 def _refine(mesh: Floats, factor: int) -> Floats:

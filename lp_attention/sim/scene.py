@@ -56,6 +56,8 @@ class Actor:
     present: Callable[[float], bool] = lambda _: True
     hidden: Callable[[float], bool] = lambda _: False
     """When something is held in front of the face."""
+    turned_away: Callable[[float], bool] = lambda _: False
+    """When hair is drawn in place of the face."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,14 @@ class SimSettings(Group):
     )
     rooms: str = setting("", doc="Folder of photos for the walls. Empty: scikit-image's.")
     people: int = setting(3, at_least=0, at_most=64, doc="People placed around the head.")
+    visit_time: float = setting(
+        0.0,
+        unit="s",
+        at_least=0,
+        at_most=3600,
+        doc="For so long, visitors come, turn away, hide and go, at most `sim.people` at once. "
+        "With 0, people stay.",
+    )
     first_bearing_deg: float = setting(
         25.0, unit="°", at_least=-180, at_most=180, doc="How far left the first person stands."
     )

@@ -17,6 +17,7 @@ from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.rendering import Card, Renderer, card_axes
 from lp_attention.sim.scene import Scene, gathering
 from lp_attention.sim.settings import SimSettings
+from lp_attention.sim.visitors import plan_stays, visitors
 
 _LONGEST_CATCH_UP = 3.0
 
@@ -103,7 +104,7 @@ class Simulator:
         """The frame, in BGR and read-only."""
         time = shot.taken
         cards = [
-            Card(actor.portrait, actor.place(time), actor.hidden(time))
+            Card(actor.portrait, actor.place(time), actor.hidden(time), actor.turned_away(time))
             for actor in self.scene.actors
             if actor.present(time)
         ]
@@ -152,4 +153,10 @@ def _from_photos(settings: SimSettings) -> Scene:
     from lp_attention.sim.photos import load_portraits, load_walls
 
     portraits = load_portraits(settings.photos, settings.people, settings.seed)
-    return gathering(settings, portraits, load_walls(settings.rooms, settings.seed))
+    walls = load_walls(settings.rooms, settings.seed)
+    if settings.visit_time and portraits:
+        stays = plan_stays(
+            np.random.default_rng(settings.seed), settings.people, settings.visit_time
+        )
+        return Scene(visitors(stays, portraits), walls)
+    return gathering(settings, portraits, walls)

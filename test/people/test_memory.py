@@ -74,7 +74,7 @@ def test_people_who_cross_keep_their_ids():
 
 
 def test_the_next_person_in_the_same_place_gets_a_new_id():
-    reports = watch(lambda t: [(400, 300)] * (not 1 < t < 5), 160)
+    reports = watch(lambda t: [(400, 300)] * (not 1 < t < 8), 250)
     assert list(reports[-1]) == [2]
 
 
