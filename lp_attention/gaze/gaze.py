@@ -250,6 +250,11 @@ class Gaze:
         return self._person(self._policy.attended) if self._policy.attended else None
 
     @property
+    def attended_id(self) -> int:
+        """Their id, or 0."""
+        return self._policy.attended.id if self._policy.attended else 0
+
+    @property
     def target(self) -> Vector | None:
         """The point of the base frame that is being looked at, if it is a person or a point."""
         point = self._request.point if self._request else self._policy.place(self._now)
@@ -259,6 +264,12 @@ class Gaze:
     def pose(self) -> Pose:
         """The camera's optical frame in the base frame, as last reported."""
         return self._body.kinematics.pose(self._body.reported, self._true_roll)
+
+    @property
+    def pose_at_frame(self) -> Pose:
+        """The same when the last frame was taken."""
+        time = self._frames.latest.time if self._frames.latest else self._now
+        return self._body.kinematics.pose(self._body.joints(time), self._true_roll)
 
     def explored(self) -> tuple[Floats, Floats]:
         """Unit directions in reach, in the base frame, and seconds since each was seen, or inf."""
@@ -371,7 +382,7 @@ class Gaze:
             self._end_request()
         if self._request is None:
             policy.decide(view.camera, now)
-        return events + visits.note_attended(policy.attended.id if policy.attended else 0, stamp)
+        return events + visits.note_attended(self.attended_id, stamp)
 
     def _end_request(self) -> None:
         self._request, self._decided = None, -math.inf

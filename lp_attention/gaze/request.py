@@ -9,6 +9,7 @@ from lp_attention.core.geometry import Pair, Vector, apart
 from lp_attention.gaze.tuning import POLICY
 from lp_attention.head.head import Head
 from lp_attention.head.steering import Aim
+from lp_attention.head.trajectory import PEAK_SPEED
 
 
 class Progress(Enum):
@@ -73,6 +74,10 @@ class Request:
             self._moved = now
         elif not self.is_active(now):
             self.progress = Progress.FAILED
+
+    def speed_for(self, duration: float, now: float) -> float:
+        """The speed limit at which the movement takes `duration` seconds."""
+        return PEAK_SPEED * apart(self.goal(now), self._head.body.joints(now)) / duration
 
     def waited(self, now: float) -> float:
         """Seconds for which the head has not moved for it."""

@@ -16,7 +16,7 @@ from lp_attention.head.tuning import PATH
 
 AT_REST: Pair = (0.0, 0.0)
 # Peak speed and acceleration of a minimum-jerk move of unit length and duration.
-_PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.7735
+PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.7735
 HEADROOM = 0.995
 """Keeps a speed within its limit after times are rounded to whole nanoseconds."""
 
@@ -41,7 +41,7 @@ class Limits(NamedTuple):
     def duration(self, distance: float) -> float:
         """The time of the quickest minimum-jerk move from rest to rest."""
         return max(
-            _PEAK_SPEED * distance / self.speed / HEADROOM,
+            PEAK_SPEED * distance / self.speed / HEADROOM,
             math.sqrt(_PEAK_ACCELERATION * distance / self.acceleration),
             PATH.shortest_move,
         )

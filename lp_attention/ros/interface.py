@@ -39,6 +39,9 @@ COMPRESSED = Topic(
 )
 CAMERA_INFO = Topic("camera_info", "sensor_msgs/msg/CameraInfo", "The calibration. Optional.")
 JOINT_STATES = Topic("joint_states", _JOINTS, "The head's joints, in any order and among others.")
+DEPTH = Topic(
+    "depth/image_rect", _IMAGE, "A depth image that is registered to the camera's. Optional."
+)
 ODOMETRY = Topic("odom", "nav_msgs/msg/Odometry", "The pose of a mobile base. Optional.")
 DESCRIPTION = Topic(
     "robot_description", _TEXT, "A URDF, whose limits narrow the head's.", latched=True
@@ -61,6 +64,34 @@ DETECTIONS = Topic(
     "The same faces with ids and 3D positions, where vision_msgs is installed.",
 )
 PEOPLE = Topic("people", _CLOUD, "Everyone remembered, in `head.base_frame`.")
+TRACKS = Topic(
+    "tracks",
+    "vision_msgs/msg/Detection3DArray",
+    "The same with ids, sizes and where each face points, where vision_msgs is installed.",
+)
+EVENTS = Topic(
+    "events",
+    _TEXT,
+    'JSON: `{"event", "id", "stamp"}`. `arrived` and `left` come once a visit; also `attended`, '
+    "`facing` and `turned_away`.",
+)
+FACE_CROPS = Topic(
+    "faces/cropped", _IMAGE, "Each face in the camera's own pixels. `frame_id` names the face."
+)
+HRI_TRACKED = Topic(
+    "/humans/faces/tracked",
+    "hri_msgs/msg/IdsList",
+    "ROS4HRI: the faces in view, where hri_msgs is installed. Id 7 is `f00007`.",
+)
+HRI_ROI = Topic(
+    "/humans/faces/ID/roi", "hri_msgs/msg/NormalizedRegionOfInterest2D", "ROS4HRI: a face's box."
+)
+HRI_CROPPED = Topic("/humans/faces/ID/cropped", _IMAGE, "ROS4HRI: its picture, 128×128.")
+ATTEND = Topic(
+    "attend",
+    "std_msgs/msg/UInt32",
+    "Follow this id in any mode but `idle`, until 0 comes or the person has left.",
+)
 ATTENDED = Topic("attended", _POINT, "The person being looked at, while there is one.")
 GAZE = Topic("gaze", "geometry_msgs/msg/PoseStamped", "The optical frame, in `head.base_frame`.")
 EXPLORED = Topic("explored", _CLOUD, "Reachable directions, and how long each has been unseen.")
@@ -125,6 +156,11 @@ AIM_ERRORS = Topic(
 )
 
 HOME = Topic("~/home", _TRIGGER, "Turn the head to `head.forward`, and hold it for a while.")
+POINT_HEAD = Topic(
+    "~/point_head",
+    "control_msgs/action/PointHead",
+    "An action: `look_at` with feedback and a result, where control_msgs is installed.",
+)
 PAUSE = Topic("~/pause", _TRIGGER, "Brake the head, and pause every node in the namespace.")
 RESUME = Topic("~/resume", _TRIGGER, "End the pause.")
 CAMERA_ON = Topic("~/camera_on", "std_srvs/srv/SetBool", "False stops the frames, to try a fault.")
@@ -150,12 +186,14 @@ DETECTOR = NodeInterface(
 )
 GAZE_CONTROLLER = NodeInterface(
     "gaze_controller",
-    "Remembers people, and aims the fovea and the head.",
-    (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, LOOK_AT),
-    (*_COMMANDS, FOVEA, PLAN, FACES, DETECTIONS, PEOPLE, ATTENDED, GAZE, EXPLORED, PAUSED),
-    ("mode", "gaze.", *_HEAD),
-    (HOME, PAUSE, RESUME),
-)
+    "Remembers people, and aims the fovea and the head. It also reads `camera_info` behind another "
+    "detector, and the camera's frames while a crop has a subscriber.",
+    (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH, LOOK_AT, ATTEND),
+    (*_COMMANDS, FOVEA, PLAN, FACES, FACE_CROPS, DETECTIONS, PEOPLE, TRACKS, EVENTS, ATTENDED, GAZE,
+     EXPLORED, HRI_TRACKED, HRI_ROI, HRI_CROPPED, PAUSED),
+    ("mode", "gaze.", *_HEAD, "topics.depth"),
+    (HOME, PAUSE, RESUME, POINT_HEAD),
+)  # fmt: skip
 VIEWER = NodeInterface(
     "view",
     "Draws pictures and markers. It subscribes only to what its own subscribers need.",
@@ -209,6 +247,10 @@ ADJUSTABLE = {
         "gaze.dead_zone_deg",
         "gaze.dwell",
         "gaze.glance_interval",
+        "gaze.min_score",
+        "gaze.distance_range",
+        "gaze.ignored_directions",
+        "gaze.max_work",
         "gaze.look_at_time",
         "gaze.hidden_time",
         "gaze.memory_time",

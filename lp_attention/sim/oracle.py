@@ -30,7 +30,9 @@ class Oracle:
         """What a full-frame detector gives: squares with a place and a score, and no more."""
         found = [self._verdict(face, shot) for face in self._simulator.truth(shot)]
         faces = [each for each in found if each and not each.head]
-        return Findings([face._replace(width=face.size, height=face.size, colours=b"") for face in faces])
+        return Findings(
+            [face._replace(width=face.size, height=face.size, colours=b"") for face in faces]
+        )
 
     def search(self, shot: Shot, look: Look) -> Findings:
         """What our detector gives: verdicts on the spots, and proposals where it looked."""

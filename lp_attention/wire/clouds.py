@@ -37,7 +37,7 @@ CANDIDATE = _layout(
 )
 _FACE_FLOATS = (*_FIXED[3:], "width", "height", *_EYES)
 FACE = _layout(_FACE_FLOATS, ("has_eyes", "id", "attended", "facing"), "yaw", "pitch")
-PERSON = _layout(("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended"))
+PERSON = _layout(("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended", "facing"))
 DIRECTION = _layout(("x", "y", "z", "unseen"))
 
 

@@ -97,6 +97,8 @@ class Camera:
 
     def __init__(self, graph, message, topic=interface.IMAGE, *, reliable=True):
         self.message, self.stamps, self._graph = message, [], graph
+        self.before = None
+        """Called with each message before it is published."""
         self._publisher = graph.publisher(topic, reliable=reliable, heard=False)
         graph.node.create_timer(0.1, self._publish)
 
@@ -104,6 +106,8 @@ class Camera:
         if self.message is not None:
             self.message.header = header(self._graph)
             self.stamps.append(stamp_of(self.message))
+            if self.before:
+                self.before(self.message)
             self._publisher.publish(self.message)
 
 

@@ -109,7 +109,10 @@ def test_the_view_works_only_for_subscribers(loop):
 def test_cv_bridge_reads_every_image_that_we_publish(loop):
     bridge, graph, got = pytest.importorskip("cv_bridge").CvBridge(), loop.graph, {}
     topics = [
-        t for node in interface.NODES for t in node.publishes if t.type == interface.IMAGE.type
+        t
+        for node in interface.NODES
+        for t in node.publishes
+        if t.type == interface.IMAGE.type and t != interface.HRI_CROPPED
     ]
     subscriptions = [
         graph.subscribe(topic, lambda message, topic=topic: got.update({topic: message}), depth=1)
@@ -125,7 +128,7 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
 @pytest.mark.parametrize("node", interface.NODES[:3], ids=lambda node: node.name)
 def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
     graph, unused = loop.graph, {interface.COMPRESSED, *list(interface.COMMANDS.values())[1:]}
-    unused.add(interface.TILT_COMMAND)
+    unused |= {interface.TILT_COMMAND, interface.HRI_ROI, interface.HRI_CROPPED}
 
     def has(topics, **side):
         names = {topic.name for topic in topics if installed(topic) and topic not in unused}

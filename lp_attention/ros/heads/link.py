@@ -10,12 +10,14 @@ from typing import Any
 from lp_attention.head.head import Head
 from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import PATH
+from lp_attention.media.replay import yaw_of
 from lp_attention.ros.heads.channels import ActionChannel, TopicChannel
 from lp_attention.ros.heads.description import read_limits
 from lp_attention.ros.heads.formats import command_messages
 from lp_attention.ros.heads.last_position import LastPosition
-from lp_attention.ros.interface import DESCRIPTION, JOINT_STATES
+from lp_attention.ros.interface import DESCRIPTION, JOINT_STATES, ODOMETRY
 from lp_attention.ros.messages import seconds
+from lp_attention.ros.runtime.inputs import installed
 from lp_attention.ros.runtime.node import BaseNode
 
 _LONGEST_BRAKE = 3.0
@@ -38,6 +40,8 @@ class HeadLink:
         head: Head,
         command: Callable[[float], Command | None],
         on_foreign: Callable[[], None] = lambda: None,
+        *,
+        odometry: bool = False,
     ) -> None:
         self._node, self._head, self._command, self._on_foreign = node, head, command, on_foreign
         self.commands = 0
@@ -47,7 +51,9 @@ class HeadLink:
             names=list(head.body.named_joints),
             wanted=head.settings.feedback,
         )
-        """Drain it before anything that needs the joints."""
+        self._motion = [self.joints]
+        if odometry and installed(ODOMETRY):
+            self._motion.append(node.listen_in_batches(ODOMETRY, self._on_odometry))
         node.listen(DESCRIPTION, self._on_description)
         self._channel: ActionChannel | TopicChannel | None = None
         self._record: LastPosition | None = None
@@ -67,6 +73,11 @@ class HeadLink:
         """Why commands do not reach a controller, or nothing."""
         return self._channel.problem() if self._channel else ""
 
+    def read_motion(self) -> None:
+        """Take in the joint states and odometry that have come. They wake nobody by themselves."""
+        for source in self._motion:
+            source.drain()
+
     def steer(self, now: float) -> None:
         """Send a new command at once, if there is one. A stream keeps to its timer."""
         if self._channel and not (self._head.settings.streamed and self._head.busy(now)):
@@ -78,7 +89,7 @@ class HeadLink:
         node, head, began = self._node, self._head, time.monotonic()
         start = node.now()
         while self._channel and (elapsed := time.monotonic() - began) < _LONGEST_BRAKE:
-            self.joints.drain()
+            self.read_motion()
             # A simulator's clock cannot advance while we block, so count real time from it.
             now = start + elapsed
             self._send(head.drive(None, now))
@@ -121,7 +132,7 @@ class HeadLink:
         return not record.path.exists() or time.monotonic() - self._found > _DISCOVERY
 
     def _tick(self) -> None:
-        self.joints.drain()
+        self.read_motion()
         self._drive(self._node.now())
 
     def _drive(self, now: float) -> None:
@@ -166,6 +177,11 @@ class HeadLink:
     def _on_joints(self, message: Any, age: float) -> None:
         stamp = seconds(message.header.stamp)
         self._head.add_joints(message.name, message.position, stamp, self._node.now() - age)
+
+    def _on_odometry(self, message: Any, age: float) -> None:
+        pose, stamp = message.pose.pose, seconds(message.header.stamp)
+        place = pose.position.x, pose.position.y, yaw_of(pose.orientation)
+        self._head.add_odometry(*place, stamp, self._node.now() - age)
 
     def _on_description(self, message: Any) -> None:
         self._head.narrow_limits(*read_limits(message.data, self._head.settings))

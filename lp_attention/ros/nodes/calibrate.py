@@ -86,7 +86,7 @@ class CalibrateNode(BaseNode):
         if time.monotonic() - self._began > _DISCOVERY:
             stamp = seconds(capture.header.stamp)
             self._calibration.add_frame(capture.frame.bgr(), stamp, self.now())
-        self._link.joints.drain()
+        self._link.read_motion()
         self._link.steer(self.now())
 
     def _on_foreign_command(self) -> None:
