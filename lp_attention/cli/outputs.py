@@ -88,5 +88,6 @@ class Outputs:
                 "stamp": picture.stamp_ns / 1e9,
                 "faces": list(map(person_record, result.faces)),
                 "people": list(map(person_record, result.people)),
+                "events": [event._asdict() for event in result.events],
             }
             print(json.dumps(record), flush=self._replay.live or args.show)
