@@ -78,11 +78,13 @@ def image_message(pixels: Pixels, header: Any) -> Any:
     return image
 
 
-def unpack_cortex(image: Any, note: Sampling) -> Cortex:
-    """The cortical image that a message and its note hold."""
+def unpack_cortex(image: Any, metadata: Sampling) -> Cortex:
+    """The cortical image that a message and its metadata hold."""
     if image.encoding not in ("bgr8", "mono8"):
         raise InputError(f"a cortical image is bgr8 or mono8, not {image.encoding!r}.")
-    return PackedCortex(Decoder().decode(image).pixels, note.grid, note.camera, note.look)
+    return PackedCortex(
+        Decoder().decode(image).pixels, metadata.grid, metadata.camera, metadata.look
+    )
 
 
 def camera_info_message(camera: Camera) -> Any:

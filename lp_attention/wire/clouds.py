@@ -129,13 +129,16 @@ def read_points(cloud: Any, required: tuple[str, ...]) -> list[dict[str, Any]]:
         raise InputError(
             f"{len(cloud.data)} bytes do not hold {count} points with the cloud's fields."
         ) from error
+    # Nearly always every number is sane, which numpy sees far sooner than Python.
+    limits = np.array(
+        [_FARTHEST if _DATATYPES[f.datatype - 1][0] == "f" else 2**32 for f in fields.values()]
+    )
+    values = rows.ravel().tolist()
+    if (np.abs(np.array(values, float)) < limits).all():
+        return [dict(zip(fields, row)) for row in values]
     points = (
-        {
-            name: x
-            for name, x in zip(fields, row)
-            if abs(x) < (2**32 if type(x) is int else _FARTHEST)
-        }
-        for row in rows.ravel().tolist()
+        {name: x for name, x, limit in zip(fields, row, limits.tolist()) if abs(x) < limit}
+        for row in values
     )
     return [point for point in points if all(name in point for name in required)]
 

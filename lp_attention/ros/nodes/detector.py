@@ -44,7 +44,7 @@ class DetectorNode(BaseNode):
         self._consumer, self._meter = consumer, Meter()
         self._detector = Detector(self.settings.detector, self.settings.retina)
         self._candidates = CloudPublisher(self.advertise(interface.CANDIDATES), CANDIDATE)
-        self._notes = self.advertise(interface.CONTEXT)
+        self._metadata = self.advertise(interface.CONTEXT)
         self._ownership = self.advertise(interface.OWNERSHIP)
         if consumer is None:
             pairing = Pairing[Sampling](self._on_pair)
@@ -59,9 +59,9 @@ class DetectorNode(BaseNode):
         if cortex.grid != self._detector.grid:
             self._detector = Detector(self.settings.detector, cortex.grid)
         findings = self._detector.search(cortex)
-        if self._notes.get_subscription_count():
-            note = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
-            self._notes.publish(String(data=note.text()))
+        if self._metadata.get_subscription_count():
+            metadata = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
+            self._metadata.publish(String(data=metadata.text()))
         if self._candidates.wanted:
             self._candidates.publish(candidate_points(findings.candidates), header)
         self._meter.add(seconds(header.stamp), began)
@@ -81,10 +81,10 @@ class DetectorNode(BaseNode):
                 problem += f" {(self._images if lacking.publishers else lacking).silence()}"
         return Health(problem, {**self._meter.read(), "model": self.settings.detector.model})
 
-    def _on_pair(self, image: Any, note: Sampling | None) -> None:
+    def _on_pair(self, image: Any, metadata: Sampling | None) -> None:
         began = time.monotonic()
-        if note is not None:
-            self.search(unpack_cortex(image, note), image.header, began)
+        if metadata is not None:
+            self.search(unpack_cortex(image, metadata), image.header, began)
         elif self._meter.silent and self._images.received > 10:
             raise InputError(f"an image came without its {interface.SAMPLING.name}. Send both.")
 

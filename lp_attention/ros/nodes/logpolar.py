@@ -25,7 +25,7 @@ from lp_attention.ros.settings import NodeSettings
 from lp_attention.wire.metadata import Plan, Sampling
 
 _PLAN_FRAMES, _PLAN_SECONDS = 5, 3.0
-"""A plan that has served this many frames, or is this old, has outlived its author."""
+"""A plan that has served this many frames, or is this old, is discarded: gaze has stopped."""
 
 
 class LogPolarNode(BaseNode):
@@ -42,14 +42,14 @@ class LogPolarNode(BaseNode):
         super().__init__(defaults)
         self._planner, self._consumer = planner, consumer
         self._images = self.advertise(interface.CORTICAL, depth=5)
-        self._notes = self.advertise(interface.SAMPLING)
+        self._metadata = self.advertise(interface.SAMPLING)
         self._plan: Plan | None = None
         self._plan_at, self._plan_uses = 0.0, 0
         self._fovea: Any = None
         self._transforms, self._bytes = Transforms(self), 0
         if planner is None:
-            self.listen(interface.PLAN, self._on_plan)
-            self.listen(interface.FOVEA, self._on_fovea)
+            self._plans = self.listen_in_batches(interface.PLAN, self._on_plan, newest_only=True)
+            self._foveas = self.listen_in_batches(interface.FOVEA, self._on_fovea, newest_only=True)
         self._camera = CameraInput(self, self._on_frame)
 
     def health(self) -> Health:
@@ -65,15 +65,16 @@ class LogPolarNode(BaseNode):
         cortex = SampledCortex(raster, grid, camera, look)
         if self._consumer:
             self._consumer(cortex, header)
-        if imaging or self._notes.get_subscription_count():
-            note = Sampling(nanoseconds(header.stamp), grid, camera, look).text()
-            self._notes.publish(String(data=note))
+        if imaging or self._metadata.get_subscription_count():
+            metadata = Sampling(nanoseconds(header.stamp), grid, camera, look).text()
+            self._metadata.publish(String(data=metadata))
             if imaging:
                 image = image_message(cortex.pack(), header)
                 self._images.publish(image)
-                self._bytes = len(image.data) + len(note)
+                self._bytes = len(image.data) + len(metadata)
 
     def _choose_look(self, camera: Camera, header: Any) -> Look:
+        self._plans.drain()
         grid, plan = self.settings.retina, self._plan
         if plan is not None:
             self._plan_uses += 1
@@ -84,6 +85,8 @@ class LogPolarNode(BaseNode):
                 and plan.size == (camera.width, camera.height)
             ):
                 return plan.look._replace(spots=plan.look.spots[: grid.spots])
+        self._foveas.drain()
+        if plan is not None:
             # The fovea that came with it is as stale.
             if self._fovea is not None and nanoseconds(self._fovea.header.stamp) == plan.stamp_ns:
                 self._fovea = None
@@ -108,10 +111,11 @@ class LogPolarNode(BaseNode):
         u, v = np.clip(pixel, 0, (camera.width, camera.height)).tolist()
         return u, v
 
-    def _on_plan(self, message: Any) -> None:
-        self._plan, self._plan_at, self._plan_uses = Plan.read(message.data), time.monotonic(), 0
+    def _on_plan(self, message: Any, age: float) -> None:
+        self._plan = Plan.read(message.data)
+        self._plan_at, self._plan_uses = time.monotonic() - age, 0
 
-    def _on_fovea(self, message: Any) -> None:
+    def _on_fovea(self, message: Any, _age: float) -> None:
         self._fovea = message
 
 

@@ -27,7 +27,7 @@ class BatchedInput(Input):
 
     `callback` gets each of those with the seconds since its arrival. Several publishers may share
     a topic, so messages are thinned apart for each of `names` that they hold.
-    With `changes_only`, a message that differs from the last only in its stamp is passed over.
+    `changes_only` is as `newest_only`, and passes over a message in which only the stamp is new.
     """
 
     def __init__(
@@ -37,10 +37,11 @@ class BatchedInput(Input):
         callback: Callable[[Any, float], None],
         *,
         names: Sequence[str] = (),
+        newest_only: bool = False,
         changes_only: bool = False,
         history: bool = False,
     ) -> None:
-        depth = 1 if changes_only else _DEPTH
+        depth = 1 if newest_only or changes_only else _DEPTH
         super().__init__(node, topic, lambda _: None, depth=depth, history=history, raw=True)
         self._deliver, self._changes_only = callback, changes_only
         self._names, self._last = [name.encode() for name in names], b""
@@ -54,6 +55,8 @@ class BatchedInput(Input):
             take, kind = subscription.handle.take_message, subscription.msg_type
             while len(batch) < self._depth and (taken := take(kind, True)):
                 batch.append(taken)
+        if not batch:
+            return
         self.received += len(batch)
         now, chosen = time.time(), []
         kept_at: dict[tuple[bool, ...], float] = {}

@@ -1,4 +1,4 @@
-"""Subscriptions that hear every publisher, and the joining of messages with their notes."""
+"""Subscriptions that hear every publisher, and the joining of messages with their metadata."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ try:
 except ImportError:
     from rclpy.qos_event import SubscriptionEventCallbacks
 
-Note = TypeVar("Note", bound=tuple[Any, ...])
-_NOTES_KEPT = 32
+Metadata = TypeVar("Metadata", bound=tuple[Any, ...])
+_METADATA_KEPT = 32
 _BUSY_POLLS = 8
 
 
@@ -154,34 +154,36 @@ class Input:
         return pair[0] if pair else None
 
 
-class Pairing(Generic[Note]):
-    """Joins each message with the note whose first field is its stamp. Either may come first."""
+class Pairing(Generic[Metadata]):
+    """Joins each message with the metadata whose first field is its stamp. Either may come first."""
 
-    def __init__(self, deliver: Callable[[Any, Note | None], None]) -> None:
+    def __init__(self, deliver: Callable[[Any, Metadata | None], None]) -> None:
         self._deliver = deliver
-        self._notes: dict[int, Note] = {}
+        self._metadata: dict[int, Metadata] = {}
         self.waiting: Any = None
-        """The newest message, if its note has not come."""
+        """The newest message, if its metadata has not come."""
 
-    def add_note(self, note: Note) -> None:
-        if self.waiting is not None and nanoseconds(self.waiting.header.stamp) == note[0]:
-            self.release(note)
+    def add_note(self, metadata: Metadata) -> None:
+        if self.waiting is not None and nanoseconds(self.waiting.header.stamp) == metadata[0]:
+            self.release(metadata)
             return
-        self._notes[note[0]] = note
-        if len(self._notes) > _NOTES_KEPT:
-            del self._notes[next(iter(self._notes))]
+        self._metadata[metadata[0]] = metadata
+        if len(self._metadata) > _METADATA_KEPT:
+            del self._metadata[next(iter(self._metadata))]
 
     def add(self, message: Any) -> None:
         try:
             self.release()
         finally:
-            # If the last one is refused for lack of a note, this one must still get its own.
+            # If the last one is refused for lack of metadata, this one must still get its own.
             self.waiting = message
-            if (note := self._notes.pop(nanoseconds(message.header.stamp), None)) is not None:
-                self.release(note)
+            if (
+                metadata := self._metadata.pop(nanoseconds(message.header.stamp), None)
+            ) is not None:
+                self.release(metadata)
 
-    def release(self, note: Note | None = None) -> None:
+    def release(self, metadata: Metadata | None = None) -> None:
         """Deliver the waiting message, if there is one."""
         message, self.waiting = self.waiting, None
         if message is not None:
-            self._deliver(message, note)
+            self._deliver(message, metadata)

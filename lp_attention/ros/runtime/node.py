@@ -122,6 +122,7 @@ class BaseNode(Node):
         callback: Callable[[Any, float], None],
         *,
         names: Sequence[str] = (),
+        newest_only: bool = False,
         changes_only: bool = False,
         history: bool = False,
         wanted: bool = True,
@@ -129,7 +130,13 @@ class BaseNode(Node):
         """As `listen`, for a fast topic. Call its `drain` whenever its messages are needed."""
         with _checking_names(topic.name):
             source = BatchedInput(
-                self, topic, callback, names=names, changes_only=changes_only, history=history
+                self,
+                topic,
+                callback,
+                names=names,
+                newest_only=newest_only,
+                changes_only=changes_only,
+                history=history,
             )
         source.wanted = wanted
         self.add_input(source)
