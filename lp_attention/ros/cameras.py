@@ -18,7 +18,7 @@ from lp_attention.ros.own_camera import OwnCamera
 from lp_attention.ros.runtime.health import Health, Meter
 from lp_attention.ros.runtime.inputs import Input
 from lp_attention.ros.runtime.node import BaseNode
-from lp_attention.ros.runtime.transport import SOCKET_BUFFER, socket_buffer_limit
+from lp_attention.ros.runtime.transport import SOCKET_BUFFER, route_of, socket_buffer_limit
 from lp_attention.settings import camera_on_topic
 
 _SUFFIX = "/compressed"
@@ -97,6 +97,7 @@ class CameraInput:
             problem = f"No frames. {self._images.silence()}" if self._meter.silent else ""
             return Health(problem, {**values, "source": self._images.name})
         values["reliability"] = "reliable" if self._images.reliable else "best-effort"
+        values["transport"] = route_of(self._images.name)
         dropping, self._dropped = self._meter.dropped > self._dropped + 2, self._meter.dropped
         if self._meter.silent:
             return Health(

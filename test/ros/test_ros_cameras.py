@@ -1,6 +1,7 @@
 """`live`, and logpolar with the detector, behind cameras that are not ours."""
 
 import math
+import shutil
 
 import cv2
 import pytest
@@ -168,3 +169,24 @@ def test_a_node_opens_a_camera_itself_hides_its_password_and_lets_go_in_a_pause(
         graph.wait(lambda: graph.says("logpolar") == "running")
         graph.publisher(interface.PAUSED).publish(Bool(data=True))
         graph.wait(lambda: not camera.viewers, lasting=0.5)
+
+
+@pytest.mark.parametrize("encoding", ["yuyv", "bayer_bggr8"])
+def test_a_large_frame_that_is_converted_in_parts_gives_its_face(live, portrait, encoding):
+    frame = cv2.resize(scene(portrait), (960, 720))
+    *_, face = [face_in(live, image(image_message(frame, encoding))) for _ in range(3)]
+    assert (face["u"] / 1.5, face["v"] / 1.5) == pytest.approx(FACE, abs=12)
+
+
+def test_frames_come_through_shared_memory_only_from_a_camera_with_room_there(
+    graph, live, one_face
+):
+    if live.wait(lambda: live.values("logpolar").get("transport")) != "UDP":
+        pytest.skip("needs Fast DDS of Jazzy or later, and a large socket buffer")
+    if shutil.disk_usage("/dev/shm").free < 2**28:
+        pytest.skip("needs room in /dev/shm")
+    graph.start("sim_head", one_face)
+    graph.wait(lambda: graph.says("sim_head"))
+    graph.start("logpolar")
+    graph.wait(lambda: int(graph.values("logpolar").get("frames", 0)) > 5)
+    assert graph.values("logpolar")["transport"] == "shared memory"

@@ -155,7 +155,7 @@ class Input:
 
 
 class Pairing(Generic[Metadata]):
-    """Joins each message with the metadata whose first field is its stamp. Either may come first."""
+    """Joins each message with the metadata that starts with its stamp. Either may come first."""
 
     def __init__(self, deliver: Callable[[Any, Metadata | None], None]) -> None:
         self._deliver = deliver

@@ -107,6 +107,13 @@ def route_frames(topic: str, publisher_gids: Sequence[Sequence[int]]) -> bool:
     return True
 
 
+def route_of(topic: str) -> str:
+    """What `route_frames` has chosen for a topic, in words for the user."""
+    if not _Routes.enabled:
+        return "not chosen by topic"
+    return "UDP" if topic in _Routes.over_udp else "shared memory"
+
+
 def _large_segment_owners() -> set[int]:
     """The low bits of the process ids. Each process locks a file beside its segment."""
     inodes = set()
