@@ -39,15 +39,16 @@ class Canvas:
 
     def box(self, edges: Edges, colour: Colour, weight: float = 1) -> None:
         first, last = self.point(*edges[:2]), self.point(*edges[2:])
-        cv2.rectangle(self.image, first, last, colour, self._stroke(weight))
+        cv2.rectangle(self.image, first, last, colour, self._outline(weight, last[0] - first[0]))
 
     def corners(self, edges: Edges, colour: Colour, weight: float = 1) -> None:
         (left, top), (right, bottom) = self.point(*edges[:2]), self.point(*edges[2:])
         arm = max(2, min(right - left, bottom - top) // 4)
+        stroke = self._outline(weight, right - left)
         for x, across in ((left, arm), (right, -arm)):
             for y, down in ((top, arm), (bottom, -arm)):
                 bracket = np.array([(x + across, y), (x, y), (x, y + down)], np.int32)
-                cv2.polylines(self.image, [bracket], False, colour, self._stroke(weight))
+                cv2.polylines(self.image, [bracket], False, colour, stroke)
 
     def circle(self, u: float, v: float, radius: float, colour: Colour) -> None:
         drawn = min(max(1, round(radius * self._scale)), 10_000)
@@ -67,6 +68,10 @@ class Canvas:
         cv2.rectangle(self.image, (x, y - height), (x + width, y), colour, cv2.FILLED)
         origin = x + margin, y - margin - stroke
         cv2.putText(self.image, text, origin, FONT, size, DARK, stroke, cv2.LINE_AA)
+
+    def _outline(self, weight: float, width: int) -> int:
+        """A small box gets a thinner line, which would otherwise hide the face."""
+        return min(self._stroke(weight), max(self._stroke(1), width // 16))
 
     def _stroke(self, weight: float) -> int:
         return max(1, round(weight * self._unit))
