@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lp_attention.core.errors import InputError
 from lp_attention.core.files import replacing
+from lp_attention.evaluation.gaze.footage import footage_scenario
 from lp_attention.evaluation.gaze.report import Comparison, Outcome, plot, table
 from lp_attention.evaluation.gaze.scenarios import SCENARIOS
 from lp_attention.evaluation.gaze.trials import Props, best_gain, run_baseline, run_ours
@@ -31,6 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--oracle", action="store_true", help="draw no frames: both get true positions with noise"
     )
+    parser.add_argument(
+        "--footage",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="VIDEO",
+        help="play this clip of one person before the head; its labels are the CSV beside it",
+    )
     parser.add_argument("--scenes", type=int, default=30, metavar="N", help="of each (default 30)")
     parser.add_argument(
         "--output", type=Path, metavar="DIR", help="write gaze.md, gaze.json and gaze.png here"
@@ -43,6 +52,10 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"No scenario is called {unknown[0]}. Use {', '.join(SCENARIOS)}.")
     if args.scenes < 1:
         raise InputError(f"--scenes must be at least 1, not {args.scenes}.")
+    if args.footage and args.oracle:
+        raise InputError("--footage needs frames, which --oracle does not draw.")
+    chosen = {name: SCENARIOS[name] for name in args.names or ([] if args.footage else SCENARIOS)}
+    chosen |= {path.stem: footage_scenario(path) for path in args.footage}
     if args.output:
         import matplotlib  # noqa: F401  (its absence is better found before the run)
 
@@ -54,15 +67,15 @@ def run(args: argparse.Namespace) -> int:
     props = seen[0] if seen else None if args.oracle else Props.shipped()
 
     comparisons = []
-    for name in dict.fromkeys(args.names or SCENARIOS):
+    for name, scenario in chosen.items():
         print(f"{name}: {args.scenes} scenes", file=sys.stderr, flush=True)
-        scenario, each = SCENARIOS[name], Comparison(name)
+        each = Comparison(name)
         if seen or args.oracle:
             each.baseline = {best_gain(SCENARIOS[other]): Outcome() for other in scenario.tuned_on}
         for seed in range(args.scenes):
-            each.ours.add(name, run_ours(scenario, seed, props))
+            each.ours.add(scenario, run_ours(scenario, seed, props))
             for gain, outcome in each.baseline.items():
-                outcome.add(name, run_baseline(scenario, seed, gain, seen))
+                outcome.add(scenario, run_baseline(scenario, seed, gain, seen))
         comparisons.append(each)
     print(table(comparisons))
     if args.output:

@@ -89,7 +89,8 @@ class Policy:
         if track is None:
             return Aim(ahead)
         dead_zone = math.radians(self.settings.dead_zone_deg)
-        return Aim(ahead, dead_zone, track.jitter / self._turns.distance(track, now))
+        noise = track.jitter / self._turns.distance(track, now)
+        return Aim(ahead, dead_zone, noise, self.settings.quick_turns)
 
     def describe(self) -> str:
         """What gaze is doing, in words."""

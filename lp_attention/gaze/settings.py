@@ -34,6 +34,9 @@ class GazeSettings(Group):
     dead_zone_deg: float = setting(
         1.2, unit="°", at_least=0.1, at_most=30, doc="A resting head ignores errors below this."
     )
+    quick_turns: bool = setting(
+        True, doc="Turn to a person as quickly as the limits allow. False is gentler and slower."
+    )
     dwell: float = setting(
         2.0, unit="s", at_least=0.5, doc="A turn in `social` mode. Near people get longer ones."
     )

@@ -22,6 +22,8 @@ class Aim(NamedTuple):
     """Radians of error that a resting head ignores."""
     noise: float = 0.0
     """Radians by which it may be off."""
+    quick: bool = False
+    """Whether a saccade to it is as quick as the limits allow, and not as smooth as it can be."""
 
 
 class Movement(NamedTuple):
@@ -132,7 +134,12 @@ class Steering:
         off_path = apart(path.points[-1], measured.position) > STEERING.off_path
         if resting and off_path and not settings.streamed:
             path = Path.resting(measured.position, now)
-        path, meets = path.towards(goal, now, self.limits, coast)
+        from_rest = now >= path.end and self.limits.clip(path.points[-1]) == path.points[-1]
+        far = apart(goal.position, path.points[-1]) > STEERING.saccade
+        if aim.quick and from_rest and far and not pursuing and not settings.takes_speeds:
+            path, meets = path.quickest(goal.position, now, self.limits, self.lag)
+        else:
+            path, meets = path.towards(goal, now, self.limits, coast)
         command = self._command(path, measured, now, insist=not self.moving(now))
         if command is not None:
             self._may_refine = not refining

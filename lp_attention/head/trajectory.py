@@ -2,7 +2,8 @@
 
 A path is a uniform quadratic B-spline. It lies within the hull of its control points, its speed
 within that of their differences and its acceleration within that of their second differences, so
-limiting the control points limits the whole curve. They are laid along a minimum-jerk quintic.
+limiting the control points limits the whole curve. They are laid along a minimum-jerk quintic,
+or for a quick turn, along a trapezoid of speed.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from lp_attention.core.geometry import Pair, clamp
+from lp_attention.core.geometry import Pair, apart, clamp
 from lp_attention.head.tuning import PATH
 
 AT_REST: Pair = (0.0, 0.0)
@@ -147,6 +148,24 @@ class Path(NamedTuple):
             excess = max(excess, swing - rate * rate / (2 * limits.acceleration))
         return self._extended(wishes, limits), begin + steps * step, excess
 
+    def quickest(self, goal: Pair, now: float, limits: Limits, lag: float) -> tuple[Path, float]:
+        """From rest to a still goal at the limits, in a straight line. Also returns when it is met.
+
+        A lagging joint creeps through the last degrees. So the path goes a little past the goal,
+        and comes back when a joint with this `lag` is nearly there.
+        """
+        path, start = self._stem(now, limits), self.points[-1]
+        distance, acceleration = apart(goal, start), PATH.quick_acceleration * limits.acceleration
+        peak = min(limits.speed, math.sqrt(acceleration * distance))
+        extra = min(PATH.most_overdrive, PATH.overdrive * max(lag, 0.0) * peak) / distance
+        pace = limits._replace(acceleration=acceleration)
+        along = _run_to(0.0, distance * (1 + extra), path.step, pace)
+        meets = now + path.step * len(along)
+        along += along[-1:] * int(max(lag, 0.0) / 2 / path.step)
+        along += _run_to(along[-1], distance, path.step, pace)
+        wishes = [[a + (b - a) * s / distance for s in along] for a, b in zip(start, goal)]
+        return path._extended(wishes, limits), meets
+
     def stopped(self, now: float, limits: Limits) -> Path:
         """Branch off to stop as soon as the limits allow."""
         return self._stem(now, limits)._extended([[], []], limits)
@@ -204,24 +223,37 @@ def _fewest_steps(ends: list[_Approach], step: float, limits: Limits) -> int:
     return PATH.most_steps
 
 
+def _run_to(start: float, goal: float, step: float, limits: Limits) -> list[float]:
+    """The control points of the quickest movement along a line, from rest to rest."""
+    stride, change = limits.speed * step * HEADROOM, limits.acceleration * step**2 * HEADROOM
+    points, move, left = [], 0.0, abs(goal - start)
+    while left > 1e-9:
+        move = min(move + change, _stoppable(left, stride, change))
+        left -= move
+        points.append(goal - math.copysign(left, goal - start))
+    return [*points, goal]
+
+
+def _stoppable(room: float, stride: float, change: float) -> float:
+    """The longest stride after which a joint can still stop within `room`."""
+    if room <= 0:
+        return 0.0
+    strides = math.floor((math.sqrt(1 + 8 * room / change) - 1) / 2) + 1
+    return min(stride, room / strides + change * (strides - 1) / 2)
+
+
 def _limited(
     wishes: list[float], before: float, last: float, span: Pair, step: float, limits: Limits
 ) -> list[float]:
     """Control points as near the wishes as the limits allow, and then to a stop."""
     stride, change = (limits.speed * step * HEADROOM, limits.acceleration * step**2 * HEADROOM)
 
-    def stoppable(room: float) -> float:
-        """The longest stride after which the joint can still stop within `room`."""
-        if room <= 0:
-            return 0.0
-        strides = math.floor((math.sqrt(1 + 8 * room / change) - 1) / 2) + 1
-        return min(stride, room / strides + change * (strides - 1) / 2)
-
     points: list[float] = []
     move = last - before
     while len(points) < len(wishes) or move or not points:
         wish = wishes[len(points)] - last if len(points) < len(wishes) else 0.0
-        wish = clamp(wish, -stoppable(last - span[0]), stoppable(span[1] - last))
+        back, on = (_stoppable(room, stride, change) for room in (last - span[0], span[1] - last))
+        wish = clamp(wish, -back, on)
         move = clamp(wish, move - change, move + change)
         inside = span[0] <= last <= span[1]
         last += move

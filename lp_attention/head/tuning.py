@@ -104,6 +104,12 @@ class PathTuning:
     """Radians that a new movement may swing wider than a stop would."""
     fastest_pursuit: float = 0.8
     """The share of the speed limit at which a target is followed. The rest is for catching up."""
+    quick_acceleration: float = 0.87
+    """The share of the acceleration limit in a quick turn. It leaves room for the join."""
+    overdrive: float = 0.15
+    """The share of the lag's distance at top speed by which a quick turn aims past its goal."""
+    most_overdrive: float = math.radians(1.0)
+    """Radians. This is how far a head with less lag than expected overshoots."""
     shortest_join: float = 0.055
     """Seconds before a command's first point, so that it lies ahead when the command arrives."""
     join_acceleration: float = 0.9

@@ -58,6 +58,9 @@ CONTEXT = Topic("candidates/info", _TEXT, "JSON: the camera, and how far the pic
 FOVEA = Topic("fovea", _POINT, "Where the software fovea goes next.")
 PLAN = Topic("fovea/plan", _TEXT, "JSON: the whole next look. While fresh, it outranks `fovea`.")
 FACES = Topic("faces", _CLOUD, "The confirmed faces of each frame, with ids and eyes, in pixels.")
+IN_VIEW = Topic(
+    "in_view", _CLOUD, "As `faces`, for everyone in view: the box of the face, or else of the head."
+)
 DETECTIONS = Topic(
     "detections",
     "vision_msgs/msg/Detection2DArray",
@@ -189,15 +192,27 @@ GAZE_CONTROLLER = NodeInterface(
     "Remembers people, and aims the fovea and the head. It also reads `camera_info` behind another "
     "detector, and the camera's frames while a crop has a subscriber.",
     (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH, LOOK_AT, ATTEND),
-    (*_COMMANDS, FOVEA, PLAN, FACES, FACE_CROPS, DETECTIONS, PEOPLE, TRACKS, EVENTS, ATTENDED, GAZE,
-     EXPLORED, HRI_TRACKED, HRI_ROI, HRI_CROPPED, PAUSED),
+    (*_COMMANDS, FOVEA, PLAN, FACES, IN_VIEW, FACE_CROPS, DETECTIONS, PEOPLE, TRACKS, EVENTS,
+     ATTENDED, GAZE, EXPLORED, HRI_TRACKED, HRI_ROI, HRI_CROPPED, PAUSED),
     ("mode", "gaze.", *_HEAD, "topics.depth"),
     (HOME, PAUSE, RESUME, POINT_HEAD),
 )  # fmt: skip
 VIEWER = NodeInterface(
     "view",
     "Draws pictures and markers. It subscribes only to what its own subscribers need.",
-    (IMAGE, COMPRESSED, CORTICAL, SAMPLING, OWNERSHIP, CANDIDATES, FACES, PEOPLE, GAZE, EXPLORED),
+    (
+        IMAGE,
+        COMPRESSED,
+        CORTICAL,
+        SAMPLING,
+        OWNERSHIP,
+        CANDIDATES,
+        FACES,
+        IN_VIEW,
+        PEOPLE,
+        GAZE,
+        EXPLORED,
+    ),
     (VIEW, RETINAL, PANEL, MARKERS),
     ("view.", *_FRAMES),
 )
@@ -245,6 +260,7 @@ ADJUSTABLE = {
         "head.max_acceleration",
         "head.yield_time",
         "gaze.dead_zone_deg",
+        "gaze.quick_turns",
         "gaze.dwell",
         "gaze.glance_interval",
         "gaze.min_score",

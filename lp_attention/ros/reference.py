@@ -53,6 +53,7 @@ _FIELDS = {
 _CLOUDS = {
     "candidates": clouds.CANDIDATE,
     "faces": clouds.FACE,
+    "in_view": clouds.FACE,
     "people": clouds.PERSON,
     "explored": clouds.DIRECTION,
 }

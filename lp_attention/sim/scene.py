@@ -58,6 +58,14 @@ class Actor:
     """When something is held in front of the face."""
     turned_away: Callable[[float], bool] = lambda _: False
     """When hair is drawn in place of the face."""
+    drawn: bool = True
+
+
+class Screen(NamedTuple):
+    """A moving picture on an upright card. Each portrait's box sets its middle and its scale."""
+
+    place: Vector
+    picture: Callable[[float], Portrait]
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class Scene:
     actors: Sequence[Actor] = ()
     walls: Sequence[Pixels] = field(default=(), repr=False)
     base: Callable[[float], Planar] = lambda _: UNMOVED
+    screens: Sequence[Screen] = ()
 
 
 def polar(left_deg: float, distance: float, up_deg: float = 0.0) -> Vector:

@@ -106,8 +106,9 @@ class Simulator:
         cards = [
             Card(actor.portrait, actor.place(time), actor.hidden(time), actor.turned_away(time))
             for actor in self.scene.actors
-            if actor.present(time)
+            if actor.drawn and actor.present(time)
         ]
+        cards += [Card(screen.picture(time), screen.place, False) for screen in self.scene.screens]
         return self._renderer.render(shot.pose, cards, shot.smear)
 
     def truth(self, shot: Shot) -> list[Sighting]:

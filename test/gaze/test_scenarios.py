@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lp_attention.evaluation.gaze.footage import footage_scenario
 from lp_attention.evaluation.gaze.scenarios import SCENARIOS
 from lp_attention.evaluation.gaze.trials import Props, best_gain, run_baseline, run_ours
 
@@ -70,3 +71,9 @@ def test_an_empty_room_is_searched_as_far_as_the_head_reaches():
 def test_the_real_detector_does_as_well_on_rendered_frames(name, figure, most):
     pytest.importorskip("skimage")
     assert figures(name, 1, Props.shipped())[figure] < most
+
+
+def test_a_real_person_who_turns_away_is_followed(shared_data):
+    scenario = footage_scenario(shared_data / "footage" / "home_3_adl_15.mp4")
+    run = scenario.measure(run_ours(scenario, 0, Props()))
+    assert run["on_person_share"] > 0.7 and not run["id_changes"]

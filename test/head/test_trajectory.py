@@ -28,6 +28,15 @@ def test_a_saccade_has_the_minimum_jerk_shape_and_ends_on_its_goal():
     assert path.end < 1.1 * 1.875 * 0.8 / LIMITS.speed
 
 
+@pytest.mark.parametrize("lag", [0, 0.08])
+def test_a_quick_turn_is_straight_and_at_most_a_degree_too_long(lag):
+    path, meets = Path.resting((0.0, 0.0), 0.0).quickest((0.8, -0.2), 0.0, LIMITS, lag)
+    pans, tilts = np.transpose(path.points)
+    assert tilts == pytest.approx(-pans / 4) and pans[-1] == pytest.approx(0.8)
+    assert np.degrees(pans.max() - 0.8) == pytest.approx(lag / 0.08, abs=1e-6)
+    assert meets < 0.8 / 1.5 + 1.5 / 10 + 0.07 < LIMITS.duration(0.8)
+
+
 def test_retargeting_in_flight_keeps_position_and_velocity():
     first = saccade((1.0, 0.0))
     second = saccade((-0.5, 0.3), first, now=0.413)

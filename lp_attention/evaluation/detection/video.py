@@ -108,7 +108,7 @@ def real_video(attention: Attention, footage: Footage, data: Path) -> Table:
         frames = decoded_ahead(path)
         reports = [[each(frame, stamp) for each in followers.values()] for stamp, frame in frames]
         for name, column in zip(followers, zip(*reports)):
-            score = score_clip(column, _read_labels(path.with_suffix(".csv")))
+            score = score_clip(column, read_clip_labels(path.with_suffix(".csv")))
             totals[name].counts += score.counts
             totals[name].times += score.times
             clips[f"{path.stem}: {name}"] = score.row()
@@ -149,7 +149,8 @@ def _hits(found: list[Face], labels: list[Label]) -> tuple[list[tuple[Label, Fac
     return pairs, int((shared.max(axis=1) < TOUCH_IOU).sum())
 
 
-def _read_labels(path: Path) -> dict[int, list[Label]]:
+def read_clip_labels(path: Path) -> dict[int, list[Label]]:
+    """A clip's labels, by frame."""
     labels = defaultdict(list)
     with path.open(newline="", encoding="utf-8-sig") as file:
         for row in csv.DictReader(file):

@@ -10,10 +10,17 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.files import replacing
-from lp_attention.evaluation.gaze.scenarios import SCENARIOS, Figures
+from lp_attention.evaluation.gaze.scenarios import Figures, Scenario
 from lp_attention.sim.loop import Trace
 
-_HIGHER_IS_BETTER = ("held_share", "same_id", "seen_share", "no_false_dwell", "no_false_report")
+_HIGHER_IS_BETTER = (
+    "held_share",
+    "on_person_share",
+    "same_id",
+    "seen_share",
+    "no_false_dwell",
+    "no_false_report",
+)
 _AVERAGED = (*_HIGHER_IS_BETTER, "id_changes", "id_changes_a_minute")
 _OURS_ONLY = ("commands", "id_changes")
 """The baseline keeps no ids, and sends a command for every frame."""
@@ -27,9 +34,9 @@ class Outcome:
     first: Trace | None = None
     """The first seed's run, for plotting."""
 
-    def add(self, name: str, trace: Trace) -> None:
-        """Take in a run of the named scenario."""
-        self.figures.append(SCENARIOS[name].measure(trace))
+    def add(self, scenario: Scenario, trace: Trace) -> None:
+        """Take in a run of the scenario."""
+        self.figures.append(scenario.measure(trace))
         self.first = self.first or trace
 
     def summary(self, figure: str) -> list[str]:

@@ -99,7 +99,7 @@ def _walk(rng: np.random.Generator, cast: Cast) -> Scene:
 
 def _measure_hold(trace: Trace) -> Figures:
     ids = trace.ids[trace.frame_times > ONSET, 0]
-    return {"held_share": float((ids > 0).mean()), "id_changes": _changes(ids)}
+    return {"held_share": float((ids > 0).mean()), "id_changes": id_changes(ids)}
 
 
 def _three(rng: np.random.Generator, cast: Cast) -> Scene:
@@ -115,7 +115,7 @@ def _measure_turns(trace: Trace) -> Figures:
         looked = times[: 1 - span][np.convolve(near, np.ones(span), "valid") == span]
         firsts.append(looked[0] if len(looked) else math.inf)
         gaps.append(np.diff([0.0, *looked, times[-1]]).max())
-    changes = sum(map(_changes, trace.ids.T))
+    changes = sum(map(id_changes, trace.ids.T))
     return {
         "all_looked_at_s": max(firsts),
         "longest_ignored_s": max(gaps),
@@ -141,7 +141,7 @@ def _measure_turning(trace: Trace) -> Figures:
     in_reach = (np.maximum.accumulate(np.abs(bearing)) < reach) & (trace.times > 1.5)
     return {
         "worst_error_deg": float(trace.errors[in_reach, 0].max(initial=0.0)),
-        "id_changes": _changes(trace.ids[:, 0]),
+        "id_changes": id_changes(trace.ids[:, 0]),
     }
 
 
@@ -153,7 +153,7 @@ def _hide(rng: np.random.Generator, cast: Cast) -> Scene:
 def _measure_return(trace: Trace) -> Figures:
     ids, times = trace.ids[:, 0], trace.frame_times
     before, after = ids[times < _HIDDEN[0]], ids[times >= _HIDDEN[1]]
-    return {"same_id": float(before.any() and after.any() and not _changes(ids))}
+    return {"same_id": float(before.any() and after.any() and not id_changes(ids))}
 
 
 def _measure_search(trace: Trace) -> Figures:
@@ -180,7 +180,8 @@ def _rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
-def _changes(ids: Indices) -> int:
+def id_changes(ids: Indices) -> int:
+    """How often the id on one person changed."""
     return int(np.count_nonzero(np.diff(ids[ids > 0])))
 
 

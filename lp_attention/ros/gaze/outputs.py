@@ -43,6 +43,7 @@ class GazeOutputs:
     def __init__(self, node: BaseNode, gaze: Gaze) -> None:
         self._node, self._gaze = node, gaze
         self._faces = CloudPublisher(node.advertise(interface.FACES), clouds.FACE)
+        self._in_view = CloudPublisher(node.advertise(interface.IN_VIEW), clouds.FACE)
         self._people = CloudPublisher(node.advertise(interface.PEOPLE), clouds.PERSON)
         self._explored = CloudPublisher(node.advertise(interface.EXPLORED), clouds.DIRECTION)
         self._attended, self._pose = map(node.advertise, (interface.ATTENDED, interface.GAZE))
@@ -85,6 +86,9 @@ class GazeOutputs:
 
                 self._detections.publish(detections(faces, gaze.people, gaze.pose_at_frame, header))
             self._humans.publish(faces, header)
+        if self._in_view.wanted:
+            people = map(Face.of, gaze.in_view(camera, seconds(header.stamp)))
+            self._in_view.publish(clouds.face_points(people, gaze.attended_id), header)
         if self._people.wanted or _is_heard(self._tracks):
             self._publish_people(gaze.people, header.stamp)
         if gaze.attended_id and _is_heard(self._attended) and (attended := gaze.attended):
