@@ -10,6 +10,7 @@ from pathlib import Path
 from lp_attention.core.errors import InputError
 from lp_attention.core.files import replacing
 from lp_attention.evaluation.gaze.footage import footage_scenario
+from lp_attention.evaluation.gaze.reception import reception
 from lp_attention.evaluation.gaze.report import Comparison, Outcome, plot, table
 from lp_attention.evaluation.gaze.scenarios import SCENARIOS
 from lp_attention.evaluation.gaze.trials import Props, best_gain, run_baseline, run_ours
@@ -40,6 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="VIDEO",
         help="play this clip of one person before the head; its labels are the CSV beside it",
     )
+    parser.add_argument(
+        "--reception",
+        type=int,
+        choices=range(2, 61),
+        metavar="MINUTES",
+        help="in place of the table, run a greeter among visitors, and print each scene's figures",
+    )
     parser.add_argument("--scenes", type=int, default=30, metavar="N", help="of each (default 30)")
     parser.add_argument(
         "--output", type=Path, metavar="DIR", help="write gaze.md, gaze.json and gaze.png here"
@@ -66,6 +74,10 @@ def run(args: argparse.Namespace) -> int:
         seen = Props.held_out(args.data, yunet), yunet
     props = seen[0] if seen else None if args.oracle else Props.shipped()
 
+    if args.reception:
+        for seed in range(args.scenes):
+            print(json.dumps(reception(args.reception, seed, props)).replace("Infinity", "null"))
+        return 0
     comparisons = []
     for name, scenario in chosen.items():
         print(f"{name}: {args.scenes} scenes", file=sys.stderr, flush=True)

@@ -29,9 +29,15 @@ class FreezeDetector:
     """
 
     def __init__(self) -> None:
-        self.frozen = False
+        self._proof: _Anchor | None = None
+        """The face that stayed put while the camera turned."""
         self._anchors: list[_Anchor] = []
         self._differing = 0
+
+    @property
+    def frozen(self) -> bool:
+        """Whether the picture is frozen now."""
+        return self._proof is not None
 
     def add(self, findings: Findings, view: View) -> None:
         """Take in a frame."""
@@ -51,11 +57,12 @@ class FreezeDetector:
         else:
             changed = any(findings.shift) or any(c.kind is Kind.MOTION for c in findings.candidates)
         if changed:
-            self.frozen, self._anchors = False, []
+            self._proof, self._anchors = None, []
         for face in faces:
             if anchor := self._anchor_of(face):
-                self.frozen |= math.dist(anchor.axis, axis) > PICTURE.frozen_turn
-            else:
+                if math.dist(anchor.axis, axis) > PICTURE.frozen_turn:
+                    self._proof, self._anchors = anchor, [anchor]
+            elif not self.frozen:
                 apart = [a for a in self._anchors if math.dist(a[:2], face[:2]) > PICTURE.same_face]
                 self._anchors = [*apart[-PICTURE.most_anchors :], face]
 

@@ -25,10 +25,10 @@ from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import CLOCK
 from lp_attention.people.depth import Depth
 from lp_attention.people.events import Event, Visits
-from lp_attention.people.interest import Interest
 from lp_attention.people.memory import Memory
 from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
+from lp_attention.people.tuning import VISITS
 from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
@@ -60,7 +60,7 @@ class Gaze:
         self._mode = ModeSettings(mode).mode
         self._planner = Planner(grid, settings.max_work, pinned=settings.pin_fovea)
         self._memory, self._other_pixels = Memory(settings), OtherPixels()
-        self._visits, self._interest = Visits(self._memory), self._interest_of(settings)
+        self._visits, self._interest = Visits(self._memory), settings.interest(self._body.base)
         self._planned: View | None = None
         self._request: Request | None = None
         self._restarts, self._since = self.head.restarts, self._body.since
@@ -78,7 +78,7 @@ class Gaze:
         old_geometry, old = self.head.settings.geometry, self._settings
         self.head.configure(head)
         self._settings = self._policy.settings = self._memory.settings = settings
-        self._interest, self._decided = self._interest_of(settings), -math.inf
+        self._interest, self._decided = settings.interest(self._body.base), -math.inf
         if (settings.pin_fovea, settings.max_work) != (old.pin_fovea, old.max_work):
             self._planner = Planner(self._grid, settings.max_work, pinned=settings.pin_fovea)
         moved = head.geometry != old_geometry or settings.timing != old.timing
@@ -153,6 +153,9 @@ class Gaze:
             return []
         self._memory.observe(candidates, view)
         self._planner.observe(findings, view, self._memory.in_view(view))
+        resting = view.turn_rate < VISITS.still_camera
+        stirred = resting and any(candidate.kind is Kind.MOTION for candidate in candidates)
+        self._policy.note_frame(view.time, stirred=stirred)
         if self._settings.pin_fovea and self._body.known and not view.blurred:
             for candidate in candidates:
                 if candidate.kind is not Kind.MOTION and candidate.score > 0:
@@ -211,7 +214,7 @@ class Gaze:
         if not 1e-3 < math.hypot(x, y, z) < 1e9:
             raise InputError(f"look_at needs a finite point away from the origin, not {x, y, z}.")
         if optical:
-            place = self._body.pose(now, self._true_roll).place((x, y, z))
+            place = self._body.pose(now, self.camera.true_roll).place((x, y, z))
         else:
             place = carry(self._body.base(now), (x, y, z))
         return Request(self.head, place, self._settings.look_at_time, now)
@@ -263,13 +266,13 @@ class Gaze:
     @property
     def pose(self) -> Pose:
         """The camera's optical frame in the base frame, as last reported."""
-        return self._body.kinematics.pose(self._body.reported, self._true_roll)
+        return self._body.kinematics.pose(self._body.reported, self.camera.true_roll)
 
     @property
     def pose_at_frame(self) -> Pose:
         """The same when the last frame was taken."""
         time = self._frames.latest.time if self._frames.latest else self._now
-        return self._body.kinematics.pose(self._body.joints(time), self._true_roll)
+        return self._body.kinematics.pose(self._body.joints(time), self.camera.true_roll)
 
     def explored(self) -> tuple[Floats, Floats]:
         """Unit directions in reach, in the base frame, and seconds since each was seen, or inf."""
@@ -281,11 +284,8 @@ class Gaze:
         fault, request = self.head.fault(now), self._request
         if request is not None and not request.is_active(now):
             request = None
-        if not fault and request and (beyond := request.beyond_limits(now)):
-            fault, reason = (
-                Fault.OUT_OF_REACH,
-                Fault.OUT_OF_REACH.value.format(degrees=math.degrees(beyond)),
-            )
+        if not fault and request and (reason := request.out_of_reach(now)):
+            fault = Fault.OUT_OF_REACH
         elif fault := fault or self._picture_fault(now):
             reason = self.head.explain(fault, now)
         else:
@@ -295,11 +295,6 @@ class Gaze:
     @property
     def _now(self) -> float:
         return self.head.now
-
-    @property
-    def _true_roll(self) -> float:
-        """The roll that the picture would have without its mirror."""
-        return -self.camera.roll if self.camera.mirrored else self.camera.roll
 
     def _picture_fault(self, now: float) -> Fault | None:
         if now - self._heard > PICTURE.camera_timeout:
@@ -388,20 +383,7 @@ class Gaze:
         self._request, self._decided = None, -math.inf
         self.head.limit_speed(math.inf)
 
-    def _interest_of(self, settings: GazeSettings) -> Interest:
-        sectors = settings.ignored_sectors
-        return Interest(settings.min_score, settings.distance_range, sectors, self._body.base)
-
     def _person(self, track: Track) -> Person:
-        now, (yaw, pitch) = self._now, track.direction
+        now = self._now
         watching = now - self._heard <= PICTURE.camera_timeout
-        return Person(
-            track.id,
-            carry(invert(self._body.base(now)), track.at(now)),
-            track.score,
-            in_view=watching and track.in_view and track.evidence.confirmed,
-            unseen=max(now - track.seen, 0.0),
-            facing=track.facing,
-            direction=(-yaw if self.camera.mirrored else yaw, pitch),
-            size=(track.width, track.height),
-        )
+        return Person.of(track, self._body.base(now), now, watching, self.camera.mirrored)

@@ -42,6 +42,7 @@ class Policy:
         self._sought = 0
         """The id of the person whose place `_point` is."""
         self._began = self._until = self._glanced = self._surveyed = -math.inf
+        self._seen = self._stirred = -math.inf
         self._at_limit, self._thorough = math.inf, True
         self._glances, self._travel_time = 0, 0.0
         self._unverified: _Unverified | None = None
@@ -58,6 +59,11 @@ class Policy:
         self._turn_to(None, now, now + wait)
         self._glances, self._glanced = POLICY.most_glances, now
 
+    def note_frame(self, time: float, *, stirred: bool) -> None:
+        """Take in a frame's time, and whether something moved before the resting camera."""
+        self._seen = time
+        self._stirred = self._head.now if stirred else self._stirred
+
     def suggest(self, score: float, point: Vector, now: float) -> None:
         """Offer a place that may hold a face."""
         joints, best = self._head.joints_for(point, now), self._unverified
@@ -70,7 +76,10 @@ class Policy:
         """The point of the world frame that is to be looked at."""
         if self.attended is None:
             return self._point
-        (x, y, z), (dx, dy, dz) = self.attended.at(now, ahead), self.attended.to_eyes
+        track = self.attended
+        # Someone who is lost may have stopped or turned back. The view shows both from here.
+        lost = track.misses > 1 or (track.in_view and self._seen - track.seen > POLICY.lost_time)
+        (x, y, z), (dx, dy, dz) = track.position if lost else track.at(now, ahead), track.to_eyes
         return x + dx, y + dy, z + dz
 
     def target(self, now: float) -> Aim | None:
@@ -281,7 +290,7 @@ class Policy:
             self._checked.append((joints, now + POLICY.checked_time))
             self._turn_to(None, now, now + self._travel(joints, now) + POLICY.view_time)
             self._point = unverified.point
-        elif now >= self._until:
+        elif now >= self._until + POLICY.motion_hold * (now - self._stirred < POLICY.target_life):
             joints, worth = self._best_view(camera, now)
             self._thorough = not self._thorough
             if self._thorough:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from lp_attention.core.geometry import Pair, Vector
+from lp_attention.core.geometry import Pair, Planar, Vector, carry, invert
 from lp_attention.head.faults import Fault
+from lp_attention.people.track import Track
 
 
 class Person(NamedTuple):
@@ -23,6 +24,21 @@ class Person(NamedTuple):
     """Radians from the camera to where it pointed: to the person's own left, and up."""
     size: Pair
     """The face's width and height, in metres."""
+
+    @classmethod
+    def of(cls, track: Track, base: Planar, now: float, watching: bool, mirrored: bool) -> Person:
+        """The report of a track. Nobody is in view unless the camera is `watching`."""
+        yaw, pitch = track.direction
+        return cls(
+            track.id,
+            carry(invert(base), track.at(now)),
+            track.score,
+            in_view=watching and track.in_view and track.evidence.confirmed,
+            unseen=max(now - track.seen, 0.0),
+            facing=track.facing,
+            direction=(-yaw if mirrored else yaw, pitch),
+            size=(track.width, track.height),
+        )
 
 
 class Status(NamedTuple):

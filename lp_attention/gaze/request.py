@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from lp_attention.core.geometry import Pair, Vector, apart
 from lp_attention.gaze.tuning import POLICY
+from lp_attention.head.faults import Fault
 from lp_attention.head.head import Head
 from lp_attention.head.steering import Aim
 from lp_attention.head.trajectory import PEAK_SPEED
@@ -50,11 +51,13 @@ class Request:
         )
         return math.acos(max(min(cosine, 1.0), -1.0))
 
-    def beyond_limits(self, now: float) -> float:
-        """Radians by which the point is out of reach, or 0 if it is within the aim's tolerance."""
+    def out_of_reach(self, now: float) -> str:
+        """By how much the point is beyond the limits, in words; nothing if it is within them."""
         goal = self.goal(now)
         beyond = apart(goal, self._head.limits.clip(goal))
-        return beyond if self.point and beyond > POLICY.arrived else 0.0
+        if self.point is None or beyond <= POLICY.arrived:
+            return ""
+        return Fault.OUT_OF_REACH.value.format(degrees=math.degrees(beyond))
 
     def is_active(self, now: float) -> bool:
         """Whether it still has the head."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
-from lp_attention.core.geometry import Pair
-from lp_attention.people.interest import Sector, read_sectors
+from lp_attention.core.geometry import Pair, Planar
+from lp_attention.people.interest import Interest, read_sectors
 
 MODES = ("social", "track", "scan", "idle")
 
@@ -111,12 +112,12 @@ class GazeSettings(Group):
         if self.distance_range[0] > self.distance_range[1]:
             given = list(self.distance_range)
             raise InputError(f"gaze.distance_range must have the nearer end first, not {given}.")
-        _ = self.ignored_sectors
+        read_sectors(self.ignored_directions, "gaze.ignored_directions")
 
-    @property
-    def ignored_sectors(self) -> list[Sector]:
-        """`ignored_directions`, read."""
-        return read_sectors(self.ignored_directions, "gaze.ignored_directions")
+    def interest(self, base: Callable[[float], Planar]) -> Interest:
+        """Who counts, for a robot whose base frame is at `base(time)`."""
+        sectors = read_sectors(self.ignored_directions, "gaze.ignored_directions")
+        return Interest(self.min_score, self.distance_range, sectors, base)
 
     @property
     def timing(self) -> tuple[float, bool]:

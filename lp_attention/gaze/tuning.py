@@ -54,6 +54,10 @@ class PolicyTuning:
     """How long the head searches the view that it starts with."""
     view_time: float = 0.7
     """How long a glance stays."""
+    motion_hold: float = 2.5
+    """How much longer an empty view is kept while something moves in it."""
+    lost_time: float = 0.3
+    """How long someone may go unseen before the head stops following their prediction."""
     shortest_turn: float = 0.8
     """The least time on a person."""
     wait_for_hidden: float = 1.6

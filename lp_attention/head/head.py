@@ -251,11 +251,13 @@ class Head:
         braking, path = self._braking, self._steering.path
         if braking is None or path is None:
             return None
-        measured = self.body.state(now) if self._hears_joints(now) else None
+        # Sparse readings come too late to show whether the brake has arrived.
+        watched = self._hears_joints(now) and not self.body.pan.sparse
+        measured = self.body.state(now) if watched else None
         if braking.is_over(measured, now):
             self._braking = None
         elif braking.is_due(measured, 1 / self.settings.command_rate, now):
-            return self._send_brake(path, now, from_joints=True)
+            return self._send_brake(path, now, from_joints=watched)
         return None
 
     def _send_brake(self, path: Path, now: float, *, from_joints: bool) -> Command:

@@ -17,8 +17,8 @@ from lp_attention.head.tuning import FEEDBACK
 class Joint(History):
     """A joint's readings, less those that no joint could have produced.
 
-    Where readings are far apart, it is taken to move as commanded, plus an error that changes
-    evenly from one reading to the next.
+    Where readings are far apart or have stopped, it is taken to move as commanded, plus an error
+    that changes evenly from one reading to the next.
     """
 
     def __init__(self, limits: Pair, max_speed: float) -> None:
@@ -85,11 +85,12 @@ class Joint(History):
     @property
     def sparse(self) -> bool:
         """Whether readings come too rarely to show the shape of a movement."""
-        return self.period > FEEDBACK.sparse_period and bool(self.expected.times)
+        return not 0 < self.period <= FEEDBACK.sparse_period and bool(self.expected.times)
 
     def at(self, time: float, ahead: float = FEEDBACK.longest_extrapolation) -> float:
         """The value at `time`. With no `ahead`, it stays at the last reading after that."""
-        if ahead and time > self.times[-1] and self.sparse:
+        late = time - self.times[-1]
+        if ahead and late > 0 and (self.sparse or (late > ahead and self.expected.times)):
             return self.values[-1] + self.expected.at(time) - self.expected.at(self.times[-1])
         return super().at(time, ahead)
 
@@ -104,7 +105,7 @@ class Joint(History):
         """Radians by which the value at `time` may be off for lack of readings."""
         if not self.sparse:
             return 0.0
-        travel = self.expected.at(time) - self.expected.at(time - self.period)
+        travel = self.expected.at(time) - self.expected.at(time - (self.period or 0.3))
         return FEEDBACK.sparse_error * abs(travel)
 
     def _unwrapped(self, value: float) -> float:

@@ -69,6 +69,11 @@ class Camera:
         focal = width / 2 / math.tan(math.radians(hfov_deg) / 2)
         return cls(width, height, focal, focal, width / 2, height / 2, roll=roll, mirrored=mirrored)
 
+    @property
+    def true_roll(self) -> float:
+        """The roll that the picture would have without its mirror."""
+        return -self.roll if self.mirrored else self.roll
+
     @cached_property
     def distorted(self) -> bool:
         """Whether the lens differs from a pinhole."""

@@ -47,15 +47,16 @@ def plan_stays(rng: np.random.Generator, lanes: int, duration: float) -> list[St
 
 
 def visitors(stays: Sequence[Stay], portraits: Sequence[Portrait]) -> list[Actor]:
-    """An actor for each stay."""
+    """An actor for each stay. Those who meet look different, if there are portraits enough."""
+    lanes = 1 + max((stay.lane for stay in stays), default=0)
 
-    def actor(stay: Stay) -> Actor:
+    def actor(index: int, stay: Stay) -> Actor:
         return Actor(
             stay.place,
-            portraits[stay.lane % len(portraits)],
+            portraits[(stay.lane + lanes * index) % len(portraits)],
             present=lambda time: stay.span[0] <= time < stay.span[1],
             hidden=lambda time: stay.hidden[0] <= time < stay.hidden[1],
             turned_away=lambda time: stay.turned_away[0] <= time < stay.turned_away[1],
         )
 
-    return list(map(actor, stays))
+    return [actor(index, stay) for index, stay in enumerate(stays)]

@@ -48,10 +48,10 @@ def test_scan_passes_people_by_but_remembers_them():
 
 def test_idle_brakes_a_saccade_and_keeps_detecting():
     rig = Rig(person(30))
-    rig.run(0.35)
+    rig.run(0.3)
     rig.gaze.mode = "idle"
     trace = rig.run(4)
-    assert len(rig.commands_after(0.35)) == 1
+    assert len(rig.commands_after(0.3)) == 1
     assert 1 < trace.joints[-1, 0] < 22
     assert trace.ids[-1, 0]
     rig.gaze.mode = "track"

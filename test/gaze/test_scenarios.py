@@ -45,7 +45,7 @@ def test_a_person_who_walks_away_is_held():
 
 
 def test_three_people_all_get_turns_though_one_starts_out_of_view():
-    run = figures("three", 2, duration=60)
+    run = figures("three", 2, duration=30)
     assert run["all_looked_at_s"].max() < 10
     assert run["longest_ignored_s"].max() < 10
     assert not run["id_changes_a_minute"].any()

@@ -7,12 +7,21 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from lp_attention.attention import Attention
+from lp_attention.evaluation.gaze.trials import Props
+from lp_attention.gaze.gaze import Gaze
 from lp_attention.people.events import Event
 from lp_attention.sim.loop import GazeAgent, run
+from lp_attention.sim.scene import WALL_COUNT, Scene
+from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
-from lp_attention.sim.visitors import Stay
+from lp_attention.sim.visitors import Stay, plan_stays, visitors
 
 _GREETING_TIME = 3.0
+_AT_ONCE = 3
+_LAST_WAIT = 16.0
 _STEP = 0.1
 _SAME_BEARING_DEG = 8.0
 
@@ -23,6 +32,19 @@ class Heard(NamedTuple):
     event: Event
     time: float
     left_deg: float = math.nan
+
+
+def reception(minutes: float, seed: int, props: Props | None) -> dict[str, float]:
+    """The figures of one run with default settings, at 720p and 15 Hz. No props: the oracle."""
+    rng, duration = np.random.default_rng(seed), 60 * minutes
+    stays, (portraits, walls) = plan_stays(rng, _AT_ONCE, duration - _LAST_WAIT), props or Props()
+    cast = [portraits[index] for index in rng.permutation(len(portraits))]
+    scene = Scene(
+        visitors(stays, cast), [walls[i] for i in rng.permutation(len(walls))[:WALL_COUNT]]
+    )
+    simulator = Simulator(SimSettings(seed=seed, rate=15), scene=scene)
+    agent = GazeAgent(simulator, Attention() if props else Gaze())
+    return score(stays, *greet(simulator, agent, duration))
 
 
 def greet(

@@ -91,8 +91,8 @@ class PointHeadServer:
         if request is None:
             return
         goal.handle.publish_feedback(self._type.Feedback(pointing_angle_error=request.error(now)))
-        if beyond := request.beyond_limits(now):
-            raise InputError(f"The point is {math.degrees(beyond):.0f}° beyond the head's limits.")
+        if reason := request.out_of_reach(now):
+            raise InputError(reason)
         if goal.request is None:
             goal.request = request
             self._gaze.start(request, now, self._speed_for(goal.handle.request, request, now))
