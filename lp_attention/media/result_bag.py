@@ -31,6 +31,7 @@ def write_result(
         "/candidates/info": _text(Context(stamp, cortex.camera, shift).text()),
         "/candidates": _cloud(header, candidate_points(candidates)),
         "/faces": _cloud(header, face_points(result.faces, attended)),
+        "/in_view": _cloud(header, face_points(result.people, attended)),
         "/view/image/compressed": _make(
             COMPRESSED_IMAGE, header, "bgr8; jpeg compressed bgr8", jpeg
         ),

@@ -12,9 +12,12 @@ from rig import Camera, header, image, scene
 from sensor_msgs.msg import Image, JointState
 
 from lp_attention import profiles
+from lp_attention.people.face import Face
 from lp_attention.ros import interface
+from lp_attention.ros.messages import CloudPublisher
 from lp_attention.ros.runtime.in_place import ImageView
 from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.wire.clouds import FACE, face_points
 
 
 def test_a_bare_node_name_applies_in_a_namespace_and_a_model_lies_beside_its_file(graph, tmp_path):
@@ -59,6 +62,24 @@ def test_the_view_needs_no_working_cv_bridge(graph, portrait, tmp_path, monkeypa
     Camera(graph, image(image_message(scene(portrait), "rgb8")))
     pictures = graph.record(interface.VIEW)
     assert bytes(graph.wait(lambda: pictures)[0].data) == scene(portrait).tobytes()
+
+
+def test_the_view_draws_someone_who_is_turned_away(graph):
+    graph.start("view")
+    pictures, person = graph.record(interface.VIEW), Face(1, 100, 100, 80, 80, 0.9, facing=False)
+    frames = graph.publisher(interface.IMAGE)
+    people = CloudPublisher(graph.publisher(interface.IN_VIEW), FACE)
+    frame = image(image_message(np.zeros((480, 640, 3), np.uint8), "bgr8"))
+
+    def send():
+        frame.header = header(graph)
+        people.publish(face_points([person], 0), frame.header)
+        frames.publish(frame)
+
+    graph.node.create_timer(0.1, send)
+    graph.wait(lambda: pictures and any(pictures[-1].data))
+    bottom = np.reshape(pictures[-1].data, (480, 640, 3))[180]
+    assert bottom[100].any() and not bottom[140].any()
 
 
 def test_a_killed_recorder_keeps_what_it_had_received(graph, tmp_path, portrait):

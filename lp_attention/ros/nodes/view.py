@@ -22,6 +22,7 @@ from lp_attention.ros.interface import (
     FACES,
     GAZE,
     IMAGE,
+    IN_VIEW,
     MARKERS,
     OWNERSHIP,
     PANEL,
@@ -40,12 +41,12 @@ from lp_attention.wire.clouds import read_candidates, read_faces
 from lp_attention.wire.metadata import Sampling
 
 _NEEDS = {
-    VIEW: (IMAGE, FACES),
+    VIEW: (IMAGE, IN_VIEW, FACES),
     RETINAL: (CORTICAL, SAMPLING),
-    PANEL: (IMAGE, CORTICAL, SAMPLING, CANDIDATES, FACES, OWNERSHIP),
+    PANEL: (IMAGE, CORTICAL, SAMPLING, CANDIDATES, IN_VIEW, FACES, OWNERSHIP),
     MARKERS: (PEOPLE, GAZE, EXPLORED),
 }
-_DEBUG_NEEDS = {**_NEEDS, VIEW: (IMAGE, SAMPLING, CANDIDATES, FACES, OWNERSHIP)}
+_DEBUG_NEEDS = {**_NEEDS, VIEW: (IMAGE, SAMPLING, CANDIDATES, IN_VIEW, FACES, OWNERSHIP)}
 _LATEST_ONLY = (OWNERSHIP, PEOPLE, GAZE, EXPLORED)
 _FRAMES_KEPT = 8
 _OWNERSHIP_LASTS = 10**9
@@ -112,7 +113,7 @@ class ViewNode(BaseNode):
             del self._frames[next(iter(self._frames))]
         # With no detector or no gaze_controller there is less to draw, but still a picture.
         if all(
-            each in parts or (each in (CANDIDATES, FACES) and not source.publishers)
+            each in parts or (each in (CANDIDATES, IN_VIEW, FACES) and not source.publishers)
             for each, source in self._sources.items()
             if source.wanted and each not in _LATEST_ONLY
         ):
@@ -137,7 +138,8 @@ class ViewNode(BaseNode):
         if IMAGE in parts:
             frame = self._decoder.decode(parts[IMAGE])
             width = min(sizes.width, frame.pixels.shape[1])
-            faces, attended = read_faces(parts[FACES]) if FACES in parts else ([], 0)
+            cloud = parts.get(IN_VIEW) or parts.get(FACES)
+            faces, attended = read_faces(cloud) if cloud else ([], 0)
             if VIEW in self._wanted and not self._debugging:
                 people = self._steady_boxes.update(faces, stamp * 1e-9)
                 self._show(VIEW, draw_people(frame, people, attended=attended, width=width), header)
