@@ -45,6 +45,7 @@
   <exec_depend>python3-skimage</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
 
+  <test_depend>cv_bridge</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-sklearn</test_depend>
 
