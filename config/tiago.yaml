@@ -1,5 +1,6 @@
 # PAL Robotics TIAGo, from tiago_robot's URDF and head_controller.yaml. Not tried on hardware.
 # head_base_link lies 0.182 m ahead of torso_lift_link: publish that transform for rviz and tf2.
+# Turn PAL's own attention manager off first, or it keeps the head: see docs/bring_up.md.
 /**:
   ros__parameters:
     profile_format: 1

@@ -22,7 +22,7 @@ def generate_launch_description():
 
 def nodes(context):
     given = context.launch_configurations
-    name, defaults = "robot.launch.py", {"namespace": ""}
+    name, defaults = "robot.launch.py", {"namespace": "", "head": ""}
     if not given.get("head"):
         name, defaults = (
             "sim.launch.py",

@@ -211,14 +211,16 @@ class Policy:
         head, visits, due = self._head, self._visits, []
         for visit in visits.current.values():
             track, missing = visit.track, visit.missing_since is not None
-            lead = visits.check_time(visit) - now
+            time_left = visits.check_time(visit) - now
             waiting = missing and not people and self.mode != "scan" and track.sure
-            if (lead > POLICY.longest_travel and not waiting) or (track.in_view and not missing):
+            if (time_left > POLICY.longest_travel and not waiting) or (
+                track.in_view and not missing
+            ):
                 continue
             if visit.announced and self.will_look(track) and (track.sure or missing):
                 joints = head.joints_for(track.at(now), now)
-                if waiting or lead < self._travel(joints, now) + POLICY.check_margin:
-                    due.append((lead - POLICY.missing_first * missing, joints, visit))
+                if waiting or time_left < self._travel(joints, now) + POLICY.check_margin:
+                    due.append((time_left - POLICY.missing_first * missing, joints, visit))
         if not due:
             if self._sought:
                 self._turn_to(None, now, now)

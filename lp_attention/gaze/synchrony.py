@@ -37,6 +37,8 @@ class Synchrony:
 
         `allowance` is how many radians of that may be the scene's own movement.
         """
+        if body.turned < times[0] + OFFSETS[0]:
+            return
         moments = np.add.outer(times, OFFSETS)
         pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
         pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type, assignment]

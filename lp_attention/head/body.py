@@ -119,6 +119,13 @@ class Body:
         return max(self.pan.since, self.tilt.since)
 
     @property
+    def turned(self) -> float:
+        """The latest time at which the camera turned, or was expected to."""
+        pan, tilt = self.pan, self.tilt
+        expected = max(pan.expected.changed, tilt.expected.changed)
+        return max(pan.changed, tilt.changed, self.yaw.changed, expected)
+
+    @property
     def reported(self) -> Pair:
         """The latest joint values. A head that was never heard of looks forward."""
         return (self.pan.values[-1], self.tilt.values[-1]) if self.known else self._settings.forward
@@ -160,9 +167,9 @@ class Body:
         Timing errors misplace a turning camera. In a steady turn that is a harmless constant, but
         when the speed changes it looks like a movement of the face, and chasing that oscillates.
         """
-        if not self.known and not self.yaw.times:
-            return 0.0, 0.0
         short, long = FEEDBACK.rate_span, FEEDBACK.mean_rate_span
+        if self.turned < time - long:
+            return 0.0, 0.0
         early, before, after = (self.bearing(time + span) for span in (-long, -short, short))
         rate = [(b - a) / (2 * short) for a, b in zip(before, after)]
         usual = [(b - a) / (long + short) for a, b in zip(early, after)]
@@ -171,4 +178,6 @@ class Body:
         error += FEEDBACK.unsteady_timing_error * math.dist(rate, usual)
         if not self._settings.feedback:
             return speed, FEEDBACK.open_loop_factor * error
+        if not self.known:
+            return speed, error
         return speed, error + math.hypot(self.pan.uncertainty(time), self.tilt.uncertainty(time))

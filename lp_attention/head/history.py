@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 
 import numpy as np
@@ -18,9 +19,14 @@ class History:
         """Seconds."""
         self.times: list[float] = []
         self.values: list[float] = []
+        self.changed = -math.inf
+        """The latest time at which it moved by more than a negligible amount."""
+        self._resting = math.nan
 
     def add(self, time: float, value: float) -> None:
         """Take in a reading, which may be out of order."""
+        if not abs(value - self._resting) < FEEDBACK.negligible:
+            self._resting, self.changed = value, max(time, self.changed)
         times = self.times
         index = bisect_left(times, time)
         if index < len(times) and times[index] == time:

@@ -40,6 +40,8 @@ class FeedbackTuning:
     """The share of the motion between two such readings that may be wrong."""
     noise: float = 0.03
     """Radians by which consecutive readings may differ, however little time lies between."""
+    negligible: float = 3e-4
+    """Radians or metres of change that count as none."""
     readings_to_believe: int = 3
     """Readings in a row that prove a jump, or values that are out of range."""
     silence: float = 0.3

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lp_attention.core.geometry import clamp
 from lp_attention.people.interest import Interest
 from lp_attention.people.memory import Memory
 from lp_attention.people.track import Track
@@ -28,9 +29,10 @@ class Visit:
     """What is known of one person's stay. Times are those of frames."""
 
     track: Track
-    began: float
     admitted: float
     """When they last met the settings that say who counts."""
+    credit: float = 0.0
+    """Grows while they are in sight, faster with a high score. At 1 they have arrived."""
     announced: bool = False
     attended: bool = False
     facing: bool = False
@@ -62,12 +64,13 @@ class Visits:
         self, view: View, stamp: float, interest: Interest, will_look: Callable[[Track], bool]
     ) -> list[Event]:
         """Take in the state of memory after a frame. `will_look` says whom the head would check."""
-        time = self.time = view.time
+        time, elapsed = view.time, clamp(view.time - self.time, 0.0, VISITS.longest_step)
+        self.time = time
         events = []
         tracks = {track.id: track for track in self._memory.tracks.values() if track.id}
         for key, track in tracks.items():
             if key not in self.current and _is_seen(track, time) and interest.admits(track, time):
-                self.current[key] = Visit(track, time, time)
+                self.current[key] = Visit(track, time)
         for key, visit in list(self.current.items()):
             track = visit.track = tracks.get(key, visit.track)
             admitted = interest.admits(track, time)
@@ -77,7 +80,7 @@ class Visits:
                 del self.current[key]
                 events += [Event("left", key, stamp)] * visit.announced
             elif admitted and _is_seen(track, time):
-                events += [Event(name, key, stamp) for name in _changes(visit, time)]
+                events += [Event(name, key, stamp) for name in _changes(visit, time, elapsed)]
         return events
 
     def note_attended(self, attended: int, stamp: float) -> list[Event]:
@@ -135,11 +138,13 @@ def _is_seen(track: Track, time: float) -> bool:
     return present and time - track.seen < VISITS.fresh
 
 
-def _changes(visit: Visit, time: float) -> list[str]:
+def _changes(visit: Visit, time: float, elapsed: float) -> list[str]:
     """The events of someone who is in sight."""
     track, events = visit.track, []
     if not visit.announced:
-        if time - visit.began < (VISITS.arrival if track.sure else VISITS.doubtful_arrival):
+        clear = track.sure and track.score >= VISITS.clear_score
+        visit.credit += elapsed / (VISITS.arrival if clear else VISITS.doubtful_arrival)
+        if visit.credit < 1:
             return []
         visit.announced = True
         events.append("arrived")

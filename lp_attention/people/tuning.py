@@ -96,9 +96,12 @@ class FilterTuning:
 class VisitTuning:
     """Of arrivals and departures, in seconds."""
 
-    arrival: float = 0.15
-    doubtful_arrival: float = 1.0
-    """How long someone must have been confirmed to arrive: if sure, and if not."""
+    arrival: float = 0.45
+    doubtful_arrival: float = 1.5
+    """How long someone must have been in sight to arrive: with a clear score, and without."""
+    clear_score: float = 0.97
+    longest_step: float = 0.35
+    """The most that one frame counts for."""
     turn: float = 0.3
     """How long a face must have pointed the other way to count as turned."""
     fresh: float = 1.0

@@ -58,10 +58,10 @@ _CLOUDS = {
     "explored": clouds.DIRECTION,
 }
 _FORMATS = f"""\
-Another detector can feed gaze_controller with only `x y z u v size score`; each point then counts
+[Another detector](behaviour.md#another-detector) needs only `x y z u v size score`; each point then counts
 as verified. Points with NaN are skipped, and a cloud may hold {clouds.MAX_POINTS} points.
 
-## Notes
+## Metadata
 
 `cortical/info`, `candidates/info` and `fovea/plan` each hold one JSON object, with `format`
 ({metadata.FORMAT}) and the `stamp_ns` of their frame. Readers ignore keys that they do not know.
@@ -69,7 +69,7 @@ as verified. Points with NaN are skipped, and a cloud may hold {clouds.MAX_POINT
 | Key | In | Holds |
 |---|---|---|
 | `grid` | `cortical/info` | The `retina.` settings. |
-| `camera` | both `info` topics | Size, focal lengths, centre, lens, distortion, and roll in radians. |
+| `camera` | both `info` topics | Size, focal lengths, centre, lens, distortion, roll in radians, and whether it is mirrored. |
 | `look` | `cortical/info`, `fovea/plan` | The fovea's `u`, `v` and `pitch`, `spots` and `followed` as `[u, v, size, tag]`, `windows` as `[u, v, pitch, wide]`, and what to search. |
 | `shift` | `candidates/info` | Pixels by which the whole picture moved since the last frame, or null. |
 | `size` | `fovea/plan` | The width and height of the frames that the plan is for. |
