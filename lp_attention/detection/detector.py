@@ -17,6 +17,7 @@ from lp_attention.core.errors import InputError
 from lp_attention.detection.boxes import distinct, lies_in, strongest
 from lp_attention.detection.candidates import (
     MAX_PROPOSAL_SCORE,
+    SEEN,
     STRONG_PROPOSAL,
     Candidate,
     Findings,
@@ -187,7 +188,7 @@ class Detector:
         ]
         read = partial(read_window, picture, window, camera)
         verdicts = self._verify(best, camera, read, mirror=False)
-        found += [verdict for verdict in verdicts if verdict.presence > 0.5]
+        found += [verdict for verdict in verdicts if verdict.presence > SEEN]
 
     def _verify(
         self, boxes: Sequence[Candidate], camera: Camera, read: Reader, *, mirror: bool
@@ -257,7 +258,7 @@ def _read(path: Path, grid: Grid) -> Models:
 
 def _new(proposals: list[Candidate], found: list[Candidate]) -> list[Candidate]:
     """The proposals that are no part of someone who was found already."""
-    known = [each for each in found if each.presence > 0.5]
+    known = [each for each in found if each.presence > SEEN]
     return [each for each in proposals if not any(lies_in(each, other) for other in known)]
 
 

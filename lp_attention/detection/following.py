@@ -19,7 +19,7 @@ from lp_attention.retina.unwarp import upright_offset
 _SIDE = 12
 """Cells along the side of a template."""
 _REACH = (TEMPLATE_SIDE - _SIDE) // 2
-_LEAST_CORRELATION = 0.8
+_LEAST_CORRELATION = 0.85
 _MOST_TEMPLATES = 512
 
 

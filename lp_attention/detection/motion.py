@@ -15,6 +15,8 @@ _ROWS, _COLUMNS = SURROUND_SHAPE
 _STIR, _CHANGE = 5, 16
 """Grey levels: a difference that is more than noise, and one that is worth a look."""
 _STILL_SHARE = 0.03
+_BLOCKS, _EDGE, _STILL_BLOCKS = (8, 4), 30, 0.3
+"""The camera is still if this share of the blocks that have edges of so many grey levels is."""
 _MOST_REGIONS = 6
 _PROBES = np.array(
     [(_COLUMNS * x, _ROWS * y) for x in (0.2, 0.4, 0.6, 0.8) for y in (0.28, 0.72)], np.float32
@@ -41,8 +43,8 @@ class MotionSensor:
             self._reference = surround.copy()
             return None, []
         difference = cv2.absdiff(surround, last)
-        stirred = cv2.threshold(difference, _STIR, 1, cv2.THRESH_BINARY)[1]
-        shift = _shift(last, surround) if _is_widespread(stirred) else (0.0, 0.0)
+        stirred = cv2.threshold(difference, _STIR, 255, cv2.THRESH_BINARY)[1]
+        shift = _shift(last, surround) if _is_widespread(stirred, surround) else (0.0, 0.0)
         if shift is not None and (distance := math.hypot(*shift)) <= 0.02:
             changed = _changed(cv2.absdiff(surround, self._reference))
             cv2.copyTo(surround, changed, self._reference)
@@ -56,15 +58,25 @@ class MotionSensor:
             last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
         )
         # Cells are sampled sparsely, so edges flicker as they move.
-        edges = cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
-        allowance = min(0.25 + distance, 0.6)
+        edges, allowance = _gradient(surround), min(0.25 + distance, 0.6)
         difference = cv2.addWeighted(cv2.absdiff(surround, last), 1, edges, -allowance, 0)
         return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(_changed(difference))
 
 
-def _is_widespread(stirred: Pixels) -> bool:
-    """Whether so much has changed that the camera may have moved."""
-    return cv2.countNonZero(stirred) >= _STILL_SHARE * stirred.size
+def _is_widespread(stirred: Pixels, surround: Pixels) -> bool:
+    """Whether the camera may have moved. People leave much of the picture's texture unstirred."""
+    if cv2.countNonZero(stirred) < _STILL_SHARE * surround.size:
+        return False
+    edges = cv2.threshold(_gradient(surround), _EDGE, 255, cv2.THRESH_BINARY)[1]
+    textured, moved = (
+        cv2.resize(m, _BLOCKS, interpolation=cv2.INTER_AREA) for m in (edges, stirred)
+    )
+    moved = moved[textured > 64]
+    return np.count_nonzero(moved < 8) <= _STILL_BLOCKS * len(moved)
+
+
+def _gradient(surround: Pixels) -> Pixels:
+    return cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
 
 
 def _changed(difference: Pixels) -> Pixels:

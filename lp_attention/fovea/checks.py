@@ -48,11 +48,12 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
     waited, evidence = time - track.checked, track.evidence
     if evidence.doubtful or (evidence.confirmed and (track.misses or track.slipped)):
         return 4 + waited / TUNING.verify_still
-    if attended:
-        return math.inf if waited >= TUNING.verify_attended else 0.0
     stirred = track.stirred >= track.checked
     if track.misses:
-        return waited / (TUNING.verify_attended if stirred else TUNING.verify_lost)
+        awaited = stirred or time - track.seen < TUNING.chase_time
+        return waited / (TUNING.verify_attended if awaited else TUNING.verify_lost)
+    if attended:
+        return math.inf if waited >= TUNING.verify_attended else 0.0
     if not (track.moving or stirred):
         return waited / TUNING.verify_still
     return waited / (TUNING.verify_moving if evidence.confirmed else TUNING.verify_attended)

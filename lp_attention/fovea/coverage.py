@@ -79,12 +79,13 @@ class Coverage:
                 )
             )
 
-    def disturb(self, change: Box, weight: float) -> None:
-        """Note a change. A small one is the more telling, so it counts for as much as a tile."""
+    def disturb(self, change: Box, weight: float = 1.0) -> None:
+        """Note a change. At full weight a small one is the more telling, and counts as a tile."""
         width, height = change.width + self._cell[0], change.height + self._cell[1]
         cells = self._changed[self._region(change.u, change.v, width, height)]
         if cells.size:
-            np.maximum(cells, weight * UNSEEN * max(1, _CELLS**2 / cells.size), out=cells)
+            spread = max(1, _CELLS**2 / cells.size) if weight == 1 else weight
+            np.maximum(cells, UNSEEN * spread, out=cells)
             self._rested_at = -math.inf
 
     def may_need(self, stamp: float) -> bool:

@@ -40,7 +40,7 @@ class Planner:
         self._search = Search(view.camera, self._grid, view.time)
         self._proposals, self._windows = Proposals(), Windows(view.camera)
         self._frames, self._planned_at, self._scene_began = 0, view.time, view.time
-        self._period = TUNING.frame_period
+        self._period, self._searched_at = TUNING.frame_period, view.time
         self._savings = TUNING.savings
 
     def observe(self, findings: Findings, view: View, people: Sequence[PredictedTrack]) -> None:
@@ -76,7 +76,7 @@ class Planner:
             centre = (attended.u, attended.v) if attended and self._frames % 2 else None
             return glance(view.camera, grid, centre or search.next_place(time))
         pace = self._pace(time)
-        ceiling, rate = self.max_work * pace, self._search_rate(expected) * pace
+        ceiling, rate = self.max_work * pace, self._search_rate(expected) * math.sqrt(pace)
         self._savings = min(self._savings + rate, max(self._savings, TUNING.savings))
         peak = TUNING.peak * self.max_work * math.sqrt(pace)
 
@@ -91,7 +91,7 @@ class Planner:
         windows: list[Window] = []
         if not view.blurred:
             look, windows, room = self._searches(view, expected, attended, room, pace)
-        spare = self._savings - search.backlog * TUNING.fovea_cost
+        spare = self._savings - TUNING.weak_reserve - search.backlog * TUNING.fovea_cost
         self._add_proposals(spots, TUNING.weak_proposal, min(room, spare), expected, view)
         return (look or search.rest(attended))._replace(
             spots=tuple(spots),
@@ -108,8 +108,8 @@ class Planner:
         return max(self._period / TUNING.frame_period, 0.5)
 
     def _search_rate(self, expected: Sequence[PredictedTrack]) -> float:
-        moving = sum(each.track.moving for each in expected)
-        rate = TUNING.search_rate + TUNING.search_per_person * moving
+        moving = sum(each.track.moving and each.id > 0 for each in expected)
+        rate = TUNING.search_rate + TUNING.search_per_person * max(moving - 1, 0)
         rate += TUNING.search_per_proposal * self._proposals.strong
         return min(rate, TUNING.search_share * self.max_work)
 
@@ -144,18 +144,23 @@ class Planner:
         """The fovea's search and the windows, and the `room` for work that they leave."""
         search, time = self._search, view.time
         # The fovea gets its turn even while something moves at every frame.
-        affordable = min(room, self._savings - TUNING.fovea_cost * bool(search.backlog) + 3)
+        starved = abs(time - self._searched_at) > TUNING.longest_wait
+        affordable = min(room, self._savings)
         most = min(int(affordable / TUNING.window_cost), round(2 * math.sqrt(pace)))
         windows = self._windows.choose(expected, view, most)
         cost, look = TUNING.window_cost * len(windows), None
 
         def can_search() -> bool:
-            return self._savings > cost and room - cost >= TUNING.fovea_cost * bool(cost or look)
+            least = TUNING.fovea_reserve if look or not starved else -TUNING.savings
+            return self._savings - cost > least and room - cost >= TUNING.fovea_cost * bool(
+                cost or look
+            )
 
         def leisure() -> bool:
             return self._savings - cost > TUNING.fine_reserve
 
         if can_search() and (look := search.next_look(attended, time, leisure=leisure())):
+            self._searched_at = time
             cost += TUNING.rings_cost if look.search_periphery else TUNING.fovea_cost
             for _ in range(min(round(pace) - 1, MOST_WINDOWS - len(windows))):
                 if not (can_search() and (tile := search.next_tile(time, leisure=False))):

@@ -57,8 +57,9 @@ class Search:
         if known:
             self._coarse.disturb(change, TUNING.known_change)
             return
-        self._coarse.disturb(change, 1.0)
-        self._fine.disturb(change, 1.0 if change.size < self._fine.pitch * self._cells / 3 else 0.2)
+        self._coarse.disturb(change)
+        if change.size < self._fine.pitch * self._cells / 3:
+            self._fine.disturb(change)
         pitch = max(change.width, change.height) / self._cells
         if pitch > self._overview.pitch:
             self.upheaval = True

@@ -19,9 +19,9 @@ class FoveaTuning:
     frame_period: float = 1 / 30
     slowest_pace: float = 6.0
     """The most that a frame's work grows by."""
-    search_rate: float = 2.0
+    search_rate: float = 1.2
     """For finding people, while nobody moves."""
-    search_per_person: float = 0.6
+    search_per_person: float = 0.5
     search_per_proposal: float = 0.25
     """More for each moving person and each strong proposal that waits: people come in groups."""
     search_share: float = 0.55
@@ -31,13 +31,17 @@ class FoveaTuning:
     savings: float = 30.0
     new_scene_bonus: float = 30.0
     """The most that idle frames put by for searching, and what a new scene adds."""
-    fine_reserve: float = 12.0
-    """Savings that the fine scan leaves in hand, for whoever appears next."""
+    fovea_reserve: float = 5.0
+    weak_reserve: float = 10.0
+    fine_reserve: float = 15.0
+    """Savings that the fovea, weak proposals and the fine scan leave for whoever appears next."""
+    longest_wait: float = 0.35
+    """Seconds after which the fovea may search, whatever is saved."""
 
     # Seconds between verdicts on a track.
     verify_moving: float = 0.18
     verify_still: float = 0.6
-    verify_lost: float = 0.25
+    verify_lost: float = 0.7
     verify_attended: float = 0.09
     """Also where the picture changes at a track that is lost or not yet confirmed."""
     follow_still: float = 0.15
@@ -65,7 +69,7 @@ class FoveaTuning:
     """Seconds after which a tile that has not changed is as good as unseen."""
     refractory: float = 0.6
     """Seconds after a search until a change there counts in full: a fan must not hold the fovea."""
-    known_change: float = 0.25
+    known_change: float = 0.4
     """The weight of a change that someone who is followed explains."""
     overview_every: float = 4.0
     overview_in_upheaval: float = 0.5

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Sequence
 
+from lp_attention.detection.boxes import touch
 from lp_attention.detection.candidates import Candidate
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.tuning import TUNING as PEOPLE
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import WINDOW_SIDE
@@ -17,8 +20,6 @@ _CHASED_CELLS = 9.0
 """Cells across a lost face in the window that seeks it."""
 _BODY_CELLS = 34.0
 """Cells across a moving body, which puts 9 to 14 across its head."""
-_BODY_WIDTH, _BODY_HEIGHT = 2.5, 9.0
-"""Face sizes from a face to what its own arms and legs can reach."""
 
 
 class Windows:
@@ -36,7 +37,9 @@ class Windows:
         chosen: list[Window] = []
         wanted = [(_chase(each), 0.05) for each in expected if _has_escaped(each, view.time)]
         # People come in at the frame's edges.
-        changes = sorted(self.changes, key=lambda c: view.margin(c.u, c.v) > c.size)
+        changes = sorted(
+            _bodies(self.changes, self._camera), key=lambda c: view.margin(c.u, c.v) > c.size
+        )
         wanted += [(self._on_top_of(change), TUNING.window_every) for change in changes]
         for window, rest in wanted:
             if len(chosen) < most and not self._had_one(window, view.time - rest):
@@ -50,7 +53,7 @@ class Windows:
         across, down, x, y = _upright(change, camera)
         pitch = max(self._finest, min(across / _BODY_CELLS, down / 12), down / 100)
         half = WINDOW_SIDE * pitch / 2
-        rise = max(down / 2 - 0.55 * half, 0)
+        rise = max(down / 2 - 0.4 * half, 0)
         u, v = change.u - x * rise, change.v - y * rise
         return Window(_within(u, half, camera.width), _within(v, half, camera.height), pitch)
 
@@ -70,10 +73,31 @@ def explains(person: PredictedTrack, change: Candidate, camera: Camera) -> bool:
     du, dv = change.u - person.u, change.v - person.v
     below, aside = du * x + dv * y, abs(du * y - dv * x)
     return (
-        aside + across / 2 < (_BODY_WIDTH + 1) * person.size
+        aside + across / 2 < (PEOPLE.body_width + 1) * person.size
         and below - down / 2 > -1.8 * person.size
-        and below - down / 2 < _BODY_HEIGHT * person.size
+        and below - down / 2 < PEOPLE.body_height * person.size
     )
+
+
+def _bodies(changes: Sequence[Candidate], camera: Camera) -> list[Candidate]:
+    """The changes, with those that lie above one another joined, as the parts of a body do."""
+    bodies: list[Candidate] = []
+    for part in changes:
+        _, _, x, y = _upright(part, camera)
+        tall = part._replace(width=math.inf) if abs(x) > abs(y) else part._replace(height=math.inf)
+        for other in [body for body in bodies if touch(tall, body)]:
+            bodies.remove(other)
+            part = _around_both(part, other)
+        bodies.append(part)
+    return bodies
+
+
+def _around_both(one: Candidate, other: Candidate) -> Candidate:
+    us, vs = zip(
+        *((c.u + k * c.width, c.v + k * c.height) for c in (one, other) for k in (-0.5, 0.5))
+    )
+    u, v = (min(us) + max(us)) / 2, (min(vs) + max(vs)) / 2
+    return Candidate(u, v, max(us) - min(us), max(vs) - min(vs), 0)
 
 
 def _upright(change: Candidate, camera: Camera) -> tuple[float, float, float, float]:

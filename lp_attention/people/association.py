@@ -11,6 +11,7 @@ from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
 from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import View
+from lp_attention.retina.unwarp import upright_offset
 
 
 def overlapping(candidate: Candidate, people: Iterable[PredictedTrack]) -> list[PredictedTrack]:
@@ -38,11 +39,23 @@ def is_part(candidate: Candidate, predicted: PredictedTrack) -> bool:
     )
 
 
+def is_on_body(candidate: Candidate, person: PredictedTrack, view: View) -> bool:
+    """Whether a candidate is where someone's body is, and too small to be a head before it."""
+    aside, below = upright_offset(view.camera, person.u, person.v, candidate.u, candidate.v)
+    return (
+        abs(aside) < TUNING.body_width * person.size
+        and 0.5 * person.size < below < TUNING.body_height * person.size
+        and candidate.size < 1.4 * person.size
+    )
+
+
 def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:
     """Whether a candidate is someone else, who has come to the place of a person who is lost."""
-    if not track.id or not track.misses or time - track.seen < TUNING.colours_checked_after:
+    if not track.id or not track.lost:
         return False
-    return (track.appearance.misfit(candidate.colours) or 0) > TUNING.same_colours
+    brief = time - track.seen < TUNING.colours_checked_after
+    most = TUNING.same_colours * (TUNING.briefly_unseen if brief else 1)
+    return (track.appearance.misfit(candidate) or 0) > most
 
 
 def owner(candidate: Candidate, claimants: Sequence[PredictedTrack], time: float) -> Track:
@@ -50,10 +63,10 @@ def owner(candidate: Candidate, claimants: Sequence[PredictedTrack], time: float
 
     def cost(predicted: PredictedTrack) -> float:
         track = predicted.track
-        colours = track.appearance.misfit(candidate.colours) or 0.0
+        colours = track.appearance.misfit(candidate) or 0.0
         doubt = 0.5 * bool(track.misses) + 1.5 * (not track.id) + 1e-9 * track.tag
         doubt += 10 * has_other_colours(candidate, track, time)
-        return 2 * min(_offset(candidate, predicted), 1.0) + colours + doubt
+        return 2 * min(_offset(candidate, predicted), 1.0) + 1.5 * colours + doubt
 
     return min(claimants, key=cost).track
 
@@ -79,7 +92,7 @@ def pair_up(
                 and (gap := _offset(candidate, predicted)) < gate
                 and not has_other_colours(candidate, track, view.time)
             ):
-                colours = track.appearance.misfit(candidate.colours) or 0.0
+                colours = track.appearance.misfit(candidate) or 0.0
                 pairs.append((gap + handicap + colours / 2, index, track))
     paired: dict[int, Track] = {}
     for _, index, track in sorted(pairs, key=lambda pair: pair[:2]):

@@ -158,6 +158,11 @@ class Memory:
             for each in self._near(candidate, view)
         )
 
+    def _is_on_a_body(self, candidate: Candidate, view: View) -> bool:
+        """Whether a head may well be the elbow, hand or knee of someone in view."""
+        people = self.in_view(view) if candidate.head > candidate.score else []
+        return any(association.is_on_body(candidate, each, view) for each in people)
+
     def _is_cut_by_border(self, candidate: Candidate, view: View) -> bool:
         """Whether a candidate is what the frame's edge leaves of a known person's face."""
         if not view.cuts(candidate):
@@ -173,8 +178,6 @@ class Memory:
         )
 
     def _sight(self, track: Track, candidate: Candidate, view: View) -> None:
-        if track.misses >= TUNING.failures_to_hide:
-            track.appeared = view.time
         track.move(candidate, view)
         if track.id and track.evidence.rejected:
             # The verdicts on whatever hid this person say nothing about the face that is back.
@@ -184,7 +187,8 @@ class Memory:
     def _credit(self, track: Track, candidate: Candidate, view: View) -> None:
         evidence = track.evidence
         if not (view.blurred and evidence.confirmed):
-            evidence.add(candidate.score, candidate.head, alive=track.alive)
+            alive = track.alive and (bool(track.id) or not self._is_on_a_body(candidate, view))
+            evidence.add(candidate.score, candidate.head, alive=alive)
         track.note(candidate, view)
         if evidence.confirmed:
             track.absent, track.score = 0.0, evidence.score
@@ -202,9 +206,7 @@ class Memory:
     def _miss(self, track: Track, view: View, face: float = 0.0, head: float = 0.0) -> None:
         if view.blurred or track.seen == view.time:
             return
-        track.checked = view.time
-        track.misses += 1
-        track.evidence.add(face, head, alive=track.alive)
+        track.miss(view.time, face, head)
         if not track.id and track.evidence.rejected:
             self.forget(track)
         else:

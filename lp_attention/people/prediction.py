@@ -44,7 +44,7 @@ class PredictedTrack(NamedTuple):
         return (
             track.evidence.confirmed
             and track.in_view
-            and track.misses < TUNING.failures_to_hide
+            and not track.hidden
             and self.speed * (time - track.seen) <= TUNING.most_extrapolated * self.size
         )
 

@@ -34,6 +34,8 @@ class Track(MotionFilter):
         """When the picture last changed there."""
         self.misses = 0
         """Verdicts in a row that did not find it."""
+        self.hidden = False
+        """Whether those leave no doubt that it is not at its place."""
         self.slipped = False
         """Whether template matching has lost it since the last verdict."""
         self.absent = 0.0
@@ -79,12 +81,23 @@ class Track(MotionFilter):
             sighting = sighting.no_further(math.dist(sighting.origin, self.position))
         self.update(sighting, view.time, independent=candidate.kind is Kind.VERIFIED)
 
+    def miss(self, time: float, face: float, head: float) -> None:
+        """Take in a verdict that did not find it."""
+        self.checked = time
+        self.misses += 1
+        clear = max(face, head) < TUNING.clear_miss
+        self.hidden |= clear or self.misses >= TUNING.misses_to_hide
+        self.evidence.add(face, head, alive=self.alive)
+
     def note(self, verdict: Candidate, view: View) -> None:
         """Take in all else that a verdict says, after its scores have gone into the evidence."""
         time = view.time
-        self.checked, self.misses, self.slipped, self.in_view = time, 0, False, True
+        if self.hidden:
+            self.appeared = time
+        self.checked, self.misses, self.in_view = time, 0, True
+        self.hidden = self.slipped = False
         if verdict.presence > 0.5 and not view.blurred:
-            self.appearance.add(verdict.colours, time)
+            self.appearance.add(verdict, time)
         if verdict.score >= SEEN:
             blend, self._posed = min(0.4 + 2 * abs(time - self._posed), 1.0), time
             self._yaw += blend * (verdict.yaw - self._yaw)

@@ -15,7 +15,7 @@ class PeopleTuning:
     # Scores of single verdicts.
     worth_tracking: float = 0.15
     """A face's score that starts a track."""
-    head_worth_tracking: float = 0.6
+    head_worth_tracking: float = 0.4
     """The same for a head that shows no face."""
 
     # Log-odds, averaged over verdicts.
@@ -25,7 +25,7 @@ class PeopleTuning:
     confirm: float = 0.1
     confirm_at_once: float = 2.5
     """What a face needs after `verdicts_averaged` verdicts, and after one."""
-    confirm_head: float = 1.5
+    confirm_head: float = 0.7
     """What a moving head needs. Many still things are shaped like a head."""
     keep: float = 0.0
     face_lost: float = -1.0
@@ -33,8 +33,9 @@ class PeopleTuning:
     reject: float = -1.5
 
     # Being reported.
-    failures_to_hide: int = 3
-    """Measurements in a row that find nobody."""
+    misses_to_hide: int = 3
+    clear_miss: float = 0.03
+    """Verdicts in a row that find nobody, and the score below which one is enough."""
     most_extrapolated: float = 0.4
     """How far a box may be moved on from its last measurement and still be reported."""
     facing_angle: float = math.radians(30)
@@ -50,9 +51,14 @@ class PeopleTuning:
     """The greatest ratio of sizes."""
     top_speed: float = 7.0
     """Face sizes a second at which an unmeasured person may have moved: a brisk walk."""
+    body_width: float = 2.5
+    body_height: float = 8.0
+    """From a face to as far as its own arms and legs reach."""
     colours_checked_after: float = 0.25
-    """Seconds unseen after which someone must also have the right colours."""
-    same_colours: float = 2.2
+    briefly_unseen: float = 1.35
+    """Someone who was missed must have the right colours. Within so many seconds of a sighting,
+    place says more, and so many times the usual misfit is allowed."""
+    same_colours: float = 1.6
     """The greatest `Appearance.misfit` of one person."""
 
     # Seconds.
@@ -76,7 +82,7 @@ class FilterTuning:
     first_noise: float = 0.04**2
     least_noise: float = 0.012**2
     """Variances of a sighting: before it has been measured, and at best."""
-    first_speed: float = 1.0**2
+    first_speed: float = 3.0**2
     """The variance of a new track's speed."""
     calm: float = 0.03
     lively: float = 1.3
@@ -130,4 +136,26 @@ class DepthTuning:
     """Face sizes by which the two images may be out of step."""
 
 
-TUNING, FILTER, VISITS, DEPTH = PeopleTuning(), FilterTuning(), VisitTuning(), DepthTuning()
+@dataclass(frozen=True)
+class AppearanceTuning:
+    """Of the comparison of colours. Features are differences of natural logarithms."""
+
+    kept: int = 12
+    every: float = 0.2
+    """Verdicts that are kept, and the seconds between them."""
+    weights: tuple[float, ...] = (2, 3, 3, 1.2, 1.2, 0.5)
+    turned_weights: tuple[float, ...] = (0.7, 0, 0, 0.7, 1.5, 1.5)
+    """Of the bands from hair to chest: in general, and between a face and the back of a head."""
+    dark: float = 12.0
+    """Grey levels added before the logarithm, since the darkest colours are mostly noise."""
+    brightness: float = 0.1
+    colour: float = 0.023
+    """The least deviations of a feature."""
+    exposure: float = 0.15
+    """The change of brightness, common to all bands, that is not held against anyone."""
+    most_deviations: float = 3.0
+    """No one feature counts for more: a hand or the background may have come into its band."""
+
+
+TUNING, FILTER, APPEARANCE = PeopleTuning(), FilterTuning(), AppearanceTuning()
+VISITS, DEPTH = VisitTuning(), DepthTuning()

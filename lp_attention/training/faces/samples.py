@@ -94,7 +94,7 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
 
     signs, doubts = np.ones((BATCH, 2), np.float32), np.full((BATCH, 2), _UNCLEAR, np.float32)
     if cutter.has_heads:
-        signs[HEADS, 0] = -0.6 * (labels["face"][HEADS] < DOUBTFUL_SCORE)
+        signs[HEADS, 0] = -0.4 * (labels["face"][HEADS] < DOUBTFUL_SCORE)
     signs[PAINTED_HEADS, 0], signs[PRINTS.start :] = -1, -1
     signs[: PRINTS.start, 0] *= ~lying
     doubts[PRINTS.start :] = _UNLABELLED_FACE

@@ -108,7 +108,7 @@ def train_verifier(
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
         return found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH
 
-    fit(network, loss, steps, checkpoint, rate=1.2e-3 if start else 3e-3)
+    fit(network, loss, steps, checkpoint, rate=1e-3 if start else 3e-3)
     return network.export()
 
 
