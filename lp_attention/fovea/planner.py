@@ -39,7 +39,7 @@ class Planner:
         self._camera, self._pose = view.camera, view.pose
         self._search = Search(view.camera, self._grid, view.time)
         self._proposals, self._windows = Proposals(), Windows(view.camera)
-        self._frames, self._planned_at, self._scene_began = 0, view.time, view.time
+        self._frames, self._planned_at, self._scene_began = 0, view.time, -math.inf
         self._period, self._searched_at = TUNING.frame_period, view.time
         self._savings = TUNING.savings
 
@@ -55,10 +55,11 @@ class Planner:
             self._search.disturb(change, known=known)
             share = change.width * change.height / (camera.width * camera.height)
             if share > TUNING.new_scene:
-                age = abs(time - self._scene_began)
-                if findings.shift is None and (age > TUNING.new_scene_every or not people):
-                    self._savings += TUNING.new_scene_bonus * min(age + 0.5, 1) * (age > 0.05)
-                    self._scene_began = time
+                if (
+                    findings.shift is None
+                    and abs(time - self._scene_began) > TUNING.new_scene_every
+                ):
+                    self._scene_began, self._savings = time, TUNING.savings
                     self._search.restart(time)
             elif not known:
                 self._windows.changes.append(change)
@@ -77,7 +78,7 @@ class Planner:
             return glance(view.camera, grid, centre or search.next_place(time))
         pace = self._pace(time)
         ceiling, rate = self.max_work * pace, self._search_rate(expected) * math.sqrt(pace)
-        self._savings = min(self._savings + rate, max(self._savings, TUNING.savings))
+        self._savings = min(self._savings + rate, TUNING.savings)
         peak = TUNING.peak * self.max_work * math.sqrt(pace)
 
         # A strong proposal always has a spot.
@@ -110,6 +111,7 @@ class Planner:
     def _search_rate(self, expected: Sequence[PredictedTrack]) -> float:
         moving = sum(each.track.moving and each.id > 0 for each in expected)
         rate = TUNING.search_rate + TUNING.search_per_person * max(moving - 1, 0)
+        rate += TUNING.search_in_crowd * max(len(expected) - TUNING.crowd, 0)
         rate += TUNING.search_per_proposal * self._proposals.strong
         return min(rate, TUNING.search_share * self.max_work)
 

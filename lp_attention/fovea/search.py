@@ -26,10 +26,14 @@ class Search:
         self.upheaval = False
         """Whether much has changed since the whole frame was searched."""
         self._cells = max(grid.fovea, 64)
-        self._scans = self._coarse, self._fine = (
-            Coverage(camera, self._cells, TUNING.coarse_tiles, TUNING.coarse_stale, stamp),
-            Coverage(camera, self._cells, TUNING.fine_tiles, TUNING.fine_stale, stamp),
+        self._coarse = Coverage(
+            camera, self._cells, TUNING.coarse_tiles, TUNING.coarse_stale, stamp
         )
+        self._fine = Coverage(camera, self._cells, TUNING.fine_tiles, TUNING.fine_stale, stamp)
+        self._scans = [self._coarse, self._fine]
+        if self._fine.pitch > TUNING.coarsest_fine_pitch:
+            tiles, stale = TUNING.finest_tiles, 2 * TUNING.fine_stale
+            self._scans.append(Coverage(camera, self._cells, tiles, stale, stamp))
         self._overview = overview(camera, grid)
         self._centre = self._overview.u, self._overview.v
         self._overview_at = self._eyes_at = self._change_at = -math.inf
@@ -59,7 +63,8 @@ class Search:
             return
         self._coarse.disturb(change)
         if change.size < self._fine.pitch * self._cells / 3:
-            self._fine.disturb(change)
+            for scan in self._scans[1:]:
+                scan.disturb(change)
         pitch = max(change.width, change.height) / self._cells
         if pitch > self._overview.pitch:
             self.upheaval = True
@@ -97,7 +102,7 @@ class Search:
 
     def next_tile(self, stamp: float, *, leisure: bool) -> Window | None:
         """The tile that most needs a search, if any does. It then counts as searched."""
-        for scan in self._scans[: 1 + leisure]:
+        for scan in self._scans if leisure else self._scans[:1]:
             if scan.may_need(stamp):
                 u, v = scan.neediest(stamp)
                 if scan.backlog:

@@ -19,32 +19,34 @@ class FoveaTuning:
     frame_period: float = 1 / 30
     slowest_pace: float = 6.0
     """The most that a frame's work grows by."""
-    search_rate: float = 1.2
+    search_rate: float = 0.9
     """For finding people, while nobody moves."""
     search_per_person: float = 0.5
     search_per_proposal: float = 0.25
     """More for each moving person and each strong proposal that waits: people come in groups."""
+    crowd: int = 6
+    search_in_crowd: float = 0.2
+    """More for each track beyond so many."""
     search_share: float = 0.55
     """Of `gaze.max_work`, the most that searching takes. Following has the rest."""
     peak: float = 1.3
     """The busiest frame, over `gaze.max_work`."""
     savings: float = 30.0
-    new_scene_bonus: float = 30.0
-    """The most that idle frames put by for searching, and what a new scene adds."""
+    """The most that idle frames put by for searching. A new scene starts with that much."""
     fovea_reserve: float = 5.0
-    weak_reserve: float = 10.0
-    fine_reserve: float = 15.0
+    weak_reserve: float = 6.0
+    fine_reserve: float = 12.0
     """Savings that the fovea, weak proposals and the fine scan leave for whoever appears next."""
     longest_wait: float = 0.35
     """Seconds after which the fovea may search, whatever is saved."""
 
     # Seconds between verdicts on a track.
     verify_moving: float = 0.18
-    verify_still: float = 0.6
+    verify_still: float = 0.9
     verify_lost: float = 0.7
     verify_attended: float = 0.09
     """Also where the picture changes at a track that is lost or not yet confirmed."""
-    follow_still: float = 0.15
+    follow_still: float = 0.3
     """Between template matches of a track that is not known to move."""
     chase_time: float = 0.5
     """For how long a moving person who was missed is sought with a window."""
@@ -64,6 +66,9 @@ class FoveaTuning:
     # Searches.
     coarse_tiles: int = 6
     fine_tiles: int = 12
+    finest_tiles: int = 40
+    coarsest_fine_pitch: float = 6.0
+    """Where the fine scan's cells are wider than so many pixels, a third scan sees further."""
     coarse_stale: float = 12.0
     fine_stale: float = 40.0
     """Seconds after which a tile that has not changed is as good as unseen."""

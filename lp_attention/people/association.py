@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+from lp_attention.core.geometry import Vector, clamp
 from lp_attention.detection.boxes import lies_in, touch
 from lp_attention.detection.candidates import Candidate
 from lp_attention.people.prediction import PredictedTrack
@@ -58,13 +59,31 @@ def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:
     return (track.appearance.misfit(candidate) or 0) > most
 
 
+def is_someone_else(
+    candidate: Candidate, track: Track, people: Iterable[Track], view: View
+) -> bool:
+    """As `has_other_colours`, or whether it is more like another lost person within reach."""
+    if not track.id or not track.lost:
+        return False
+    if has_other_colours(candidate, track, view.time):
+        return True
+    own, place = track.appearance.misfit(candidate), view.sighting(candidate).point
+    return own is not None and any(
+        (colours := other.appearance.misfit(candidate)) is not None
+        and colours < own - TUNING.better_colours
+        and _remoteness(other, place, colours, view) < 1
+        for other in people
+        if other.id and other.lost and other is not track
+    )
+
+
 def owner(candidate: Candidate, claimants: Sequence[PredictedTrack], time: float) -> Track:
     """Of the tracks that could be one candidate, as when people cross, the likeliest."""
 
     def cost(predicted: PredictedTrack) -> float:
         track = predicted.track
         colours = track.appearance.misfit(candidate) or 0.0
-        doubt = 0.5 * bool(track.misses) + 1.5 * (not track.id) + 1e-9 * track.tag
+        doubt = 1.0 * bool(track.misses) + 1.5 * (not track.id) + 1e-9 * track.tag
         doubt += 10 * has_other_colours(candidate, track, time)
         return 2 * min(_offset(candidate, predicted), 1.0) + 1.5 * colours + doubt
 
@@ -72,7 +91,7 @@ def owner(candidate: Candidate, claimants: Sequence[PredictedTrack], time: float
 
 
 def pair_up(
-    candidates: Sequence[Candidate], people: Iterable[PredictedTrack], view: View, *, roaming: bool
+    candidates: Sequence[Candidate], people: Sequence[PredictedTrack], view: View, *, roaming: bool
 ) -> dict[int, Track]:
     """The track for each candidate's index, nearest pairs first, and the lately seen before others.
 
@@ -90,7 +109,7 @@ def pair_up(
             if (
                 abs(predicted.u - candidate.u) < reach
                 and (gap := _offset(candidate, predicted)) < gate
-                and not has_other_colours(candidate, track, view.time)
+                and not is_someone_else(candidate, track, (each.track for each in people), view)
             ):
                 colours = track.appearance.misfit(candidate) or 0.0
                 pairs.append((gap + handicap + colours / 2, index, track))
@@ -103,23 +122,26 @@ def pair_up(
 
 def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
     """The lost person who most likely moved to a new track's place, if any."""
-    best, least = None, 1.0
-    here = view.pose.see(new.at(view.time))
+    best, least = None, math.inf
     for old in lost:
-        unseen, colours = new.seen - old.seen, old.appearance.misfit(new.appearance.latest)
-        if colours is not None and colours > TUNING.same_colours:
-            continue
-        # Range is known far less well than direction.
-        there = view.pose.see(old.at(view.time))
-        near, far = sorted(max(math.hypot(*ray), 1e-9) for ray in (here, there))
-        across = math.dist(*([x * near / (math.hypot(*r) or 1) for x in r] for r in (here, there)))
-        # The better the colours agree, the further someone may have gone.
-        alike = 0.0 if colours is None else min(2 * (1 - colours / TUNING.same_colours), 1.0)
-        reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
-        misfit = math.hypot(across / (reach * old.size), math.log(far / near) / math.log(2.2))
-        if misfit < 1 and (misfit := misfit - alike) < least:
-            best, least = old, misfit
+        colours = old.appearance.misfit(new.appearance.latest)
+        if colours is None or colours < TUNING.same_colours:
+            remoteness = _remoteness(old, new.at(view.time), colours, view)
+            if remoteness < 1 and (cost := remoteness + 2 * (colours or 0)) < least:
+                best, least = old, cost
     return best
+
+
+def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -> float:
+    """Below 1, a lost person can have got to a place. With fitting `colours`, that is further."""
+    unseen, rays = view.time - lost.seen, [view.pose.see(p) for p in (place, lost.at(view.time))]
+    # Range is known far less well than direction.
+    ranges = [max(math.hypot(*ray), 1e-9) for ray in rays]
+    across = min(ranges) * math.dist(*([x / far for x in ray] for ray, far in zip(rays, ranges)))
+    alike = 0.0 if colours is None else clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
+    reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
+    deeper = math.log(max(ranges) / min(ranges)) / math.log(2.2 + alike * min(unseen, 2.0))
+    return math.hypot(across / (reach * lost.size), deeper)
 
 
 def _offset(candidate: Candidate, predicted: PredictedTrack) -> float:

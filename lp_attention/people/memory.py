@@ -124,7 +124,7 @@ class Memory:
         rivals = [each for each in rivals if association.is_same(verdict, each)]
         own = [each for each in near if each.track is track]
         owner = association.owner(verdict, own + rivals, time) if rivals else track
-        stranger = association.has_other_colours(verdict, owner, time)
+        stranger = association.is_someone_else(verdict, owner, self.tracks.values(), view)
         taken = any(each.track.seen == time for each in rivals)
         if owner is not track or stranger or taken:
             self._miss(track, view)
@@ -190,12 +190,17 @@ class Memory:
             alive = track.alive and (bool(track.id) or not self._is_on_a_body(candidate, view))
             evidence.add(candidate.score, candidate.head, alive=alive)
         track.note(candidate, view)
+        # The colours of someone who is partly behind another are partly the other's.
+        others = (each.track for each in self._near(candidate, view) if each.track is not track)
+        clear = not view.blurred and not any(other.id and not other.lost for other in others)
+        if candidate.presence > 0.5 and (clear or track.appearance.latest is None):
+            track.appearance.add(candidate, view.time)
         if evidence.confirmed:
             track.absent, track.score = 0.0, evidence.score
             # The bar is set for verdicts on spots: other scores mean something else.
             untagged = self._searches_all(view.time) and view.time - track.born > 0.15
-            clear = evidence.shows_face and track.score >= self.settings.sure_score
-            if not track.sure and (clear or track.travelled > TUNING.sign_of_life or untagged):
+            certain = evidence.shows_face and track.score >= self.settings.sure_score
+            if not track.sure and (certain or track.travelled > TUNING.sign_of_life or untagged):
                 track.sure = True
                 self.news += 1
             if not track.id:

@@ -90,14 +90,12 @@ class Track(MotionFilter):
         self.evidence.add(face, head, alive=self.alive)
 
     def note(self, verdict: Candidate, view: View) -> None:
-        """Take in all else that a verdict says, after its scores have gone into the evidence."""
+        """Take in a verdict that found it, after its scores have gone into the evidence."""
         time = view.time
         if self.hidden:
             self.appeared = time
         self.checked, self.misses, self.in_view = time, 0, True
         self.hidden = self.slipped = False
-        if verdict.presence > 0.5 and not view.blurred:
-            self.appearance.add(verdict, time)
         if verdict.score >= SEEN:
             blend, self._posed = min(0.4 + 2 * abs(time - self._posed), 1.0), time
             self._yaw += blend * (verdict.yaw - self._yaw)

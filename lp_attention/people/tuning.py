@@ -60,6 +60,8 @@ class PeopleTuning:
     place says more, and so many times the usual misfit is allowed."""
     same_colours: float = 1.6
     """The greatest `Appearance.misfit` of one person."""
+    better_colours: float = 0.25
+    """By how much less misfit another lost person takes the place of the one who was there."""
 
     # Seconds.
     unconfirmed_life: float = 1.5

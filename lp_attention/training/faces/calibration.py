@@ -18,7 +18,7 @@ from lp_attention.training.faces.mining import scan
 from lp_attention.training.faces.sources import Role
 
 _PROPOSALS = 40
-_ROOM_WEIGHT = 30.0
+_ROOM_WEIGHT = 10.0
 """A robot sees far more furniture than faces, so each mistake in a room counts this many times."""
 
 
