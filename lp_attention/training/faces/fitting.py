@@ -14,6 +14,7 @@ from lp_attention.core.files import replacing
 
 _CHECKPOINT_STEPS = 500
 _ECHO_STEPS = 25
+PARTS = "kernel", "bias"
 Batch = TypeVar("Batch")
 
 
@@ -26,7 +27,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for matrix in group["params"]:
+        for matrix in (each for each in group["params"] if each.grad is not None):
             momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
             x = matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.05), 0.95)
             x /= x.norm() + 1e-12
@@ -118,7 +119,7 @@ class Stack(torch.nn.Module):
         return [
             (f"{name}.{index}.{part}", tensor)
             for index, layer in enumerate(self.layers())
-            for part, tensor in zip(("kernel", "bias"), layer)
+            for part, tensor in zip(PARTS, layer)
         ]
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from random import Random
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from lp_attention.core.arrays import Floats, Indices, Pixels
+from lp_attention.core.arrays import Floats, Indices, Mask, Pixels
 from lp_attention.detection.learned.verifier import OUTPUTS
 from lp_attention.retina.grid import (
     CONTEXT_DROP,
@@ -33,6 +34,7 @@ _WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
 _DROP = round(CONTEXT_DROP * SPOT_OBJECT)
 _LEFT = (_WHOLE - SPOT_SIDE) // 2
 _SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
+_SHADED = 0.22
 _UNCLEAR, _UNLABELLED_FACE, _UNLABELLED_HEAD = 0.044, 0.004, 0.03
 """Floors under the likelihood. They let the network give up on a labelled face that nobody could
 make out, or on a negative that is really a face or head, and not learn that any blur may be one."""
@@ -53,6 +55,8 @@ class Batch(NamedTuple):
     """u, v, size and axes of each spot in its photo."""
     drawn: Indices
     """Indices into the corpus's labels, or for `OTHERS` into the negatives."""
+    plain: Mask
+    """Which rows are faces or negatives as their photos show them."""
 
 
 def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
@@ -70,7 +74,8 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     turns[: PRINTS.start] = lying * cutter.rng.uniform(-1.7, 1.7, PRINTS.start)
 
     sheets = np.zeros((BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
-    targets, aims = [], []
+    targets, aims, plain = [], [], np.ones(BATCH, bool)
+    plain[HEADS.start : PRINTS.stop] = False
     rows = zip(photos.tolist(), boxes.tolist(), turns.tolist(), labels["pose"].tolist())
     for row, (photo, (u, v, width, height), turn, (yaw, pitch)) in enumerate(rows):
         spread = 0.06 if row >= PRINTS.start else (0.05, 0.05, 0.11, 0.19)[row % 4]
@@ -82,7 +87,10 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
         whole = cutter.cut(photo, u + b * _DROP, v + d * _DROP, axes, _WHOLE)
         middle = _WHOLE / 2 + x * SPOT_OBJECT, _WHOLE / 2 - _DROP + y * SPOT_OBJECT
         place = painting.Place(*middle, SPOT_OBJECT * size / aimed)
-        whole = _painted(cutter, whole, place, row, sheets, upright=not turn)
+        _paint(whole, place, row, sheets, rand)
+        if rand.random() < _SHADED:
+            whole = painting.shade(whole, place, rand, person=not turn and row < PRINTS.start)
+            plain[row] = False
         # A patch read back from the rings has as few as seven cells across the face.
         detail = 1 if rand.random() < 0.75 else rand.uniform(1, 2.5)
         sheets[row, :SPOT_SIDE] = cutter.blurred(whole[_SPOT], detail)
@@ -105,13 +113,10 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     trust[FACES, 6:] = np.where(role == Role.POSES, (0.7, 0.4), (0.2, 0.06))
     trust[FACES, 6:] *= np.isfinite(labels["pose"][FACES]) & ~lying[FACES, None]
     wanted = np.nan_to_num(np.array(targets, np.float32))
-    return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn)
+    return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn, plain)
 
 
-def _painted(
-    cutter: Cutter, patch: Pixels, place: painting.Place, row: int, sheets: Pixels, *, upright: bool
-) -> Pixels:
-    rand = cutter.random
+def _paint(patch: Pixels, place: painting.Place, row: int, sheets: Pixels, rand: Random) -> None:
     if HEADS.start <= row < HEADS.stop and rand.random() < 0.35:
         painting.lighten_hair(patch, place, rand)
     elif PAINTED_HEADS.start <= row < PAINTED_HEADS.stop:
@@ -120,6 +125,3 @@ def _painted(
         painting.print_face(patch, place, sheets[4 * (row - PRINTS.start), 3:29, 3:29], rand)
     elif rand.random() < 0.1:
         painting.occlude(patch, place, rand)
-    if rand.random() < 0.2:
-        return painting.shade(patch, place, rand, person=upright and row < PRINTS.start)
-    return patch

@@ -22,30 +22,63 @@ from lp_attention.detection.learned.verifier import (
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
 from lp_attention.training.faces.corpus import Corpus
-from lp_attention.training.faces.fitting import Stack, convolve, echoed, fit
+from lp_attention.training.faces.fitting import PARTS, Stack, convolve, echoed, fit
 from lp_attention.training.faces.mining import Negatives
 from lp_attention.training.faces.samples import BATCH, FACES, HEADS, OTHERS, make_batch
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
-CHANNELS = (3, 23, 39, 39, 63, 63, 63)
+SPOT_CHANNELS, CONTEXT_CHANNELS = (3, 23, 39, 39, 63, 95, 127), (3, 23, 39, 39, 63, 63, 63)
+_LOYALTY = 0.004
+"""The weight of the squared change to a kept model's log-odds, on samples that are not painted."""
 
 
 class Branch(Stack):
-    """Five convolutions and a dense layer, over a patch whose contrast is normalised."""
+    """Five convolutions and a dense layer, over a patch whose contrast is normalised.
 
-    def __init__(self, shapes: tuple[tuple[int, int], ...]) -> None:
-        super().__init__([side**2 for side, _ in shapes], CHANNELS, WIDTH)
+    The channels that it `keep`s of a trained model stay as they are: a short run can add to what a
+    long one has learnt, but would otherwise undo it.
+    """
+
+    def __init__(self, shapes: tuple[tuple[int, int], ...], channels: tuple[int, ...]) -> None:
+        super().__init__([side**2 for side, _ in shapes], channels, WIDTH)
         self._strides = [stride for _, stride in shapes]
+        self.last.data[:, :OUTPUTS] = 0
+        self._kept = [
+            (kernel[..., :0].detach(), bias[:0].detach()) for kernel, bias in super().layers()
+        ]
+        self._kept[-1] = torch.zeros(1, channels[-1], WIDTH), torch.zeros(WIDTH)
 
-    def forward(self, patches: torch.Tensor, normalised_by: torch.Tensor) -> torch.Tensor:
-        """The branch's share of the outputs and of the joint layer's inputs."""
+    def keep(self, arrays: dict[str, Floats], name: str) -> None:
+        """Take over a model file's branch, which may be narrower."""
+        for index, (kernel, _) in enumerate(super().layers()):
+            old, bias = (torch.tensor(arrays[f"{name}.{index}.{part}"]).float() for part in PARTS)
+            more = WIDTH - len(bias) if index == len(self._strides) else 0
+            old = functional.pad(old, (0, more, 0, kernel.shape[1] - old.shape[1]))
+            self._kept[index] = old, functional.pad(bias, (0, more))
+        if "joint" in arrays:
+            self.last.data.zero_()
+
+    def layers(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        *hidden, last = zip(self._kept, super().layers())
+        layers = [
+            old
+            if len(old[1]) == len(new[1])
+            else tuple(torch.cat([a, b[..., a.shape[-1] :]], dim=-1) for a, b in zip(old, new))
+            for old, new in hidden
+        ]
+        return [*layers, tuple(map(torch.add, *last))]  # type: ignore[list-item]
+
+    def forward(
+        self, patches: torch.Tensor, normalised_by: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The branch's share of the outputs and of the joint layer's inputs, and the kept part."""
         deviation, mean = torch.std_mean(normalised_by, (1, 2, 3), correction=0, keepdim=True)
         x = ((patches - mean) / (deviation + CONTRAST_FLOOR)).permute(0, 3, 1, 2)
-        *layers, (dense, dense_bias), _ = self.layers()
+        *layers, (dense, dense_bias), (last, last_bias) = self.layers()
         for (kernel, bias), stride in zip(layers, self._strides):
             x = convolve(x, kernel, bias, stride).relu_()
         x = (x.permute(0, 2, 3, 1).flatten(1) @ dense.flatten(0, 1) + dense_bias).relu_()
-        return x @ self.last + self.last_bias
+        return x @ last[0] + last_bias, x.detach() @ self._kept[-1][0][0]
 
 
 class VerifierNetwork(torch.nn.Module):
@@ -53,24 +86,21 @@ class VerifierNetwork(torch.nn.Module):
 
     def __init__(self, start: dict[str, Floats]) -> None:
         super().__init__()
-        self.spot, self.context = Branch(SHAPES), Branch(CONTEXT_SHAPES)
+        self.spot = Branch(SHAPES, SPOT_CHANNELS)
+        self.context = Branch(CONTEXT_SHAPES, CONTEXT_CHANNELS)
         self.joint = torch.nn.Parameter(torch.zeros(WIDTH - OUTPUTS, OUTPUTS))
-        self.spot.start_from(start, "verifier")
-        self.context.start_from(start, "context" if "joint" in start else "verifier")
+        if start:
+            self.spot.keep(start, "verifier")
+        self.context.start_from(start, "context")
         if "joint" in start:
             self.joint.data[:] = torch.from_numpy(start["joint"])
-            return
-        # Without a context so far, the spot's branch starts by deciding alone.
-        self.context.last.data[:, :OUTPUTS] = self.context.last_bias.data[:OUTPUTS] = 0
-        for tensor in (self.spot.last.data, self.spot.last_bias.data):
-            tensor[..., HEAD:OUTPUTS] = 0
-            tensor[..., HEAD] = tensor[..., FACE]
 
-    def forward(self, sheets: torch.Tensor) -> torch.Tensor:
-        """The outputs for sheets that hold a spot above its context."""
+    def forward(self, sheets: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The outputs for sheets that hold a spot above its context, and the kept part's."""
         spots, contexts = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE]
-        both = self.spot(spots, spots[:, MIDDLE, MIDDLE]) + self.context(contexts, contexts)
-        return both[:, :OUTPUTS] + both[:, OUTPUTS:].relu() @ self.joint
+        both, kept = self.spot(spots, spots[:, MIDDLE, MIDDLE])
+        both = both + self.context(contexts, contexts)[0]
+        return both[:, :OUTPUTS] + both[:, OUTPUTS:].relu() @ self.joint, kept
 
     def export(self) -> dict[str, Floats]:
         """The arrays of a model file."""
@@ -94,7 +124,7 @@ def train_verifier(
 
     def loss() -> torch.Tensor:
         batch = next(batches)
-        outputs = network(lighting(batch.sheets))
+        outputs, kept = network(lighting(batch.sheets))
         odds, verdicts = outputs[:, [FACE, HEAD]], outputs.detach()
         face, head = odds.detach().sigmoid().numpy().T
         cutter.faces.rate(batch.drawn[FACES], face[FACES])
@@ -106,9 +136,11 @@ def train_verifier(
         signs, doubts, targets, trust = map(torch.from_numpy, batch[1:5])
         found = -((doubts + (odds * signs.sign()).sigmoid()).log() * signs.abs()).mean(dim=0)
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
-        return found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH
+        change = (odds[:, 0] - kept[:, FACE])[torch.from_numpy(batch.plain)].var()
+        loyalty = _LOYALTY * change if "verifier.0.bias" in start and "joint" not in start else 0
+        return found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH + loyalty
 
-    fit(network, loss, steps, checkpoint, rate=1e-3 if start else 3e-3)
+    fit(network, loss, steps, checkpoint, rate=1.5e-3 if start else 3e-3)
     return network.export()
 
 

@@ -1,0 +1,113 @@
+"""Who keeps which id, going by place, colours and heads."""
+
+import math
+
+import numpy as np
+import pytest
+
+from lp_attention.detection.candidates import Candidate, Findings, Kind
+from lp_attention.gaze.gaze import Gaze
+from lp_attention.people.appearance import Appearance
+from lp_attention.people.face import Face
+from lp_attention.retina.camera import Camera
+
+CAMERA = Camera.from_hfov(1280, 720, 70)
+DARK_IN_RED = bytes([20, 20, 25] + [90, 110, 150] * 3 + [40, 40, 180] * 2)
+FAIR_IN_BLUE = bytes([110, 160, 190] + [150, 160, 215] * 3 + [170, 90, 40] * 2)
+BACK_IN_RED = bytes([20, 20, 25] * 3 + [90, 110, 150] + [40, 40, 180] * 2)
+
+
+def face(u, colours=DARK_IN_RED, yaw=0.0):
+    return Candidate(u, 300, 55, 70, 0.99, head=0.99, yaw=yaw, colours=colours)
+
+
+def back(u):
+    return Candidate(u, 300, 55, 70, 0.01, head=0.95, colours=BACK_IN_RED)
+
+
+def play(cast, seconds, gaze=None):
+    """Each frame's people and faces. Of two at one place, the first of the cast is in front."""
+    gaze, reports = gaze or Gaze(), []
+    for frame in range(round(30 * seconds)):
+        stamp, found = frame / 30, []
+        shown = cast(stamp)
+        shown = [c for i, c in enumerate(shown) if all(abs(c.u - o.u) > 35 for o in shown[:i])]
+        look = gaze.plan(CAMERA, stamp)
+        for spot in look.spots + look.followed:
+            nothing = Candidate(spot.u, spot.v, spot.size, spot.size, 0.01)
+            hit = next((each for each in shown if abs(each.u - spot.u) < 35), nothing)
+            kind = Kind.VERIFIED if spot in look.spots else Kind.FOLLOWED
+            found.append(hit._replace(tag=spot.tag, kind=kind))
+        gaze.observe(Findings(found + shown * (frame % 6 == 0)), CAMERA, stamp)
+        groups = gaze.in_view(CAMERA, stamp), gaze.faces(CAMERA, stamp)
+        reports.append([{each.id: Face.of(each) for each in group} for group in groups])
+    return reports
+
+
+def test_someone_who_turns_away_keeps_the_id_and_is_no_face_meanwhile():
+    reports = play(lambda t: [back(400) if 1 < t < 4 else face(400)], 5)
+    assert all(list(people) == [1] for people, _ in reports)
+    (people, faces), (_, again) = reports[100], reports[-1]
+    assert not faces and not people[1].facing and abs(people[1].yaw) == math.pi
+    assert again[1].facing
+
+
+def test_someone_who_walks_in_backwards_is_a_person_and_a_still_vase_is_not():
+    walking, still = play(lambda t: [back(100 + 150 * t)], 2), play(lambda t: [back(400)], 3)
+    assert [len(group) for group in walking[-1]] == [1, 0]
+    assert not any(people for people, _ in still)
+
+
+def test_a_knee_below_a_face_is_no_second_person():
+    reports = play(lambda t: [face(100 + 99 * t), back(140 + 99 * t)._replace(v=560)], 2)
+    assert max(len(people) for people, _ in reports) == 1
+
+
+@pytest.mark.parametrize(("yaw", "facing"), [(0.2, True), (-0.9, False)])
+def test_a_face_faces_the_camera_only_while_it_points_there(yaw, facing):
+    (seen,) = play(lambda t: [face(400, yaw=yaw)], 1)[-1][1].values()
+    assert (seen.yaw, seen.facing) == (pytest.approx(yaw), facing)
+
+
+@pytest.mark.parametrize(("second", "ids"), [(DARK_IN_RED, [1]), (FAIR_IN_BLUE, [2])])
+def test_only_the_same_person_gets_the_id_of_one_who_has_just_gone(second, ids):
+    reports = play(lambda t: [face(400)] if t < 1 else [face(400, second)] * (t > 2.3), 3)
+    assert list(reports[-1][0]) == ids
+
+
+def test_someone_who_went_away_facing_and_returns_backwards_is_known_by_the_clothes():
+    reports = play(lambda t: [face(400)] if t < 1 else [back(400 + 90 * (t - 2))] * (t > 2), 3)
+    assert list(reports[-1][0]) == [1]
+
+
+def test_two_who_meet_and_both_turn_back_keep_their_ids():
+    def cast(t):
+        apart = 150 * abs(t - 1.5)
+        return [face(640 - apart), face(640 + apart, FAIR_IN_BLUE)]
+
+    reports = play(cast, 3)
+    first, last = (sorted(people, key=lambda k: people[k].x) for people, _ in reports[::89])
+    assert first == last == [1, 2]
+
+
+def test_a_box_is_not_carried_on_once_its_face_is_gone():
+    reports = play(lambda t: [face(100 + 300 * t)] * (t < 1), 2)
+    assert reports[29][0] and not any(people for people, _ in reports[31:])
+
+
+def test_asking_about_another_time_changes_nothing():
+    asked, left_alone = Gaze(), Gaze()
+    for gaze in (asked, left_alone):
+        play(lambda t: [face(900 + 300 * t)], 1, gaze)
+    assert not asked.expect(CAMERA, 3.0)
+    boxes = [[each[:4] for each in gaze.faces(CAMERA, 29 / 30)] for gaze in (asked, left_alone)]
+    assert boxes[0] == boxes[1] != []
+
+
+def test_a_change_of_exposure_and_a_chest_below_the_frame_are_no_other_colours():
+    appearance, dimmer = Appearance(), bytes(np.uint8(np.array(list(DARK_IN_RED)) * 0.85))
+    assert appearance.misfit(face(0)) is None
+    appearance.add(face(0), 0.0)
+    assert appearance.misfit(face(0, dimmer)) < 0.5
+    assert appearance.misfit(face(0, DARK_IN_RED[:12] + bytes(6))) == 0
+    assert appearance.misfit(face(0, FAIR_IN_BLUE)) > 2
