@@ -20,6 +20,8 @@ class Kind(Enum):
     """A region that changed, with the camera's own motion discounted. Its score is 0."""
     FOLLOWED = "followed"
     """A track that template matching found, with its last verdict's scores, or 0 if it is lost."""
+    RESTING = "resting"
+    """Someone still who was not measured in this frame, with their last verdict's scores."""
 
 
 MAX_PROPOSAL_SCORE = 0.25

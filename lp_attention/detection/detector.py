@@ -123,9 +123,14 @@ class Detector:
             Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
             for x, y, across, down in regions
         ]
-        return Findings(
-            self._describe(cortex, found), shift and (shift[0] * width, shift[1] * height)
-        )
+        if look.find_eyes:
+            found = [self.with_eyes(cortex, each) for each in found]
+        shift = shift and (shift[0] * width, shift[1] * height)
+        return Findings(self._located(camera, found), shift)
+
+    def resting(self, cortex: Cortex) -> list[Candidate]:
+        """Candidates for those whom the look left alone, for a reader who wants everyone."""
+        return self._located(cortex.camera, self._follower.recall(cortex.look.resting))
 
     def propose(self, cortex: Cortex) -> list[Candidate]:
         """The bank's best proposals in the fovea and the rings, where the look searches them."""
@@ -234,16 +239,11 @@ class Detector:
             )
         return found
 
-    def _describe(self, cortex: Cortex, found: list[Candidate]) -> list[Candidate]:
-        """Add each candidate's position in space, and the eyes of the face under the fovea."""
-        if not found:
-            return []
+    def _located(self, camera: Camera, found: list[Candidate]) -> list[Candidate]:
+        """The candidates with their positions in space."""
         squares = [(each.u, each.v, each.size) for each in found]
-        positions = cortex.camera.locate(squares, self.models.object_size)
-        found = [each._replace(x=x, y=y, z=z) for each, (x, y, z) in zip(found, positions)]
-        if cortex.look.find_eyes:
-            found = [self.with_eyes(cortex, each) for each in found]
-        return found
+        positions = camera.locate(squares, self.models.object_size) if found else []
+        return [Candidate._make(c[:7] + xyz + c[10:]) for c, xyz in zip(found, positions)]
 
 
 def _read(path: Path, grid: Grid) -> Models:

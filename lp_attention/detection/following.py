@@ -39,8 +39,15 @@ class Template:
             x, y = upright_offset(camera, spot.u, spot.v, self.verdict.u, self.verdict.v)
             x, y = SPOT_SIDE / 2 + x / pitch, SPOT_SIDE / 2 + y / pitch
             scale = size / TEMPLATE_OBJECT / pitch
-            self.pixels = sample_patch(as_grey(self.patch), x, y, (scale, 0, 0, scale), _SIDE)
+            whole = sample_patch(as_grey(self.patch), x, y, (scale, 0, 0, scale), _SIDE + 2)
+            self.pixels = _smooth(whole)[1:-1, 1:-1]
         return self.pixels
+
+    def at(self, spot: Spot, kind: Kind) -> Candidate:
+        """The verdict's scores and shape at another place and size."""
+        last, gain = self.verdict, spot.size / self.verdict.size
+        box = spot.u, spot.v, last.width * gain, last.height * gain
+        return Candidate(*box, last.score, kind, spot.tag, head=last.head)
 
 
 class Follower:
@@ -65,25 +72,31 @@ class Follower:
         followed = zip(cortex.look.followed, cortex.followed)
         return [self._find(spot, patch, cortex.camera) for spot, patch in followed]
 
+    def recall(self, resting: Sequence[Spot]) -> list[Candidate]:
+        """The last verdict on each of these tracks, moved to its place."""
+        known = [(spot, self._templates.get(spot.tag)) for spot in resting]
+        return [each.at(spot, Kind.RESTING) for spot, each in known if each and spot.size >= 1]
+
     def _find(self, spot: Spot, patch: Pixels, camera: Camera) -> Candidate:
         u, v, size, tag = spot
         if template := self._templates.get(tag):
-            fits = cv2.matchTemplate(patch, template.cut(size, camera), cv2.TM_CCOEFF_NORMED)
+            fits = cv2.matchTemplate(
+                _smooth(patch), template.cut(size, camera), cv2.TM_CCOEFF_NORMED
+            )
             _, best, _, (x, y) = cv2.minMaxLoc(fits)
             # A best fit at the border may be the foot of a peak beyond it.
             if best >= _LEAST_CORRELATION and 0 < x < 2 * _REACH and 0 < y < 2 * _REACH:
                 across = x - _REACH + _peak(fits[y, x - 1 : x + 2])
                 down = y - _REACH + _peak(fits[y - 1 : y + 2, x])
-                (a, b, c, d), pitch, last = (
-                    camera.upright(u, v),
-                    size / TEMPLATE_OBJECT,
-                    template.verdict,
-                )
+                (a, b, c, d), pitch = camera.upright(u, v), size / TEMPLATE_OBJECT
                 u, v = u + (a * across + b * down) * pitch, v + (c * across + d * down) * pitch
-                gain = size / last.size
-                box = u, v, last.width * gain, last.height * gain
-                return Candidate(*box, last.score, Kind.FOLLOWED, tag, head=last.head)
+                return template.at(Spot(u, v, size, tag), Kind.FOLLOWED)
         return Candidate(u, v, size, size, 0.0, Kind.FOLLOWED, tag)
+
+
+def _smooth(patch: Pixels) -> Pixels:
+    """Without this, half a cell of misalignment costs as much correlation as a turn of the head."""
+    return cv2.GaussianBlur(patch, (3, 3), 0)
 
 
 def _peak(fits: Floats) -> float:

@@ -33,6 +33,9 @@ class Models(Protocol):
     """The intersection over union above which the weaker of two proposals is dropped."""
     most_proposed: int
     """Of one search in the loop. Each costs a verdict, and gives the verifier a chance to err."""
+    photo_cells: float
+    photo_verdicts: int
+    """In a photo's search: cells across the smallest object, and verdicts for each tile."""
     symmetric: bool
     """Whether the verifier takes an object's mirror image for the object."""
 

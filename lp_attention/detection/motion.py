@@ -72,7 +72,7 @@ def _is_widespread(stirred: Pixels, surround: Pixels) -> bool:
         cv2.resize(m, _BLOCKS, interpolation=cv2.INTER_AREA) for m in (edges, stirred)
     )
     moved = moved[textured > 64]
-    return np.count_nonzero(moved < 8) <= _STILL_BLOCKS * len(moved)
+    return int(np.count_nonzero(moved < 8)) <= _STILL_BLOCKS * len(moved)
 
 
 def _gradient(surround: Pixels) -> Pixels:

@@ -15,22 +15,22 @@ from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import FINEST_PITCH, Look, glance
 from lp_attention.retina.sampling import SampledCortex
 
-_CELLS_ACROSS, _COARSEST_PITCH = 400, 3.0
-"""The finest scale has this many cells along the photo, or more, so that faces of 20 px show."""
+_SMALLEST, _SMALLEST_SHARE = 24.0, 1 / 45
+"""Objects are sought from this many pixels, or from this share of the photo if that is less."""
 _OVERLAP, _SCALE_STEP = 16, 3.0
 """Tiles share as many cells as the largest object that the next scale does not find."""
-_VERIFIED_PER_TILE, _FEWEST_VERIFIED = 5, 32
+_FEWEST_VERIFIED = 32
 
 
 def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Candidate]:
     """The verified candidates of a BGR or grey photo, the best first. The grid needs a fovea."""
-    grid, tiles = detector.grid, list(_tiles(camera, detector.grid.fovea))
+    grid, tiles = detector.grid, list(_tiles(camera, detector))
     proposals = [
-        (*each[:5],)
+        each[:5]
         for look in tiles
         for each in detector.propose(SampledCortex(photo, grid, camera, look))
     ]
-    most = max(_VERIFIED_PER_TILE * len(tiles), _FEWEST_VERIFIED)
+    most = max(detector.models.photo_verdicts * len(tiles), _FEWEST_VERIFIED)
     best = strongest(np.reshape(proposals, (-1, 5)), most, detector.models.proposal_overlap)
     read = SampledCortex(photo, grid, camera, tiles[0]).patch
     found = detector.verify_twice([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
@@ -49,9 +49,12 @@ def look_once(detector: Detector, photo: Pixels, camera: Camera) -> list[Candida
     return sorted((each for each in found if each.kind is Kind.VERIFIED), key=lambda c: -c.score)
 
 
-def _tiles(camera: Camera, side: int) -> Iterator[Look]:
+def _tiles(camera: Camera, detector: Detector) -> Iterator[Look]:
+    side = detector.grid.fovea
     longest, overlap = max(camera.width, camera.height), min(_OVERLAP, side / 2)
-    pitch = min(max(longest / _CELLS_ACROSS, FINEST_PITCH), _COARSEST_PITCH)
+    pitch = max(
+        min(longest * _SMALLEST_SHARE, _SMALLEST) / detector.models.photo_cells, FINEST_PITCH
+    )
     while True:
         pitch = min(pitch, max(longest / side, FINEST_PITCH))
         span, stride = side * pitch, (side - overlap) * pitch

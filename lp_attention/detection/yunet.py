@@ -47,6 +47,7 @@ class YuNetModels:
     object_size = FACE_SIZE
     proposal_overlap = 0.3
     most_proposed = 40
+    photo_cells, photo_verdicts = 8.0, 4
     symmetric = True
 
     def __init__(self, path: Path) -> None:

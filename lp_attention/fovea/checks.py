@@ -9,8 +9,12 @@ from operator import itemgetter
 from lp_attention.detection.boxes import touch
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.track import Track
+from lp_attention.people.view import View
 from lp_attention.retina.look import MOST_FOLLOWED
 
+_TEMPLATE_REACH = 0.6
+"""Face sizes from the middle of a template to its edge."""
 _CROSSING_CROWD = 24
 """Up to this many tracks, each is compared with the others to see whether they cross."""
 
@@ -18,7 +22,7 @@ _CROSSING_CROWD = 24
 def share_checks(
     expected: Sequence[PredictedTrack],
     attended: PredictedTrack | None,
-    time: float,
+    view: View,
     work: float,
     most_spots: int,
 ) -> tuple[list[PredictedTrack], list[PredictedTrack]]:
@@ -26,13 +30,16 @@ def share_checks(
 
     In a crowd, following everyone who moves comes before most of the verdicts that are due.
     """
-    due, followable = [], []
+    due, followable, time = [], [], view.time
     for each in expected:
-        if (urgency := _urgency(each, each is attended, time)) < 1 and _crosses(each, expected):
+        # A template would hold on to the frame's edge, or to whoever passes in front.
+        matchable = view.margin(each.u, each.v) > _TEMPLATE_REACH * each.size
+        urgency = _urgency(each, each is attended, time)
+        if urgency < 1 and _is_moving(each.track) and (not matchable or _crosses(each, expected)):
             urgency = 2.0
         if urgency >= 1:
             due.append((urgency, each))
-        if (need := _need_to_follow(each, each is attended, time)) >= 1:
+        if matchable and (need := _need_to_follow(each, each is attended, time)) >= 1:
             followable.append((need, each))
     due.sort(key=itemgetter(0), reverse=True)
     followable.sort(key=itemgetter(0), reverse=True)
@@ -72,11 +79,16 @@ def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> f
     return waited
 
 
-def _crosses(one: PredictedTrack, expected: Sequence[PredictedTrack]) -> bool:
-    """Whether a moving person overlaps another. Only a verdict's colours tell them apart."""
+def _is_moving(track: Track) -> bool:
     return (
-        one.track.moving
-        and not one.track.misses
-        and len(expected) <= _CROSSING_CROWD
-        and any(other is not one and other.id and touch(one, other) for other in expected)
+        track.evidence.confirmed
+        and not track.misses
+        and (track.moving or track.stirred > track.seen)
+    )
+
+
+def _crosses(one: PredictedTrack, expected: Sequence[PredictedTrack]) -> bool:
+    """Whether someone overlaps another person. Only a verdict's colours tell them apart."""
+    return len(expected) <= _CROSSING_CROWD and any(
+        other is not one and other.id and touch(one, other) for other in expected
     )

@@ -15,7 +15,7 @@ from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import MOST_WINDOWS, Look, Spot, Window, glance
+from lp_attention.retina.look import MOST_RESTING, MOST_WINDOWS, Look, Spot, Window, glance
 
 
 class Planner:
@@ -77,15 +77,18 @@ class Planner:
             centre = (attended.u, attended.v) if attended and self._frames % 2 else None
             return glance(view.camera, grid, centre or search.next_place(time))
         pace = self._pace(time)
-        ceiling, rate = self.max_work * pace, self._search_rate(expected) * math.sqrt(pace)
-        self._savings = min(self._savings + rate, TUNING.savings)
-        peak = TUNING.peak * self.max_work * math.sqrt(pace)
+        ceiling, peak = self.max_work * pace, TUNING.peak * self.max_work * math.sqrt(pace)
 
         # A strong proposal always has a spot.
-        most = max(1, grid.spots - min(self._proposals.strong, grid.spots // 2))
-        checked, followed = share_checks(expected, attended, time, min(ceiling - rate, peak), most)
-        spots = [each.spot() for each in checked]
-        room = peak - len(checked) - TUNING.follow_cost * len(followed)
+        most = max(1, grid.spots - min(self._proposals.strong, grid.spots // 3))
+        work = min(TUNING.follow_share * ceiling, peak)
+        checked, followed = share_checks(expected, attended, view, work, most)
+        spots, spent = (
+            [each.spot() for each in checked],
+            len(checked) + TUNING.follow_cost * len(followed),
+        )
+        rate = min(self._search_rate(expected) * math.sqrt(pace), ceiling - spent)
+        self._savings, room = min(self._savings + rate, TUNING.savings), peak - spent
         self._savings -= sum(not each.id for each in checked)
         room -= self._add_proposals(spots, STRONG_PROPOSAL, max(room, 1), expected, view)
         look: Look | None = None
@@ -94,10 +97,15 @@ class Planner:
             look, windows, room = self._searches(view, expected, attended, room, pace)
         spare = self._savings - TUNING.weak_reserve - search.backlog * TUNING.fovea_cost
         self._add_proposals(spots, TUNING.weak_proposal, min(room, spare), expected, view)
+        measured = {each.track for each in checked + followed}
+        resting = [
+            each for each in expected if each.track not in measured and each.is_visible(time)
+        ]
         return (look or search.rest(attended))._replace(
             spots=tuple(spots),
             windows=tuple(windows),
             followed=tuple(each.spot() for each in followed),
+            resting=tuple(each.spot() for each in resting[:MOST_RESTING]),
         )
 
     def _pace(self, time: float) -> float:
@@ -112,8 +120,7 @@ class Planner:
         moving = sum(each.track.moving and each.id > 0 for each in expected)
         rate = TUNING.search_rate + TUNING.search_per_person * max(moving - 1, 0)
         rate += TUNING.search_in_crowd * max(len(expected) - TUNING.crowd, 0)
-        rate += TUNING.search_per_proposal * self._proposals.strong
-        return min(rate, TUNING.search_share * self.max_work)
+        return rate + TUNING.search_per_proposal * self._proposals.strong
 
     def _add_proposals(
         self,

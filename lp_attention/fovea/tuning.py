@@ -27,8 +27,8 @@ class FoveaTuning:
     crowd: int = 6
     search_in_crowd: float = 0.2
     """More for each track beyond so many."""
-    search_share: float = 0.55
-    """Of `gaze.max_work`, the most that searching takes. Following has the rest."""
+    follow_share: float = 0.7
+    """Of `gaze.max_work`, the most that following takes. Searching may have what it leaves."""
     peak: float = 1.3
     """The busiest frame, over `gaze.max_work`."""
     savings: float = 30.0

@@ -152,6 +152,6 @@ def _draw_eyes(canvas: Canvas, pairs: Sequence[Eyes]) -> None:
 
 
 def _colour(candidate: Candidate) -> Colour:
-    if candidate.kind in (Kind.VERIFIED, Kind.FOLLOWED):
+    if candidate.kind not in (Kind.MOTION, Kind.PROPOSED):
         return FACE if candidate.presence >= SEEN else REJECTED
     return MOTION if candidate.kind is Kind.MOTION else PROPOSED

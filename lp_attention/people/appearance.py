@@ -50,7 +50,7 @@ class Appearance:
         if not totals.any():
             return None
         errors, weights = features[:-1] - features[-1], weights / np.maximum(totals, 1e-9)
-        scatter = np.where(seen[:-1].all(axis=0)[:, None], errors.var(axis=0), 0)
+        scatter = errors.var(axis=0) * np.c_[seen[:-1].all(axis=0)]
         exposure = (errors[..., 0] * weights).sum(axis=1, keepdims=True)
         errors[..., 0] -= exposure.clip(-APPEARANCE.exposure, APPEARANCE.exposure)
         squared = np.minimum(errors**2 / (_LEAST_VARIANCE + scatter), APPEARANCE.most_deviations**2)

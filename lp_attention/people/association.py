@@ -42,12 +42,24 @@ def is_part(candidate: Candidate, predicted: PredictedTrack) -> bool:
 
 def is_on_body(candidate: Candidate, person: PredictedTrack, view: View) -> bool:
     """Whether a candidate is where someone's body is, and too small to be a head before it."""
-    aside, below = upright_offset(view.camera, person.u, person.v, candidate.u, candidate.v)
+    aside, below = _from_face(candidate, person, view)
     return (
-        abs(aside) < TUNING.body_width * person.size
-        and 0.5 * person.size < below < TUNING.body_height * person.size
+        abs(aside) < TUNING.body_width
+        and 0.5 < below < TUNING.body_height
         and candidate.size < 1.4 * person.size
     )
+
+
+def is_on_chest(candidate: Candidate, person: PredictedTrack, view: View) -> bool:
+    """Whether a candidate is where the print on someone's shirt would be."""
+    aside, below = _from_face(candidate, person, view)
+    top = below - candidate.size / person.size / 2
+    return abs(aside) < 0.7 and top > 0.7 and below < 4 and candidate.size < 2.5 * person.size
+
+
+def _from_face(candidate: Candidate, person: PredictedTrack, view: View) -> tuple[float, float]:
+    aside, below = upright_offset(view.camera, person.u, person.v, candidate.u, candidate.v)
+    return aside / person.size, below / person.size
 
 
 def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:

@@ -11,7 +11,7 @@ from lp_attention.core.geometry import clamp
 from lp_attention.people.interest import Interest
 from lp_attention.people.memory import Memory
 from lp_attention.people.track import Track
-from lp_attention.people.tuning import TUNING, VISITS
+from lp_attention.people.tuning import VISITS
 from lp_attention.people.view import View
 
 
@@ -110,7 +110,7 @@ class Visits:
         if _is_seen(track, time):
             visit.missing_since, visit.confirmed_absence = None, 0.0
         elif visit.missing_since is None:
-            if track.absent or track.misses >= TUNING.failures_to_hide or walked_out:
+            if track.absent or track.hidden or walked_out:
                 watched = time - track.absent - track.seen < VISITS.fresh
                 visit.missing_since = track.seen if watched else time - track.absent
         elif time > self.check_time(visit):

@@ -22,13 +22,15 @@ class Evidence:
         """Whether someone is there now."""
         self.shows_face = False
 
-    def add(self, face: float, head: float = 0.0, *, alive: bool = False) -> None:
+    def add(
+        self, face: float, head: float = 0.0, *, alive: bool = False, prior: float = 0.0
+    ) -> None:
         """Take in a verdict's scores. A head counts only where the track is `alive`."""
-        tuning, latest = TUNING, _log_odds(face)
+        tuning, latest = TUNING, _log_odds(face) + prior
         weight = min(self.verdicts + tuning.first_weight, tuning.verdicts_averaged)
         weight = weight if self.verdicts else 1
         self.face += (latest - self.face) / weight
-        self.person += (max(latest, _log_odds(head)) - self.person) / weight
+        self.person += (max(latest, _log_odds(head) + prior) - self.person) / weight
         self.verdicts += 1
         if self.confirmed:
             self.confirmed = (self.person if alive else self.face) > tuning.keep
@@ -41,7 +43,7 @@ class Evidence:
                 alive and self.person > tuning.confirm_head + caution
             )
         # Someone who is known to be there and turns round shows a face at once.
-        least = tuning.face_lost if self.shows_face else 0.0
+        least = tuning.face_lost if self.shows_face else tuning.face_found
         self.shows_face = self.confirmed and max(self.face, latest) > least
 
     @property

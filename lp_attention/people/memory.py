@@ -158,10 +158,22 @@ class Memory:
             for each in self._near(candidate, view)
         )
 
-    def _is_on_a_body(self, candidate: Candidate, view: View) -> bool:
-        """Whether a head may well be the elbow, hand or knee of someone in view."""
-        people = self.in_view(view) if candidate.head > candidate.score else []
-        return any(association.is_on_body(candidate, each, view) for each in people)
+    def _weigh(self, track: Track, verdict: Candidate, view: View) -> None:
+        """Add a verdict to a track's evidence. A head on someone's body may be a knee or a hand."""
+        above = [
+            each
+            for each in self._predictions.at(view).values()
+            if abs(each.u - verdict.u) + abs(each.v - verdict.v) < TUNING.body_height * each.size
+            and each.track is not track
+            and each.is_visible(view.time)
+        ]
+        limb = not track.id and any(association.is_on_body(verdict, each, view) for each in above)
+        printed = any(
+            each.track.score > verdict.presence and association.is_on_chest(verdict, each, view)
+            for each in above
+        )
+        alive, prior = track.alive and not limb, TUNING.on_a_chest * printed
+        track.evidence.add(verdict.score, verdict.head, alive=alive, prior=prior)
 
     def _is_cut_by_border(self, candidate: Candidate, view: View) -> bool:
         """Whether a candidate is what the frame's edge leaves of a known person's face."""
@@ -187,8 +199,7 @@ class Memory:
     def _credit(self, track: Track, candidate: Candidate, view: View) -> None:
         evidence = track.evidence
         if not (view.blurred and evidence.confirmed):
-            alive = track.alive and (bool(track.id) or not self._is_on_a_body(candidate, view))
-            evidence.add(candidate.score, candidate.head, alive=alive)
+            self._weigh(track, candidate, view)
         track.note(candidate, view)
         # The colours of someone who is partly behind another are partly the other's.
         others = (each.track for each in self._near(candidate, view) if each.track is not track)

@@ -40,12 +40,14 @@ class PredictedTrack(NamedTuple):
 
     def is_visible(self, time: float) -> bool:
         """Whether someone is confirmed here, by a measurement that still holds at `time`."""
-        track = self.track
+        track, speed = self.track, self.speed
+        if not speed and track.stirred > track.seen:
+            speed = TUNING.stirred_speed * self.size
         return (
             track.evidence.confirmed
             and track.in_view
             and not track.hidden
-            and self.speed * (time - track.seen) <= TUNING.most_extrapolated * self.size
+            and speed * (time - track.seen) <= TUNING.most_extrapolated * self.size
         )
 
     def spot(self) -> Spot:

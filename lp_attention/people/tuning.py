@@ -28,8 +28,12 @@ class PeopleTuning:
     confirm_head: float = 0.7
     """What a moving head needs. Many still things are shaped like a head."""
     keep: float = 0.0
-    face_lost: float = -1.0
-    """Below this, someone who is confirmed no longer shows a face."""
+    face_found: float = -1.0
+    face_lost: float = -2.0
+    """Where someone who is confirmed starts and stops showing a face. Given a head, a face is
+    likelier than the verifier's odds say, which allow for all else that the bank proposes."""
+    on_a_chest: float = -2.5
+    """Added for a face on the chest of a surer one: it may well be a print."""
     reject: float = -1.5
 
     # Being reported.
@@ -38,6 +42,8 @@ class PeopleTuning:
     """Verdicts in a row that find nobody, and the score below which one is enough."""
     most_extrapolated: float = 0.4
     """How far a box may be moved on from its last measurement and still be reported."""
+    stirred_speed: float = 2.5
+    """Face sizes a second, assumed of someone still at whose place the picture has changed."""
     facing_angle: float = math.radians(30)
     facing_hysteresis: float = math.radians(8)
     sign_of_life: float = 0.5

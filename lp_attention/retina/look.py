@@ -17,7 +17,7 @@ from lp_attention.retina.grid import (
 
 FINEST_PITCH = 1.5
 GLANCE_PITCH = 2.0
-MOST_WINDOWS, MOST_FOLLOWED = 8, 64
+MOST_WINDOWS, MOST_FOLLOWED, MOST_RESTING = 8, 64, 96
 
 
 class Spot(NamedTuple):
@@ -61,6 +61,8 @@ class Look(NamedTuple):
     windows: tuple[Window, ...] = ()
     followed: tuple[Spot, ...] = ()
     """Tracks to find by template matching, which costs far less than a verdict."""
+    resting: tuple[Spot, ...] = ()
+    """Still people who need no measurement in this frame. Nothing is sampled for them."""
 
     @classmethod
     def idle(cls, u: float, v: float, pitch: float) -> Look:

@@ -36,7 +36,7 @@ _FIELDS = {
     "width height": "The box, in pixels.",
     "score": "0 to 1. For a verified candidate, the probability of a face.",
     "kind": ", ".join(f"{index} {kind.value}" for index, kind in enumerate(clouds.KINDS))
-    + ". A proposal scores at most 0.25, and motion 0. A followed track repeats its last verdict's scores, or has 0 if it is lost.",
+    + ". A proposal scores at most 0.25, and motion 0. A followed track repeats its last verdict's scores, or has 0 if it is lost. A resting one repeats them unmeasured.",
     "tag": "The track that this is the verdict on, or 0.",
     "head": "The probability of a head that is seen from any side; 0 from a model that knows none.",
     "yaw pitch": "Radians from the camera to where the face points: to the picture's right, and up.",
@@ -70,7 +70,7 @@ as verified. Points with NaN are skipped, and a cloud may hold {clouds.MAX_POINT
 |---|---|---|
 | `grid` | `cortical/info` | The `retina.` settings. |
 | `camera` | both `info` topics | Size, focal lengths, centre, lens, distortion, roll in radians, and whether it is mirrored. |
-| `look` | `cortical/info`, `fovea/plan` | The fovea's `u`, `v` and `pitch`, `spots` and `followed` as `[u, v, size, tag]`, `windows` as `[u, v, pitch, wide]`, and what to search. |
+| `look` | `cortical/info`, `fovea/plan` | The fovea's `u`, `v` and `pitch`, `spots`, `followed` and `resting` as `[u, v, size, tag]`, `windows` as `[u, v, pitch, wide]`, and what to search. |
 | `shift` | `candidates/info` | Pixels by which the whole picture moved since the last frame, or null. |
 | `size` | `fovea/plan` | The width and height of the frames that the plan is for. |
 

@@ -119,10 +119,10 @@ def _read_look(note: Any) -> Look:
         Window(_number(u), _number(v), _number(pitch), bool(wide))
         for u, v, pitch, wide, *_ in fields.get("windows", ())
     )
-    spots, followed = _read_spots(fields["spots"]), _read_spots(fields.get("followed", ()))
+    tracks = {name: _read_spots(fields.get(name, ())) for name in ("followed", "resting")}
     flags = {name: bool(fields[name]) for name in _FLAGS if name in fields}
     u, v, pitch = (_number(fields[name]) for name in ("u", "v", "pitch"))
-    return Look(u, v, pitch, spots, windows=windows, followed=followed, **flags)
+    return Look(u, v, pitch, _read_spots(fields["spots"]), windows=windows, **tracks, **flags)  # type: ignore[arg-type]
 
 
 def _read_spots(rows: Any) -> tuple[Spot, ...]:

@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 
@@ -5,7 +6,6 @@ import cv2
 import numpy as np
 import pytest
 
-from lp_attention.cli.main import main
 from lp_attention.detection.model_file import SHIPPED
 
 
@@ -112,13 +112,12 @@ def test_detect_runs_as_a_module_and_imports_no_extra(photo):
 
 
 @pytest.mark.parametrize("model", ["faces", "faces_eigen"])
-def test_the_whole_photo_is_searched_unless_one_look_is_asked(tmp_path, wall_with, capsys, model):
+def test_the_whole_photo_is_searched_unless_one_look_is_asked(command, tmp_path, wall_with, model):
     places = [(70 + 190 * (i % 7), 60 + 295 * (i // 7), 30) for i in range(21) if i != 10]
     cv2.imwrite(str(tmp_path / "group.png"), wall_with(*places, (640, 360, 90)))
 
     def found(*words):
-        assert main(["detect", "--json", f"--model={model}", *words, str(tmp_path)]) == 0
-        faces = json.loads(capsys.readouterr().out)["faces"]
+        faces = command("detect", "--json", "--model", model, *words, tmp_path).records[0]["faces"]
         middles = [(f["x"] + f["width"] / 2, f["y"] + f["height"] / 2) for f in faces]
         return sum(any(math.dist(m, place[:2]) < 10 for m in middles) for place in places)
 

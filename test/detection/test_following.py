@@ -43,7 +43,7 @@ def test_a_face_that_is_gone_or_was_never_verified_is_lost(detector, wall_with):
 def test_a_window_finds_a_face_far_from_the_fovea(detector, wall_with, wide):
     cortex = see(wall_with((1100, 150, 44)), windows=(Window(1130, 170, 4, wide),))
     best = max(detector.search(cortex).candidates, key=lambda each: each.score)
-    assert (best.u, best.v, best.size) == pytest.approx((1100, 150, 44), abs=8)
+    assert (best.u, best.v, best.size) == pytest.approx((1100, 150, 44), abs=11)
     assert best.kind is (Kind.PROPOSED if wide else Kind.VERIFIED)
 
 

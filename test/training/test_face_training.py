@@ -37,7 +37,7 @@ def test_the_exported_verifier_computes_what_was_trained():
     network = VerifierNetwork({})
     for tensor in (network.joint, network.context.last):
         tensor.data.normal_(0, 0.03)
-    expected = network(torch.from_numpy(sheets).float()).detach().numpy()
+    expected = network(torch.from_numpy(sheets).float())[0].detach().numpy()
     again = VerifierNetwork(network.export())
     found = np.array(Verifier(again.export()).verify(sheets[:, :32], sheets[:, 32:, :24].copy()))
     sides = np.log(found[:, 2:4] / SPOT_OBJECT)

@@ -25,6 +25,7 @@ class LearnedModels:
     object_size = FACE_SIZE
     proposal_overlap = PROPOSAL_OVERLAP
     most_proposed = 40
+    photo_cells, photo_verdicts = 8.0, 4
     symmetric = True
 
     def __init__(self, model: ModelFile, grid: Grid) -> None:

@@ -63,7 +63,8 @@ class DetectorNode(BaseNode):
             metadata = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
             self._metadata.publish(String(data=metadata.text()))
         if self._candidates.wanted:
-            self._candidates.publish(candidate_points(findings.candidates), header)
+            everyone = findings.candidates + self._detector.resting(cortex)
+            self._candidates.publish(candidate_points(everyone), header)
         self._meter.add(seconds(header.stamp), began)
         if self._consumer:
             self._consumer(findings, cortex.camera, header)
