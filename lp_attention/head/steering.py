@@ -141,6 +141,8 @@ class Steering:
         else:
             path, meets = path.towards(goal, now, self.limits, coast)
         command = self._command(path, measured, now, insist=not self.moving(now))
+        if command is not None and settings.takes_speeds and pursuing:
+            command = self._paced(command, goal, measured)
         if command is not None:
             self._may_refine = not refining
             self.movement = self._movement(path, command, measured, now)._replace(
@@ -213,6 +215,15 @@ class Steering:
             for there, rate, here in zip(*goal, measured.position)
         )
         return State(self.limits.clip((pan, tilt)), goal.velocity)
+
+    def _paced(self, command: Command, goal: State, measured: State) -> Command:
+        """Time a goal so that the straight way to it meets the target when the next one is due."""
+        period, (pan, tilt), (pan_rate, tilt_rate) = 1 / self.settings.command_rate, *goal
+        span = max(period, RESTART.shortest_pace)
+        needed = apart((pan + pan_rate * span, tilt + tilt_rate * span), measured.position) / span
+        speed = clamp(needed, STEERING.slowest_pursuit, self.limits.speed)
+        time = apart(command.positions[-1], measured.position) / speed
+        return command._replace(times=[clamp(time, period, max(command.times[-1], period))])
 
     def _overshoots(self, goal: State, measured: State, now: float) -> bool:
         """Whether the path leads past the goal. Only then is it worth cutting a join short."""

@@ -174,6 +174,8 @@ class RestartTuning:
     """The share of the lag by which the path runs further ahead."""
     coast: float = 2.5
     """Lags for which a pursuit goes on after the next command is due."""
+    shortest_pace: float = 0.2
+    """Seconds in which a driver that takes speeds is asked to make up its error, at the least."""
     widest_catch_up: float = 0.35
     """Radians from the target beyond which a movement gets no push."""
     overshoot: float = 0.01

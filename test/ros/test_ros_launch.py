@@ -104,3 +104,11 @@ def test_bag_launch_plays_rectified_infrared_as_run_reads_it(graph, portrait, tm
     graph.wait(lambda: clouds and best(clouds[-1]) is not None)
     graph.wait(lambda: notes and Sampling.read(notes[-1].data).camera.fx == 500)
     assert not any(Sampling.read(notes[-1].data).camera.distortion)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"head": "generic"}], ids=["simulated", "robot"])
+def test_the_greeters_launch_file_starts_it_beside_ours(graph, one_face, tmp_path, arguments):
+    write_profile(tmp_path / "one.yaml", one_face)
+    launch(graph, "greeter", params_file=tmp_path / "one.yaml", **arguments)
+    graph.wait(lambda: graph.says("gaze_controller") and "say" in graph.topics("greeter"))
+    graph.wait(lambda: bool(graph.says("sim_head")) != bool(arguments))
