@@ -54,11 +54,11 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
     track = predicted.track
     waited, evidence = time - track.checked, track.evidence
     if evidence.doubtful or (evidence.confirmed and (track.misses or track.slipped)):
-        return 4 + waited / TUNING.verify_still
+        return 4 + waited / TUNING.frame_period
     stirred = track.stirred >= track.checked
     if track.misses:
         awaited = stirred or time - track.seen < TUNING.chase_time
-        return waited / (TUNING.verify_attended if awaited else TUNING.verify_lost)
+        return min(waited / (TUNING.verify_attended if awaited else TUNING.verify_lost), 1 + waited)
     if attended:
         return math.inf if waited >= TUNING.verify_attended else 0.0
     if not (track.moving or stirred):

@@ -79,13 +79,12 @@ class Coverage:
                 )
             )
 
-    def disturb(self, change: Box, weight: float = 1.0) -> None:
-        """Note a change. At full weight a small one is the more telling, and counts as a tile."""
+    def disturb(self, change: Box, need: float | None = None) -> None:
+        """Note a change. With no `need`, a small one counts as a tile: it is the more telling."""
         width, height = change.width + self._cell[0], change.height + self._cell[1]
         cells = self._changed[self._region(change.u, change.v, width, height)]
         if cells.size:
-            spread = max(1, _CELLS**2 / cells.size) if weight == 1 else weight
-            np.maximum(cells, UNSEEN * spread, out=cells)
+            np.maximum(cells, need or UNSEEN * max(1, _CELLS**2 / cells.size), out=cells)
             self._rested_at = -math.inf
 
     def may_need(self, stamp: float) -> bool:

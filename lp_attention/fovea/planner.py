@@ -52,7 +52,7 @@ class Planner:
         self._windows.changes = []
         for change in (c for c in findings.candidates if c.kind is Kind.MOTION):
             known = any(explains(person, change, camera) for person in people)
-            self._search.disturb(change, known=known)
+            self._search.disturb(change, known * len(people))
             share = change.width * change.height / (camera.width * camera.height)
             if share > TUNING.new_scene:
                 if (

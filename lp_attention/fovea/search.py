@@ -56,10 +56,13 @@ class Search:
         for scan in self._scans:
             scan.slide(du, dv, stamp)
 
-    def disturb(self, change: Candidate, *, known: bool) -> None:
-        """Note a change. Unless a `known` person made it, one too large for a tile gets its own."""
-        if known:
-            self._coarse.disturb(change, TUNING.known_change)
+    def disturb(self, change: Candidate, company: int = 0) -> None:
+        """Note a change. One that is too large for a tile gets a search that fits it.
+
+        If someone known made it, `company` counts the people in view: more may be behind them.
+        """
+        if company:
+            self._coarse.disturb(change, min(company, 5) * TUNING.known_change)
             return
         self._coarse.disturb(change)
         if change.size < self._fine.pitch * self._cells / 3:

@@ -21,7 +21,7 @@ class FoveaTuning:
     """The most that a frame's work grows by."""
     search_rate: float = 0.9
     """For finding people, while nobody moves."""
-    search_per_person: float = 0.5
+    search_per_person: float = 0.8
     search_per_proposal: float = 0.25
     """More for each moving person and each strong proposal that waits: people come in groups."""
     crowd: int = 6
@@ -29,7 +29,7 @@ class FoveaTuning:
     """More for each track beyond so many."""
     follow_share: float = 0.7
     """Of `gaze.max_work`, the most that following takes. Searching may have what it leaves."""
-    peak: float = 1.3
+    peak: float = 1.05
     """The busiest frame, over `gaze.max_work`."""
     savings: float = 30.0
     """The most that idle frames put by for searching. A new scene starts with that much."""
@@ -75,7 +75,7 @@ class FoveaTuning:
     refractory: float = 0.6
     """Seconds after a search until a change there counts in full: a fan must not hold the fovea."""
     known_change: float = 0.4
-    """The weight of a change that someone who is followed explains."""
+    """The need for a search where someone known has moved, for each person in view."""
     overview_every: float = 4.0
     overview_in_upheaval: float = 0.5
     eyes_every: float = 0.55

@@ -86,7 +86,7 @@ class GazeSettings(Group):
         60.0, unit="s", above=0, doc="A person who is out of view is forgotten after this long."
     )
     max_work: float = setting(
-        8.0,
+        10.0,
         unit="verdicts",
         at_least=2,
         at_most=100,

@@ -50,10 +50,15 @@ def is_on_body(candidate: Candidate, person: PredictedTrack, view: View) -> bool
     )
 
 
-def is_on_chest(candidate: Candidate, person: PredictedTrack, view: View) -> bool:
-    """Whether a candidate is where the print on someone's shirt would be."""
+def is_print_or_hand(candidate: Candidate, person: PredictedTrack, view: View) -> bool:
+    """Whether a candidate is where a print on someone's shirt would be, or their hand.
+
+    A real face before a body is nearer, and so is seldom the smaller.
+    """
     aside, below = _from_face(candidate, person, view)
     top = below - candidate.size / person.size / 2
+    if candidate.size < 0.8 * person.size:
+        return abs(aside) < 1.5 and 1 < top < TUNING.body_height
     return abs(aside) < 0.7 and top > 0.7 and below < 4 and candidate.size < 2.5 * person.size
 
 
@@ -66,16 +71,20 @@ def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:
     """Whether a candidate is someone else, who has come to the place of a person who is lost."""
     if not track.id or not track.lost:
         return False
-    brief = time - track.seen < TUNING.colours_checked_after
-    most = TUNING.same_colours * (TUNING.briefly_unseen if brief else 1)
-    return (track.appearance.misfit(candidate) or 0) > most
+    return (track.appearance.misfit(candidate) or 0) > _most_misfit(time - track.seen)
+
+
+def _most_misfit(unseen: float) -> float:
+    """Just after a sighting, place says more than colours, which half an occlusion spoils."""
+    fading = clamp(2 - unseen / TUNING.brief_loss, 0, 1)
+    return TUNING.same_colours + TUNING.brief_loss_colours * fading
 
 
 def is_someone_else(
     candidate: Candidate, track: Track, people: Iterable[Track], view: View
 ) -> bool:
     """As `has_other_colours`, or whether it is more like another lost person within reach."""
-    if not track.id or not track.lost:
+    if not track.id or not (track.lost or track.is_just_back(view.time)):
         return False
     if has_other_colours(candidate, track, view.time):
         return True
@@ -137,10 +146,11 @@ def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
     best, least = None, math.inf
     for old in lost:
         colours = old.appearance.misfit(new.appearance.latest)
-        if colours is None or colours < TUNING.same_colours:
-            remoteness = _remoteness(old, new.at(view.time), colours, view)
-            if remoteness < 1 and (cost := remoteness + 2 * (colours or 0)) < least:
-                best, least = old, cost
+        remoteness = _remoteness(old, new.at(view.time), colours, view)
+        most = _most_misfit(new.born - old.seen) * (1 - TUNING.remote_colours * remoteness)
+        alike = (colours or 0) < most
+        if remoteness < 1 and alike and (cost := remoteness + 2 * (colours or 0)) < least:
+            best, least = old, cost
     return best
 
 
@@ -152,7 +162,7 @@ def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -
     across = min(ranges) * math.dist(*([x / far for x in ray] for ray, far in zip(rays, ranges)))
     alike = 0.0 if colours is None else clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
     reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
-    deeper = math.log(max(ranges) / min(ranges)) / math.log(2.2 + alike * min(unseen, 2.0))
+    deeper = (max(ranges) - min(ranges)) / (0.8 * min(ranges) + reach * lost.size / 2)
     return math.hypot(across / (reach * lost.size), deeper)
 
 

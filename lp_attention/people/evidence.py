@@ -42,9 +42,9 @@ class Evidence:
             self.confirmed = self.face > tuning.confirm + caution or (
                 alive and self.person > tuning.confirm_head + caution
             )
-        # Someone who is known to be there and turns round shows a face at once.
+        # Someone who is known to be there shows a face at once, and hides it as quickly.
         least = tuning.face_lost if self.shows_face else tuning.face_found
-        self.shows_face = self.confirmed and max(self.face, latest) > least
+        self.shows_face = self.confirmed and (self.face + 2 * latest) / 3 > least
 
     @property
     def score(self) -> float:

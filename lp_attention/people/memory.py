@@ -169,10 +169,11 @@ class Memory:
         ]
         limb = not track.id and any(association.is_on_body(verdict, each, view) for each in above)
         printed = any(
-            each.track.score > verdict.presence and association.is_on_chest(verdict, each, view)
+            each.track.score > verdict.presence
+            and association.is_print_or_hand(verdict, each, view)
             for each in above
         )
-        alive, prior = track.alive and not limb, TUNING.on_a_chest * printed
+        alive, prior = track.alive and not (limb or printed), TUNING.on_a_body * printed
         track.evidence.add(verdict.score, verdict.head, alive=alive, prior=prior)
 
     def _is_cut_by_border(self, candidate: Candidate, view: View) -> bool:
@@ -204,6 +205,7 @@ class Memory:
         # The colours of someone who is partly behind another are partly the other's.
         others = (each.track for each in self._near(candidate, view) if each.track is not track)
         clear = not view.blurred and not any(other.id and not other.lost for other in others)
+        clear &= not track.is_just_back(view.time)
         if candidate.presence > 0.5 and (clear or track.appearance.latest is None):
             track.appearance.add(candidate, view.time)
         if evidence.confirmed:

@@ -68,6 +68,10 @@ class Track(MotionFilter):
             return self._yaw, self._pitch
         return math.copysign(math.pi, self._yaw), 0.0
 
+    def is_just_back(self, time: float) -> bool:
+        """Whether it was found again so lately that it may yet prove to be someone else."""
+        return self.appeared > self.born and time - self.appeared < TUNING.probation
+
     def stir(self, time: float) -> None:
         """Note a change of the picture at this track."""
         self.stirred = time
@@ -85,7 +89,7 @@ class Track(MotionFilter):
         """Take in a verdict that did not find it."""
         self.checked = time
         self.misses += 1
-        clear = max(face, head) < TUNING.clear_miss
+        clear = max(face, head) < TUNING.clear_miss or self.moving
         self.hidden |= clear or self.misses >= TUNING.misses_to_hide
         self.evidence.add(face, head, alive=self.alive)
 

@@ -25,25 +25,25 @@ class PeopleTuning:
     confirm: float = 0.1
     confirm_at_once: float = 2.5
     """What a face needs after `verdicts_averaged` verdicts, and after one."""
-    confirm_head: float = 0.7
+    confirm_head: float = 1.3
     """What a moving head needs. Many still things are shaped like a head."""
     keep: float = 0.0
-    face_found: float = -1.0
-    face_lost: float = -2.0
+    face_found: float = -0.5
+    face_lost: float = -1.5
     """Where someone who is confirmed starts and stops showing a face. Given a head, a face is
     likelier than the verifier's odds say, which allow for all else that the bank proposes."""
-    on_a_chest: float = -2.5
-    """Added for a face on the chest of a surer one: it may well be a print."""
+    on_a_body: float = -2.5
+    """Added for a face on the body of a surer one: it may well be a print or a hand."""
     reject: float = -1.5
 
     # Being reported.
     misses_to_hide: int = 3
     clear_miss: float = 0.03
-    """Verdicts in a row that find nobody, and the score below which one is enough."""
+    """Verdicts in a row that miss someone still, and the score below which one is enough."""
     most_extrapolated: float = 0.4
     """How far a box may be moved on from its last measurement and still be reported."""
     stirred_speed: float = 2.5
-    """Face sizes a second, assumed of someone still at whose place the picture has changed."""
+    """Face sizes a second, assumed of someone who is new, or at whose place the picture changes."""
     facing_angle: float = math.radians(30)
     facing_hysteresis: float = math.radians(8)
     sign_of_life: float = 0.5
@@ -60,12 +60,16 @@ class PeopleTuning:
     body_width: float = 2.5
     body_height: float = 8.0
     """From a face to as far as its own arms and legs reach."""
-    colours_checked_after: float = 0.25
-    briefly_unseen: float = 1.35
-    """Someone who was missed must have the right colours. Within so many seconds of a sighting,
-    place says more, and so many times the usual misfit is allowed."""
-    same_colours: float = 1.6
+    brief_loss: float = 0.55
+    brief_loss_colours: float = 1.1
+    """Someone who was missed must have the right colours. For so many seconds after a sighting,
+    so much more misfit is allowed, and it fades over as many again."""
+    same_colours: float = 1.5
     """The greatest `Appearance.misfit` of one person."""
+    remote_colours: float = 0.3
+    """The share of that which is not allowed to someone at the end of their reach."""
+    probation: float = 0.6
+    """Seconds after someone is back in which their colours are checked, and not learnt."""
     better_colours: float = 0.25
     """By how much less misfit another lost person takes the place of the one who was there."""
 
