@@ -53,6 +53,8 @@ _SHARP = 8
 """Cells across a proposal from which it can be verified in the picture that was searched."""
 _PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""
+_SHARES = 0.25, 0.45, 0.3
+"""Of three verdicts in their mean log-odds. The first is aimed roughly; the second is mirrored."""
 _SAME_BOX = 0.8
 """The share of a box within another from which a second verdict on it would tell nothing new."""
 
@@ -105,7 +107,7 @@ class Detector:
             proposals = self.propose(cortex)
             if look.verify_proposals:
                 read = partial(read_patch, cortex)
-                proposals = self.verify_twice(proposals, camera, read)
+                proposals = self.verify_closely(proposals, camera, read)
             elif look.verify_best and look.search_fovea and self.grid.fovea:
                 fovea = Window(look.u, look.v, look.pitch)
                 self._verify_best(proposals, found, camera, fovea, cortex.fovea)
@@ -139,17 +141,18 @@ class Detector:
         most = _MOST_VERIFIED * look.verify_proposals
         return self._placed(self.models.propose(cortex), cortex.camera, centre, most)
 
-    def verify_twice(
+    def verify_closely(
         self, proposals: Sequence[Candidate], camera: Camera, read: Reader
     ) -> list[Candidate]:
-        """Verify each proposal, and each plausible one again where the verifier has put it."""
+        """Verify each proposal, and each plausible one twice more where the verifier has put it."""
         first = self._verify(proposals, camera, read, mirror=False)
-        plausible = distinct([each for each in first if each.score >= _PLAUSIBLE], _SAME_BOX)
         found = [each for each in first if each.score < _PLAUSIBLE]
-        for before, after in zip(plausible, self._verify(plausible, camera, read, mirror=True)):
-            yes = math.sqrt(before.score * after.score)
-            no = math.sqrt((1 - before.score) * (1 - after.score))
-            found.append(after._replace(score=yes / max(yes + no, 1e-12)))
+        first = distinct([each for each in first if each.score >= _PLAUSIBLE], _SAME_BOX)
+        second = self._verify(first, camera, read, mirror=True)
+        for verdicts in zip(first, second, self._verify(second, camera, read, mirror=False)):
+            yes = math.prod(each.score**share for each, share in zip(verdicts, _SHARES))
+            no = math.prod((1 - each.score) ** share for each, share in zip(verdicts, _SHARES))
+            found.append(verdicts[-1]._replace(score=yes / max(yes + no, 1e-12)))
         return distinct(found)
 
     def with_eyes(self, cortex: Cortex, face: Candidate) -> Candidate:

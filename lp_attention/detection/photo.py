@@ -33,7 +33,7 @@ def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Cand
     most = max(detector.models.photo_verdicts * len(tiles), _FEWEST_VERIFIED)
     best = strongest(np.reshape(proposals, (-1, 5)), most, detector.models.proposal_overlap)
     read = SampledCortex(photo, grid, camera, tiles[0]).patch
-    found = detector.verify_twice([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
+    found = detector.verify_closely([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
     looks = [Look.idle(each.u, each.v, max(each.size / EYES_FACE_CELLS, 0.01)) for each in found]
     return [
         detector.with_eyes(SampledCortex(photo, grid, camera, look), each)

@@ -166,7 +166,8 @@ class Planner:
             )
 
         def leisure() -> bool:
-            return self._savings - cost > TUNING.fine_reserve
+            rested = bool(expected) or abs(time - self._searched_at) >= TUNING.idle_search_every
+            return rested and self._savings - cost > TUNING.fine_reserve
 
         if can_search() and (look := search.next_look(attended, time, leisure=leisure())):
             self._searched_at = time

@@ -37,6 +37,8 @@ class FoveaTuning:
     weak_reserve: float = 6.0
     fine_reserve: float = 12.0
     """Savings that the fovea, weak proposals and the fine scan leave for whoever appears next."""
+    idle_search_every: float = 0.5
+    """Seconds between tiles of the fine scan, while nobody is there."""
     longest_wait: float = 0.35
     """Seconds after which the fovea may search, whatever is saved."""
 

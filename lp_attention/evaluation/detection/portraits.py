@@ -52,7 +52,7 @@ def groups(attention: Attention, footage: Footage, data: Path) -> Table:
         scene, crop = rooms[index % len(rooms)], read_image(data / "fairface" / row["file"])
         scene[104:136, 144:176] = cv2.resize(crop, (32, 32))[..., 1]
         read = SampledCortex(scene, grid, camera, Look(0, 0, 1)).patch
-        (verdict,) = attention.detector.verify_twice([aim], camera, read)
+        (verdict,) = attention.detector.verify_closely([aim], camera, read)
         found[row["race"]].append(verdict.score > 0.5)
     return {
         race: {"faces": len(hits), "recall": np.mean(hits)} for race, hits in sorted(found.items())
