@@ -114,7 +114,12 @@ class Bag:
         with _reading("the message"):
             if self._ros1:
                 data = types.ros1_to_cdr(data, record.type)
-            return types.deserialize_cdr(data, record.type)
+            if bytes(data[:2]) not in (b"\0\0", b"\0\1"):
+                raise ValueError("it is not CDR")
+            # `deserialize_cdr` would refuse the spare bytes with which rclpy ends some messages.
+            kind = types.get_msgdef(record.type)
+            read = kind.deserialize_cdr_le if data[1] else kind.deserialize_cdr_be
+            return read(data[4:], 0, kind.cls, types)[0]
 
     def cameras(self) -> list[str]:
         """The image topics, but for depth images and the pictures that this package publishes."""

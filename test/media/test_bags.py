@@ -133,6 +133,14 @@ def test_unreadable_messages_are_skipped_and_counted(tmp_path):
     assert "skipped 2 unreadable messages" in notes[0]
 
 
+def test_a_message_with_spare_bytes_at_its_end_is_read(tmp_path):
+    with Bag(bag_of(tmp_path, {"/joint_states": joint_state(pan=0.5)})) as bag:
+        record = next(bag.records(["/joint_states"]))
+        assert bag.decode(record._replace(data=record.data + bytes(8))).position.tolist() == [0.5]
+        with pytest.raises(InputError, match="cannot be read"):
+            bag.decode(record._replace(data=record.data[:-12]))
+
+
 def test_a_frame_with_no_stamp_gets_the_time_of_its_recording(tmp_path):
     (picture,), _ = replay(write_bag(tmp_path / "bag", [("/image", 3, RGB, 0)]))
     assert picture.stamp_ns == (EPOCH + 3) * 10**9
