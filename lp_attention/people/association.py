@@ -161,6 +161,8 @@ def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -
     ranges = [max(math.hypot(*ray), 1e-9) for ray in rays]
     across = min(ranges) * math.dist(*([x / far for x in ray] for ray, far in zip(rays, ranges)))
     alike = 0.0 if colours is None else clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
+    # Far from where someone last stood still, the same colours are more often a second person's.
+    alike *= lost.moving
     reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
     deeper = (max(ranges) - min(ranges)) / (0.8 * min(ranges) + reach * lost.size / 2)
     return math.hypot(across / (reach * lost.size), deeper)

@@ -52,6 +52,14 @@ def test_a_bystander_who_goes_unseen_is_reported_soon(mode, longest):
     assert len(told(rig, "arrived")) == 2 and len(told(rig, "left")) == 1
 
 
+def test_a_newcomer_in_the_same_clothes_does_not_take_over_a_visit(monkeypatch):
+    monkeypatch.setattr("lp_attention.sim.oracle._colours", lambda actor: bytes(range(60, 78)))
+    first, second = person(15, 2, present=lambda t: t < 2), person(-18, 2, present=lambda t: t > 4)
+    rig = Rig(first, second, mode="idle", bare=False, rate=15)
+    rig.run(9)
+    assert told(rig, "arrived", "left") == [("arrived", 1), ("arrived", 2), ("left", 1)]
+
+
 def test_when_frames_stop_nobody_is_in_view_and_then_everyone_has_left():
     rig = Rig(person(10))
     rig.run(1)

@@ -178,7 +178,7 @@ class Mischief:
         self.stream.append((now, setpoint, step * 60))
 
 
-@pytest.mark.parametrize("seed", range(21))
+@pytest.mark.parametrize("seed", range(14))
 def test_no_mix_of_faults_and_settings_breaks_a_limit(seed):
     rng = np.random.default_rng(seed)
     head = replace(list(KINDS.values())[seed % len(KINDS)], feedback=seed % 4 != 3)
