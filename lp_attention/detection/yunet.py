@@ -33,7 +33,7 @@ _PERIPHERY = 160
 """Pixels along the longer side of the frame as the rings saw it."""
 _SIDE, _TOP = 64, 11
 """The side of the picture that is verified, and the rows of context above the spot in it."""
-_LEAST_PROPOSED, _EVEN, _STEEPNESS = 0.25, 0.62, 16.0
+_LEAST_PROPOSED, _EVEN, _STEEPNESS = 0.25, 0.59, 16.0
 """YuNet's scores: the least that is proposed, that of even odds, and log-odds for each unit."""
 _NOSE_DEPTH, _NOSE_HEIGHT = 0.55, 0.55
 """In eye distances before the eyes, and as a share of the way from the eyes to the mouth."""

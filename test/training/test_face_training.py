@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from lp_attention.detection.learned.verifier import WIDE_PENALTY, Verifier
 from lp_attention.detection.model_file import read_model
 from lp_attention.retina.grid import SPOT_OBJECT, Grid
 from lp_attention.training.faces.labels import overlaps, read_labels
+from lp_attention.training.faces.poses import pose_in_name
 
 
 def test_labels_are_read_as_centred_boxes_however_they_were_saved(tmp_path):
@@ -58,11 +61,22 @@ def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with)
             cv2.imwrite(str(tmp_path / folder / f"{index}.png"), wall_with(*faces)[:200, :300])
             rows += [f"{index}.png,{u - 20},{v - 20},40,40" for u, v, _ in faces]
     (tmp_path / "scenes" / "faces.csv").write_text("\n".join(rows))
+    (tmp_path / "scenes" / "heads.csv").write_text("\n".join([*rows, "0.png,220,20,40,40"]))
+    start = Path(__file__).parents[1] / "released" / "faces.npz"
     for run in "ab":
-        words = ["train-faces", "--bank-steps=5", "--verifier-steps=5"]
+        words = ["train-faces", "--bank-steps=2", "--verifier-steps=3", f"--start={start}"]
+        words += [f"--heads={tmp_path / 'scenes'}"]
         words += [f"--{name}={tmp_path / name}" for name in ("scenes", "rooms")]
         words += [f"--teacher={shared_data / 'peers' / 'yunet_n_320_320.onnx'}"]
         assert main([*words, f"--work={tmp_path / run}", f"--output={tmp_path / run}.npz"]) == 0
     first, second = (read_model(tmp_path / f"{run}.npz").arrays for run in "ab")
     assert all(np.array_equal(first[name], second[name]) for name in first)
+    kept = read_model(start).arrays
+    assert np.array_equal(first["verifier.4.kernel"][..., :63], kept["verifier.4.kernel"])
     assert Detector(DetectorSettings(model=str(tmp_path / "a.npz")), Grid()).models
+
+
+def test_a_pose_is_read_from_a_name_with_yaw_towards_the_pictures_right():
+    assert pose_in_name(Path("person03108-60+15.jpg")) == pytest.approx(np.radians([-15, -60]))
+    with pytest.raises(InputError, match="tilt and pan"):
+        pose_in_name(Path("portrait.jpg"))

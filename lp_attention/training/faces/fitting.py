@@ -81,8 +81,11 @@ def fit(
 def echoed(make_batch: Callable[[], Batch], times: int) -> Iterator[Batch]:
     """Batches that each come so many `times`, some steps apart: cutting them costs most."""
     while True:
-        batches = [make_batch() for _ in range(_ECHO_STEPS)]
-        yield from batches * times
+        batches = []
+        for _ in range(_ECHO_STEPS):
+            batches.append(make_batch())
+            yield batches[-1]
+        yield from batches * (times - 1)
 
 
 class Stack(torch.nn.Module):
@@ -106,21 +109,22 @@ class Stack(torch.nn.Module):
 
     def export(self, name: str) -> dict[str, Floats]:
         """The arrays of a model file."""
-        return {key: tensor.detach().numpy() for key, tensor in self._named(name)}
+        return {key: tensor.detach().numpy() for key, tensor in _named(name, self.layers())}
 
     def start_from(self, arrays: dict[str, Floats], name: str) -> None:
         """Take over the layers of a model file that fit. Further outputs keep their values."""
-        for key, tensor in self._named(name):
+        for key, tensor in _named(name, Stack.layers(self)):
             if key in arrays and arrays[key].shape[:-1] == tensor.shape[:-1]:
                 stored = torch.from_numpy(arrays[key]).float()
                 tensor.data[..., : stored.shape[-1]] = stored
 
-    def _named(self, name: str) -> list[tuple[str, torch.Tensor]]:
-        return [
-            (f"{name}.{index}.{part}", tensor)
-            for index, layer in enumerate(self.layers())
-            for part, tensor in zip(PARTS, layer)
-        ]
+
+def _named(name: str, layers: Sequence[Sequence[torch.Tensor]]) -> list[tuple[str, torch.Tensor]]:
+    return [
+        (f"{name}.{index}.{part}", tensor)
+        for index, layer in enumerate(layers)
+        for part, tensor in zip(PARTS, layer)
+    ]
 
 
 def convolve(x: torch.Tensor, taps: torch.Tensor, bias: torch.Tensor, stride: int) -> torch.Tensor:
