@@ -63,7 +63,9 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
         return math.inf if waited >= TUNING.verify_attended else 0.0
     if not (track.moving or stirred):
         return waited / TUNING.verify_still
-    return waited / (TUNING.verify_moving if evidence.confirmed else TUNING.verify_attended)
+    if not evidence.confirmed:
+        return waited / (TUNING.verify_attended if stirred else TUNING.verify_moving)
+    return waited / TUNING.verify_moving / (1 + _drifts(predicted))
 
 
 def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> float:
@@ -74,9 +76,17 @@ def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> f
     if attended:
         return math.inf
     waited = (time - track.seen) / TUNING.follow_still
+    if _drifts(predicted):
+        return (time - track.seen) / TUNING.follow_drifting
     if track.moving or track.stirred >= track.seen:
         return 1 + waited * (2 + predicted.speed / predicted.size)
     return waited
+
+
+def _drifts(predicted: PredictedTrack) -> bool:
+    """Whether someone moves so slowly that the prediction stays on their face for a while."""
+    track = predicted.track
+    return 0 < predicted.speed < TUNING.drift * predicted.size and track.stirred < track.checked
 
 
 def _is_moving(track: Track) -> bool:

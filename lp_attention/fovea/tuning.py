@@ -50,6 +50,10 @@ class FoveaTuning:
     """Also where the picture changes at a track that is lost or not yet confirmed."""
     follow_still: float = 0.3
     """Between template matches of a track that is not known to move."""
+    drift: float = 0.7
+    follow_drifting: float = 0.09
+    """Someone slower than so many face sizes a second is matched this often, and has half as many
+    verdicts, unless the picture changes there."""
     chase_time: float = 0.5
     """For how long a moving person who was missed is sought with a window."""
 
