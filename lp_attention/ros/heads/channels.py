@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from rclpy.duration import Duration
-from rclpy.serialization import deserialize_message, serialize_message
 
 from lp_attention.core.errors import InputError
 from lp_attention.ros.heads.formats import commanded_values
@@ -46,9 +45,9 @@ class TopicChannel:
     def __init__(self, node: BaseNode, on_foreign: Callable[[dict[str, float]], None]) -> None:
         self._node, self._on_foreign, self._topics = node, on_foreign, command_topics(node)
         self._publishers = list(map(node.advertise, self._topics))
-        self._sent: deque[bytes] = deque(maxlen=128)
+        self._sent: deque[Any] = deque(maxlen=128)
         self._echoes = [
-            node.listen(topic, partial(self._on_echo, index), depth=20, raw=True)
+            node.listen(topic, partial(self._on_echo, index), depth=20)
             for index, topic in enumerate(self._topics)
         ]
         self.name = self._echoes[0].name
@@ -77,10 +76,8 @@ class TopicChannel:
 
     def send(self, messages: list[Any]) -> None:
         for publisher, message in zip(self._publishers, messages):
-            data = serialize_message(message)
-            # The middleware may pad a message with zeros.
-            self._sent.appendleft(data[4:].rstrip(b"\0"))
-            publisher.publish(data)
+            self._sent.appendleft(message)
+            publisher.publish(message)
 
     def flush(self) -> None:
         """Wait a moment for the last command to arrive."""
@@ -88,9 +85,8 @@ class TopicChannel:
             for publisher in self._publishers:
                 publisher.wait_for_all_acked(Duration(seconds=_DELIVERY))
 
-    def _on_echo(self, index: int, data: bytes) -> None:
-        if data[4:].rstrip(b"\0") not in self._sent:
-            message = deserialize_message(data, message_type(self._topics[index]))
+    def _on_echo(self, index: int, message: Any) -> None:
+        if message not in self._sent:
             self._on_foreign(commanded_values(message, index, self._node.settings.head))
 
 
