@@ -124,7 +124,8 @@ class Visits:
         if visit.missing_since is None:
             return time - track.seen > VISITS.unchecked and not (track.in_view or will_look(track))
         overdue = time - visit.missing_since - hidden_time
-        if overdue < 0:
+        # Something at the place that is not confirmed yet may be the back of their head.
+        if overdue < 0 or (track.in_view and not track.misses and time - track.seen < VISITS.fresh):
             return False
         sure = visit.confirmed_absence > VISITS.last_check - 0.1
         if sure or overdue > VISITS.unchecked or not will_look(track):
