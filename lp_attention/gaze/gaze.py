@@ -337,7 +337,7 @@ class Gaze:
     def _in_step(self, findings: Findings, view: View) -> bool:
         """Measure the stamp offset. False if the frame's pose turns out not to be known."""
         frames = self._frames
-        if view.time < self._body.since:
+        if not self._body.knows_pose_at(view.time):
             return False
         before = frames.synchrony.offset
         frames.compare(findings, view.camera, self._now)

@@ -130,6 +130,11 @@ class Body:
         """The latest joint values. A head that was never heard of looks forward."""
         return (self.pan.values[-1], self.tilt.values[-1]) if self.known else self._settings.forward
 
+    def knows_pose_at(self, time: float) -> bool:
+        """False before a jump, and before the first readings of a head that was moving then."""
+        unread = any(time < j.times[0] < j.changed for j in (self.pan, self.tilt) if j.times)
+        return time >= self.since and not unread
+
     def joints(self, time: float) -> Pair:
         """The best estimate of the joint values at `time`."""
         return (self.pan.at(time), self.tilt.at(time)) if self.known else self._settings.forward

@@ -143,8 +143,10 @@ def _changes(visit: Visit, time: float, elapsed: float) -> list[str]:
     """The events of someone who is in sight."""
     track, events = visit.track, []
     if not visit.announced:
-        clear = track.sure and track.score >= VISITS.clear_score
-        visit.credit += elapsed / (VISITS.arrival if clear else VISITS.doubtful_arrival)
+        clear = track.score >= VISITS.clear_score
+        visit.credit += (
+            track.sure * elapsed / (VISITS.arrival if clear else VISITS.doubtful_arrival)
+        )
         if visit.credit < 1:
             return []
         visit.announced = True
