@@ -148,6 +148,9 @@ def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
         colours = old.appearance.misfit(new.appearance.latest)
         remoteness = _remoteness(old, new.at(view.time), colours, view)
         most = _most_misfit(new.born - old.seen) * (1 - TUNING.remote_colours * remoteness)
+        if not old.in_view and not old.moving and remoteness < TUNING.unmoved:
+            # Right where the head left someone, whose first colours after a turn are often off.
+            most *= TUNING.unmoved_colours
         alike = (colours or 0) < most
         if remoteness < 1 and alike and (cost := remoteness + 2 * (colours or 0)) < least:
             best, least = old, cost

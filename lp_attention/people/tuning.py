@@ -72,6 +72,10 @@ class PeopleTuning:
     """Seconds after someone is back in which their colours are checked, and not learnt."""
     better_colours: float = 0.25
     """By how much less misfit another lost person takes the place of the one who was there."""
+    unmoved: float = 0.25
+    """The share of a lost person's reach within which a place is still theirs."""
+    unmoved_colours: float = 2.0
+    """How much more the colours may differ there, for someone who was only out of view."""
 
     # Seconds.
     unconfirmed_life: float = 1.5
