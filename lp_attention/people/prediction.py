@@ -41,9 +41,7 @@ class PredictedTrack(NamedTuple):
     def is_visible(self, time: float) -> bool:
         """Whether someone is confirmed here, by a measurement that still holds at `time`."""
         track, speed = self.track, self.speed
-        if not speed and (
-            track.stirred > track.seen or track.slipped or track.evidence.verdicts < 2
-        ):
+        if not speed and (track.stirred > track.seen or track.slipped):
             speed = TUNING.stirred_speed * self.size
         return (
             track.evidence.confirmed

@@ -43,7 +43,7 @@ class PeopleTuning:
     most_extrapolated: float = 0.4
     """How far a box may be moved on from its last measurement and still be reported."""
     stirred_speed: float = 2.5
-    """Face sizes a second, assumed of someone who is new, or at whose place the picture changes."""
+    """Face sizes a second, assumed of someone still at whose place the picture has changed."""
     facing_angle: float = math.radians(30)
     facing_hysteresis: float = math.radians(8)
     sign_of_life: float = 0.5

@@ -28,7 +28,7 @@ class EigenModels:
 
     symmetric = False
     most_proposed = 12
-    photo_cells, photo_verdicts = 12.0, 12
+    photo_cells, photo_verdicts = 12.0, 24
     # A linear model may rank a wrong neighbour above the object, so fewer boxes are suppressed.
     proposal_overlap = 0.55
 
