@@ -60,7 +60,12 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
         awaited = stirred or time - track.seen < TUNING.chase_time
         return min(waited / (TUNING.verify_attended if awaited else TUNING.verify_lost), 1 + waited)
     if attended:
-        return math.inf if waited >= TUNING.verify_attended else 0.0
+        lively = predicted.speed > TUNING.drift * predicted.size
+        return (
+            math.inf
+            if waited >= (TUNING.verify_attended if lively else TUNING.verify_calm)
+            else 0.0
+        )
     if not (track.moving or stirred):
         return waited / TUNING.verify_still
     if not evidence.confirmed:

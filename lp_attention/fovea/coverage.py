@@ -51,7 +51,7 @@ class Coverage:
         # Faces are most often in the middle and above it, so those tiles go first.
         y, x = np.ogrid[: self._tiles[1], : self._tiles[0]]
         off = np.hypot((x + 0.5) / self._tiles[0] - 0.5, (y + 0.5) / self._tiles[1] - 0.35)
-        self._prior = 1 - 0.3 * off
+        self._prior = (1 - 0.3 * off) / _CELLS**2
         self._slid = [0.0, 0.0]
         self.backlog = 0
         """How many tiles were worth a search when the neediest was last chosen."""
@@ -95,15 +95,17 @@ class Coverage:
         """Where to search next."""
         age = np.abs(stamp - self._searched)
         need = age / self._stale + self._changed * np.minimum(age / TUNING.refractory, 1)
-        means = cv2.resize(need, self._tiles, interpolation=cv2.INTER_AREA) * self._prior
+        tiles = need.reshape(self._tiles[1], _CELLS, self._tiles[0], _CELLS)
+        means = tiles.sum(axis=(1, 3)) * self._prior
         self.backlog = int(np.count_nonzero(means > _WORTH_A_SEARCH))
         if not self.backlog:
             self._rested_at = stamp
-        _, _, _, (x, y) = cv2.minMaxLoc(means)
-        moments = cv2.moments(need[y * _CELLS : (y + 1) * _CELLS, x * _CELLS : (x + 1) * _CELLS])
-        mass = moments["m00"] or 1.0
-        u = (x * _CELLS + 0.5 + moments["m10"] / mass) * self._cell[0]
-        v = (y * _CELLS + 0.5 + moments["m01"] / mass) * self._cell[1]
+        y, x = divmod(int(means.argmax()), self._tiles[0])
+        rows = tiles[y, :, x].tolist()
+        mass = sum(map(sum, rows)) or 1.0
+        across, down = (sum(i * sum(line) for i, line in enumerate(m)) for m in (zip(*rows), rows))
+        u = (x * _CELLS + 0.5 + across / mass) * self._cell[0]
+        v = (y * _CELLS + 0.5 + down / mass) * self._cell[1]
         return self._within(u, 0), self._within(v, 1)
 
     def search(self, u: float, v: float, stamp: float) -> None:

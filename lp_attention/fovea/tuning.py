@@ -39,13 +39,15 @@ class FoveaTuning:
     """Savings that the fovea, weak proposals and the fine scan leave for whoever appears next."""
     idle_search_every: float = 0.5
     """Seconds between tiles of the fine scan, while nobody is there."""
-    longest_wait: float = 0.35
+    longest_wait: float = 0.55
     """Seconds after which the fovea may search, whatever is saved."""
 
     # Seconds between verdicts on a track.
     verify_moving: float = 0.18
     verify_still: float = 0.9
     verify_lost: float = 0.7
+    verify_calm: float = 0.22
+    """The attended person, while no faster than a drift."""
     verify_attended: float = 0.09
     """Also where the picture changes at a track that is lost or not yet confirmed."""
     follow_still: float = 0.3

@@ -44,7 +44,7 @@ class CandidateInput:
 
     def _on_context(self, message: Any) -> None:
         context, self._context_at = Context.read(message.data), time.monotonic()
-        self._pairing.add_note(context)
+        self._pairing.add_metadata(context)
 
     def _on_cloud(self, cloud: Any) -> None:
         self._pairing.add(cloud)

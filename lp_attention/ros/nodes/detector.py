@@ -49,7 +49,7 @@ class DetectorNode(BaseNode):
         if consumer is None:
             pairing = Pairing[Sampling](self._on_pair)
             self._samplings = self.listen(
-                interface.SAMPLING, lambda m: pairing.add_note(Sampling.read(m.data)), depth=10
+                interface.SAMPLING, lambda m: pairing.add_metadata(Sampling.read(m.data)), depth=10
             )
             self._images = self.listen(interface.CORTICAL, pairing.add)
 

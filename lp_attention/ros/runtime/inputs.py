@@ -163,7 +163,7 @@ class Pairing(Generic[Metadata]):
         self.waiting: Any = None
         """The newest message, if its metadata has not come."""
 
-    def add_note(self, metadata: Metadata) -> None:
+    def add_metadata(self, metadata: Metadata) -> None:
         if self.waiting is not None and nanoseconds(self.waiting.header.stamp) == metadata[0]:
             self.release(metadata)
             return
