@@ -9,13 +9,24 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # A sourced ROS brings pytest plugins that were built for another pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: demo test lint format wheel clean
+.PHONY: demo test test-ros test-rest lint format wheel clean
 
 demo: $(VENV)/.demo
 	$(BIN)/lp_attention demo
 
 test: lint
+ifdef PYTEST_ARGS
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+else
+	$(MAKE) --no-print-directory --jobs=2 --output-sync test-ros test-rest
+endif
+
+# The tests of the nodes mostly wait, so the others run beside them.
+test-ros:
+	$(BIN)/python -m pytest -p no:cacheprovider test/ros
+
+test-rest:
+	nice $(BIN)/python -m pytest --ignore=test/ros
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -45,7 +45,7 @@ class FoveaTuning:
     # Seconds between verdicts on a track.
     verify_moving: float = 0.18
     verify_still: float = 0.9
-    verify_lost: float = 0.7
+    verify_lost: float = 0.3
     verify_calm: float = 0.22
     """The attended person, while no faster than a drift."""
     verify_attended: float = 0.09

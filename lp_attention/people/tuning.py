@@ -64,7 +64,7 @@ class PeopleTuning:
     brief_loss_colours: float = 1.1
     """Someone who was missed must have the right colours. For so many seconds after a sighting,
     so much more misfit is allowed, and it fades over as many again."""
-    same_colours: float = 1.5
+    same_colours: float = 1.7
     """The greatest `Appearance.misfit` of one person."""
     remote_colours: float = 0.3
     """The share of that which is not allowed to someone at the end of their reach."""

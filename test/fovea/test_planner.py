@@ -15,12 +15,12 @@ CAMERA = Camera.from_hfov(1280, 720, 70)
 
 
 def looks(seconds, count=0, changes=(), rate=30, **settings):
-    """The looks at `count` swaying faces, all of which are reported in the first frame."""
+    """The looks at `count` circling faces, all of which are reported in the first frame."""
     gaze, planned = Gaze(settings=GazeSettings(**settings)), []
     for frame in range(round(seconds * rate)):
         stamp = frame / rate
-        sway = 25 * math.sin(3 * stamp)
-        faces = [(80 + 120 * (i % 10) + sway, 70 + 130 * (i // 10)) for i in range(count)]
+        x, y = 25 * math.sin(3 * stamp), 25 * math.cos(3 * stamp)
+        faces = [(80 + 120 * (i % 10) + x, 70 + 130 * (i // 10) + y) for i in range(count)]
         look = gaze.plan(CAMERA, stamp)
         found = [Candidate(*place, 36, 46, 0.99) for place in faces if not frame]
         for spot in look.spots + look.followed:

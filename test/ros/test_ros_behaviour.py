@@ -110,7 +110,10 @@ def test_the_greeter_greets_once_and_a_stopped_camera_ends_the_visit(fixed):
     events, people = fixed.record(interface.EVENTS), fixed.record(interface.PEOPLE)
     said = fixed.record(interface.EVENTS._replace(name="say"))
     fixed.wait(lambda: people and table(people[-1])["in_view"].any())
-    fixed.wait(lambda: fixed.node.count_subscribers(fixed.namespace + "/events") == 2, lasting=0.5)
+    fixed.wait(lambda: fixed.node.count_subscribers(fixed.namespace + "/events") == 2, lasting=1.5)
+    # The first arrival may have come before or after anyone listened.
+    events.clear()
+    said.clear()
     fixed.camera.message = None
     fixed.wait(lambda: events and not people[-1].width)
     assert not table(people[-2])["in_view"].any()
