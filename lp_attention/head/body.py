@@ -131,7 +131,7 @@ class Body:
         return (self.pan.values[-1], self.tilt.values[-1]) if self.known else self._settings.forward
 
     def knows_pose_at(self, time: float) -> bool:
-        """False before a jump, and before the first readings of a head that may have been moving."""
+        """False before a jump, and before the first readings of a head that may have moved."""
         early = [joint for joint in (self.pan, self.tilt) if joint.times and time < joint.times[0]]
         unread = any(len(joint.times) < 2 or joint.changed > joint.times[0] for joint in early)
         return time >= self.since and not unread
