@@ -24,7 +24,6 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, matrices: list[torch.nn.Parameter], decay: float) -> None:
         super().__init__(matrices, {"lr": 0.0, "decay": decay})
 
-    @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for matrix in (each for each in group["params"] if each.grad is not None):
@@ -35,8 +34,8 @@ class Muon(torch.optim.Optimizer):
             for _ in range(5):
                 gram = x.T @ x
                 x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
-            matrix.mul_(1 - group["lr"] * group["decay"])
-            matrix.sub_(x, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
+            matrix.data.mul_(1 - group["lr"] * group["decay"])
+            matrix.data.sub_(x, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
 
 
 def fit(
