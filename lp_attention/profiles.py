@@ -133,12 +133,25 @@ def parse_yaml(text: str | bytes) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        advice = " Indent with spaces." if "\\t" in str(error.problem) else ""
-        raise InputError(f"{line}not valid YAML ({error.problem}).{advice}") from error
+        raise InputError(f"{line}not valid YAML ({error.problem}).{_advice(error)}") from error
     except yaml.reader.ReaderError as error:
         raise InputError(f"not UTF-8 text at byte {error.position}. Save it as UTF-8.") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"not valid YAML ({error}).") from error
+
+
+def _advice(error: yaml.MarkedYAMLError) -> str:
+    """Name a typing mistake that YAML's own message hides, or reports on a later line."""
+    if "\\t" in str(error.problem):
+        return " Indent with spaces."
+    mark = error.problem_mark
+    lines = (mark.buffer or "").splitlines()[: mark.line + 1] if mark else []
+    for number, line in enumerate(lines, 1):
+        if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
+            return f" Line {number} has a no-break space. Type a plain one in its place."
+        if re.match(r"\s*[\w.]+:\S", line):
+            return f" Line {number} needs a space after its colon."
+    return ""
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
@@ -10,6 +11,7 @@ from lp_attention.core.errors import InputError
 
 T = TypeVar("T")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_LITERAL = re.compile(r"-?[0-9]+(\.[0-9]*)?|true|false", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Declaration:
 
     def check(self, name: str, value: Any) -> Any:
         """Return `value` in the declared type, or raise an error that names the setting."""
+        if value is None:
+            raise InputError(f"{name} has no value. Give it one, or leave it out.")
         if not isinstance(self.default, tuple):
             return self._check_item(name, value, type(self.default))
         if not isinstance(value, (list, tuple)) or len(value) != len(self.default):
@@ -48,7 +52,9 @@ class Declaration:
                 value = kind(value)
         if type(value) is not kind:
             wanted = self.allowed if self.choices else f"{_KINDS[kind]}, {self.allowed}".strip(", ")
-            raise InputError(f"{name} must be {wanted}, not {value!r}.")
+            quoted = kind is not str and isinstance(value, str) and _LITERAL.fullmatch(value)
+            advice = " Leave out the quotes." if quoted else ""
+            raise InputError(f"{name} must be {wanted}, not {value!r}.{advice}")
         if (
             (self.choices and value not in self.choices)
             or (self.above is not None and value <= self.above)
