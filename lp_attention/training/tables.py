@@ -19,14 +19,14 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 class Row(NamedTuple):
     """One line of a table. `place` names the file and the line, for an error."""
 
-    image: str
+    text: str
     numbers: tuple[float, ...]
     place: str
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """The `image` column and some columns of pixels. Others, and empty rows, are passed over."""
-    wanted = ["image", *columns]
+def read_table(path: Path, columns: Sequence[str], *, text: str = "image") -> Iterator[Row]:
+    """A column of text and some of numbers. Others, and empty rows, are passed over."""
+    wanted = [text, *columns]
     # Names that are not UTF-8 then match the files that have them.
     with path.open(newline="", encoding="utf-8-sig", errors="surrogateescape") as file:
         skipped = 0
@@ -48,18 +48,18 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
             for cells in reader:
                 place = f"{path}, line {skipped + reader.line_num}"
                 if "".join(cells).strip():
-                    yield _row([cell.strip() for cell in cells], names, columns, place)
+                    yield _row([cell.strip() for cell in cells], names, wanted, place)
         except csv.Error as error:
             raise InputError(f"{path}, line {skipped + reader.line_num}: {error}.") from error
 
 
-def _row(cells: list[str], names: list[str], columns: Sequence[str], place: str) -> Row:
+def _row(cells: list[str], names: list[str], wanted: list[str], place: str) -> Row:
     if any(cells[len(names) :]):
         raise InputError(f"{place}: it has {len(cells)} cells for {len(names)} columns.")
-    row = dict(zip(names, cells))
-    if not row.get("image"):
-        raise InputError(f"{place}: it names no image.")
-    return Row(row["image"], tuple(_number(row.get(c, ""), c, place) for c in columns), place)
+    row, (text, *columns) = dict(zip(names, cells)), wanted
+    if not row.get(text):
+        raise InputError(f"{place}: it names no {text}.")
+    return Row(row[text], tuple(_number(row.get(c, ""), c, place) for c in columns), place)
 
 
 def _number(text: str, column: str, place: str) -> float:
@@ -70,4 +70,4 @@ def _number(text: str, column: str, place: str) -> float:
             return number
     except ValueError:
         pass
-    raise InputError(f"{place}: {column} must be a number of pixels, not {text!r}.")
+    raise InputError(f"{place}: {column} must be a number, not {text!r}.")
