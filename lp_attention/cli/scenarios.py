@@ -18,6 +18,7 @@ from lp_attention.training.faces.teacher import Teacher
 
 _YUNET = Path("peers", "yunet_s_320_320.onnx")
 _YUNET_SCORE = 0.6
+_FEWEST_MINUTES, _MOST_MINUTES = 2, 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reception",
         type=int,
-        choices=range(2, 61),
         metavar="MINUTES",
         help="in place of the table, run a greeter among visitors, and print each scene's figures",
     )
@@ -62,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--scenes must be at least 1, not {args.scenes}.")
     if args.footage and args.oracle:
         raise InputError("--footage needs frames, which --oracle does not draw.")
+    if args.reception is not None:
+        _check_reception(args)
     chosen = {name: SCENARIOS[name] for name in args.names or ([] if args.footage else SCENARIOS)}
     chosen |= {path.stem: footage_scenario(path) for path in args.footage}
     if args.output:
@@ -93,6 +95,15 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         _write(comparisons, args.output)
     return 0
+
+
+def _check_reception(args: argparse.Namespace) -> None:
+    if not _FEWEST_MINUTES <= args.reception <= _MOST_MINUTES:
+        raise InputError(
+            f"--reception takes {_FEWEST_MINUTES} to {_MOST_MINUTES} minutes, not {args.reception}."
+        )
+    if args.names or args.footage or args.output:
+        raise InputError("--reception makes no table, so it takes no NAME, --footage or --output.")
 
 
 def _write(comparisons: list[Comparison], folder: Path) -> None:

@@ -21,3 +21,13 @@ def test_the_table_plot_and_figures_are_written(tmp_path, capsys):
 def test_an_unknown_scenario_is_refused_with_the_choices(capsys):
     assert main(["scenarios", "dance"]) != 0
     assert "turning_base" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("0", "2 to 60 minutes"), ("2 appear", "no NAME"), ("2 --output out", "--output")],
+)
+def test_a_reception_refuses_what_it_cannot_do(words, cause, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert main(["scenarios", "--oracle", "--scenes", "1", "--reception", *words.split()]) == 1
+    assert cause in capsys.readouterr().err and not list(tmp_path.iterdir())
