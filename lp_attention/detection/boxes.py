@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
 
 import cv2
-import numpy as np
 
-from lp_attention.core.arrays import Floats
 from lp_attention.detection.candidates import Candidate
 
 _SAME_SHARE = 0.45
+
+Scored = Sequence[float]
+"""The x and y of a box's centre, its width and height, and a score from 0 to 1."""
 
 
 class Box(Protocol):
@@ -35,14 +36,13 @@ def touch(box: Box, other: Box) -> bool:
     )
 
 
-def strongest(boxes: Floats, most: int, overlap: float) -> list[list[float]]:
-    """The best rows of x, y, width, height, score, with no IoU above `overlap` between them."""
+def strongest(boxes: list[Scored], most: int, overlap: float) -> list[Scored]:
+    """The best boxes, with no IoU above `overlap` between them."""
     if len(boxes) < 2:
-        return boxes.tolist()
-    corners = boxes[:, :4].copy()
-    corners[:, :2] -= corners[:, 2:] / 2
-    kept = cv2.dnn.NMSBoxes(corners.tolist(), boxes[:, 4].tolist(), 0, overlap, top_k=8 * most)
-    return boxes[np.asarray(kept, int).ravel()[:most]].tolist()
+        return boxes
+    corners = [(x - width / 2, y - height / 2, width, height) for x, y, width, height, _ in boxes]
+    kept: Any = cv2.dnn.NMSBoxes(corners, [box[4] for box in boxes], 0, overlap, top_k=8 * most)
+    return [boxes[index] for index in kept.ravel().tolist()[:most]] if len(kept) else []
 
 
 def lies_in(box: Box, other: Box, share: float = _SAME_SHARE) -> bool:

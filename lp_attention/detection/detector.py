@@ -11,10 +11,10 @@ from typing import ClassVar
 
 import cv2
 
-from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.arrays import Pixels
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
-from lp_attention.detection.boxes import distinct, lies_in, strongest
+from lp_attention.detection.boxes import Scored, distinct, lies_in, strongest
 from lp_attention.detection.candidates import (
     MAX_PROPOSAL_SCORE,
     SEEN,
@@ -93,7 +93,7 @@ class Detector:
         """Do what the cortex's look asks for."""
         look, camera = cortex.look, cortex.camera
         self._frames += 1
-        found = self._follower.follow(cortex)
+        found = self._follower.follow(cortex) if look.followed else []
         if look.spots:
             # Plain alternation would never mirror a face that is checked at every other frame.
             mirror = self._frames.bit_count() % 2 == 1
@@ -112,7 +112,7 @@ class Detector:
                 fovea = Window(look.u, look.v, look.pitch)
                 self._verify_best(proposals, found, camera, fovea, cortex.fovea)
             found += _new(proposals, found)
-        for window, picture in zip(look.windows, cortex.windows):
+        for window, picture in zip(look.windows, cortex.windows) if look.windows else ():
             if window.wide:
                 proposals = self.propose(cortex.as_fovea(window, picture))
             else:
@@ -164,16 +164,16 @@ class Detector:
         return face
 
     def _placed(
-        self, boxes: Floats, camera: Camera, window: Window, most: int = 0
+        self, boxes: list[Scored], camera: Camera, window: Window, most: int = 0
     ) -> list[Candidate]:
         """The best of a search's boxes, in the frame's pixels."""
         proposals, pitch = [], window.pitch
         a, b, c, d = camera.upright(window.u, window.v)
         best = strongest(boxes, most or self.models.most_proposed, self.models.proposal_overlap)
-        for x, y, *sides, score in best:
+        for x, y, width, height, score in best:
             u, v = window.u + (a * x + b * y) * pitch, window.v + (c * x + d * y) * pitch
             if 0 < u < camera.width and 0 < v < camera.height:
-                box = u, v, sides[0] * pitch, sides[1] * pitch
+                box = u, v, width * pitch, height * pitch
                 proposals.append(Candidate(*box, score * MAX_PROPOSAL_SCORE, Kind.PROPOSED))
         return proposals
 
@@ -194,6 +194,8 @@ class Detector:
             for proposal in _new(proposals, found)[:1]
             if proposal.score > STRONG_PROPOSAL and proposal.size > _SHARP * window.pitch
         ]
+        if not best:
+            return
         read = partial(read_window, picture, window, camera)
         verdicts = self._verify(best, camera, read, mirror=False)
         found += [verdict for verdict in verdicts if verdict.presence > SEEN]
@@ -244,8 +246,10 @@ class Detector:
 
     def _located(self, camera: Camera, found: list[Candidate]) -> list[Candidate]:
         """The candidates with their positions in space."""
+        if not found:
+            return found
         squares = [(each.u, each.v, each.size) for each in found]
-        positions = camera.locate(squares, self.models.object_size) if found else []
+        positions = camera.locate(squares, self.models.object_size)
         return [Candidate._make(c[:7] + xyz + c[10:]) for c, xyz in zip(found, positions)]
 
 
@@ -261,6 +265,8 @@ def _read(path: Path, grid: Grid) -> Models:
 
 def _new(proposals: list[Candidate], found: list[Candidate]) -> list[Candidate]:
     """The proposals that are no part of someone who was found already."""
+    if not proposals:
+        return proposals
     known = [each for each in found if each.presence > SEEN]
     return [each for each in proposals if not any(lies_in(each, other) for other in known)]
 

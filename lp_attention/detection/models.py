@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.detection.boxes import Scored
 from lp_attention.retina.cortex import Cortex
 
 
@@ -39,13 +40,13 @@ class Models(Protocol):
     symmetric: bool
     """Whether the verifier takes an object's mirror image for the object."""
 
-    def propose(self, cortex: Cortex) -> Floats:
+    def propose(self, cortex: Cortex) -> list[Scored]:
         """Search the fovea and rings, if the look says so. Boxes may overlap, in any order.
 
-        Rows of x, y, width, height in foveal cells from the centre, and a score from 0 to 1.
+        They are in foveal cells from the centre.
         """
 
-    def propose_in(self, window: Pixels) -> Floats:
+    def propose_in(self, window: Pixels) -> list[Scored]:
         """The same for a window, in its own cells."""
 
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:

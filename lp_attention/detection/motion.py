@@ -68,11 +68,10 @@ def _is_widespread(stirred: Pixels, surround: Pixels) -> bool:
     if cv2.countNonZero(stirred) < _STILL_SHARE * surround.size:
         return False
     edges = cv2.threshold(_gradient(surround), _EDGE, 255, cv2.THRESH_BINARY)[1]
-    textured, moved = (
-        cv2.resize(m, _BLOCKS, interpolation=cv2.INTER_AREA) for m in (edges, stirred)
-    )
-    moved = moved[textured > 64]
-    return int(np.count_nonzero(moved < 8)) <= _STILL_BLOCKS * len(moved)
+    textured = cv2.resize(edges, _BLOCKS, interpolation=cv2.INTER_AREA).tobytes()
+    moved = cv2.resize(stirred, _BLOCKS, interpolation=cv2.INTER_AREA).tobytes()
+    levels = [level for level, texture in zip(moved, textured) if texture > 64]
+    return sum(level < 8 for level in levels) <= _STILL_BLOCKS * len(levels)
 
 
 def _gradient(surround: Pixels) -> Pixels:
@@ -101,10 +100,21 @@ def _regions(changed: Pixels) -> list[Region]:
     """The largest groups of changed cells. Cells two apart are joined, as a body's edges are."""
     if not cv2.countNonZero(changed):
         return []
-    joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, None, borderValue=0)  # type: ignore[call-overload]
-    outlines = cv2.findContours(joined | changed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    boxes = map(cv2.boundingRect, sorted(outlines, key=len, reverse=True)[:_MOST_REGIONS])
-    return [
-        ((x + width / 2) / _COLUMNS, (y + height / 2) / _ROWS, width / _COLUMNS, height / _ROWS)
-        for x, y, width, height in boxes
-    ]
+    outlines = cv2.findContours(
+        cv2.dilate(changed, None),  # type: ignore[call-overload]
+        cv2.RETR_EXTERNAL,
+        cv2.CHAIN_APPROX_SIMPLE,
+    )[0]
+    boxes = sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[2] - box[3])
+    regions = []
+    for left, top, width, height in boxes[:_MOST_REGIONS]:
+        x, across = _undilated(left, width, _COLUMNS)
+        y, down = _undilated(top, height, _ROWS)
+        regions.append((x, y, across, down))
+    return regions
+
+
+def _undilated(start: int, length: int, limit: int) -> tuple[float, float]:
+    """The middle and the length, as shares of `limit`, of a span before it grew by a cell."""
+    start, stop = start + (start > 0), start + length - (start + length < limit)
+    return (start + stop) / 2 / limit, (stop - start) / limit

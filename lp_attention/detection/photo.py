@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lp_attention.core.arrays import Pixels
-from lp_attention.detection.boxes import strongest
+from lp_attention.detection.boxes import Scored, strongest
 from lp_attention.detection.candidates import Candidate, Kind
 from lp_attention.detection.detector import EYES_FACE_CELLS, Detector
 from lp_attention.retina.camera import Camera
@@ -25,13 +25,13 @@ _FEWEST_VERIFIED = 32
 def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Candidate]:
     """The verified candidates of a BGR or grey photo, the best first. The grid needs a fovea."""
     grid, tiles = detector.grid, list(_tiles(camera, detector))
-    proposals = [
+    proposals: list[Scored] = [
         each[:5]
         for look in tiles
         for each in detector.propose(SampledCortex(photo, grid, camera, look))
     ]
     most = max(detector.models.photo_verdicts * len(tiles), _FEWEST_VERIFIED)
-    best = strongest(np.reshape(proposals, (-1, 5)), most, detector.models.proposal_overlap)
+    best = strongest(proposals, most, detector.models.proposal_overlap)
     read = SampledCortex(photo, grid, camera, tiles[0]).patch
     found = detector.verify_closely([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
     looks = [Look.idle(each.u, each.v, max(each.size / EYES_FACE_CELLS, 0.01)) for each in found]

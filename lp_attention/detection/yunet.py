@@ -12,6 +12,7 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.detection.boxes import Scored
 from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.detection.model_file import MAX_BYTES
 from lp_attention.detection.models import Verdict
@@ -53,11 +54,11 @@ class YuNetModels:
     def __init__(self, path: Path) -> None:
         self._network = _load(path)
 
-    def propose(self, cortex: Cortex) -> Floats:
+    def propose(self, cortex: Cortex) -> list[Scored]:
         """See `Models.propose`."""
-        found, look, camera = [np.empty((0, 5))], cortex.look, cortex.camera
+        found, look, camera = [], cortex.look, cortex.camera
         if look.search_fovea and cortex.grid.fovea:
-            found.append(self.propose_in(cortex.fovea))
+            found += self.propose_in(cortex.fovea)
         if look.search_periphery:
             pitch = max(camera.width, camera.height) / _PERIPHERY
             size = [max(1, round(side / pitch)) for side in (camera.width, camera.height)]
@@ -66,15 +67,15 @@ class YuNetModels:
             boxes = self._detect(np.pad(picture, _padding(picture), mode="edge"))[:, :5]
             boxes[:, 0], boxes[:, 1] = cortex.from_frame(boxes[:, 0] * pitch, boxes[:, 1] * pitch)
             boxes[:, 2:4] *= pitch / look.pitch
-            found.append(boxes)
-        return np.concatenate(found)
+            found += boxes.tolist()
+        return found
 
-    def propose_in(self, window: Pixels) -> Floats:
+    def propose_in(self, window: Pixels) -> list[Scored]:
         """See `Models.propose_in`."""
         boxes = self._detect(cv2.resize(window, None, fx=_ZOOM, fy=_ZOOM))[:, :5]
         boxes[:, :4] /= _ZOOM
         boxes[:, :2] -= len(window) / 2
-        return boxes
+        return boxes.tolist()
 
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`. Each spot is set into its enlarged context."""

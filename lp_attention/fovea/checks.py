@@ -30,6 +30,8 @@ def share_checks(
 
     In a crowd, following everyone who moves comes before most of the verdicts that are due.
     """
+    if not expected:
+        return [], []
     due, followable, time = [], [], view.time
     for each in expected:
         # A template would hold on to the frame's edge, or to whoever passes in front.

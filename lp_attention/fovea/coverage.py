@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import math
+from itertools import product
 
-import cv2
-import numpy as np
-
-from lp_attention.core.arrays import Floats
 from lp_attention.detection.boxes import Box
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.retina.camera import Camera
@@ -20,7 +17,7 @@ _CELLS = 4
 """Cells along the side of a tile."""
 _OVERLAP = 8
 """Foveal cells that neighbouring tiles share, so that no small face is cut in half."""
-_RECHECK = 0.25
+_RECHECK = 0.2
 """Seconds for which a scan that needs nothing is not examined again, unless something changes."""
 
 
@@ -43,22 +40,31 @@ class Coverage:
         self._tiles = [
             max(1, math.ceil((n / self.pitch - _OVERLAP) / stride - 1e-9)) for n in self._size
         ]
-        columns, rows = (_CELLS * count for count in self._tiles)
+        self._columns, self._rows = columns, rows = [_CELLS * count for count in self._tiles]
         self._cell = camera.width / columns, camera.height / rows
-        self._searched: Floats = np.empty((rows, columns))
-        self._changed: Floats = np.empty((rows, columns))
+        # A tile's cells lie together in these lists. They are too few to repay a call of numpy.
+        across, down = self._tiles
+        self._places = [
+            (x * _CELLS + i, y * _CELLS + j)
+            for y, x, j, i in product(range(down), range(across), range(_CELLS), range(_CELLS))
+        ]
+        self._indices = [[0] * columns for _ in range(rows)]
+        for index, (x, y) in enumerate(self._places):
+            self._indices[y][x] = index
         self.restart(stamp)
         # Faces are most often in the middle and above it, so those tiles go first.
-        y, x = np.ogrid[: self._tiles[1], : self._tiles[0]]
-        off = np.hypot((x + 0.5) / self._tiles[0] - 0.5, (y + 0.5) / self._tiles[1] - 0.35)
-        self._prior = (1 - 0.3 * off) / _CELLS**2
+        self._prior = [
+            (1 - 0.3 * math.hypot((x + 0.5) / across - 0.5, (y + 0.5) / down - 0.35)) / _CELLS**2
+            for y, x in product(range(down), range(across))
+        ]
         self._slid = [0.0, 0.0]
         self.backlog = 0
         """How many tiles were worth a search when the neediest was last chosen."""
 
     def restart(self, stamp: float) -> None:
         """Take every place as unseen."""
-        self._searched[:], self._changed[:] = stamp - TUNING.refractory, UNSEEN
+        self._searched = [stamp - TUNING.refractory] * len(self._places)
+        self._changed = [UNSEEN] * len(self._places)
         self._rested_at = -math.inf
 
     def slide(self, du: float, dv: float, stamp: float) -> None:
@@ -69,23 +75,21 @@ class Coverage:
             steps.append(round(self._slid[axis]))
             self._slid[axis] -= steps[axis]
         if any(steps):
-            self._rested_at = -math.inf
-            moved = np.array([[1.0, 0, steps[0]], [0, 1, steps[1]]])
-            self._searched, self._changed = (
-                cv2.warpAffine(cells, moved, cells.shape[::-1], None, cv2.INTER_NEAREST, 0, (new,))
-                for cells, new in (
-                    (self._searched, stamp - TUNING.refractory),
-                    (self._changed, UNSEEN),
-                )
-            )
+            (right, down), searched, changed = steps, self._searched, self._changed
+            self.restart(stamp)
+            for index, (x, y) in enumerate(self._places):
+                if 0 <= x - right < self._columns and 0 <= y - down < self._rows:
+                    old = self._indices[y - down][x - right]
+                    self._searched[index], self._changed[index] = searched[old], changed[old]
 
     def disturb(self, change: Box, need: float | None = None) -> None:
         """Note a change. With no `need`, a small one counts as a tile: it is the more telling."""
         width, height = change.width + self._cell[0], change.height + self._cell[1]
-        cells = self._changed[self._region(change.u, change.v, width, height)]
-        if cells.size:
-            np.maximum(cells, need or UNSEEN * max(1, _CELLS**2 / cells.size), out=cells)
-            self._rested_at = -math.inf
+        if cells := self._region(change.u, change.v, width, height):
+            need, changed = need or UNSEEN * max(1, _CELLS**2 / len(cells)), self._changed
+            for index in cells:
+                if changed[index] < need:
+                    changed[index], self._rested_at = need, -math.inf
 
     def may_need(self, stamp: float) -> bool:
         """False if no tile needed a search a moment ago, and nothing has changed since."""
@@ -93,34 +97,41 @@ class Coverage:
 
     def neediest(self, stamp: float) -> tuple[float, float]:
         """Where to search next."""
-        age = np.abs(stamp - self._searched)
-        need = age / self._stale + self._changed * np.minimum(age / TUNING.refractory, 1)
-        tiles = need.reshape(self._tiles[1], _CELLS, self._tiles[0], _CELLS)
-        means = tiles.sum(axis=(1, 3)) * self._prior
-        self.backlog = int(np.count_nonzero(means > _WORTH_A_SEARCH))
+        stale, refractory, count = self._stale, TUNING.refractory, _CELLS**2
+        needs = [
+            age / stale + (changed if age > refractory else changed * age / refractory)
+            for searched, changed in zip(self._searched, self._changed)
+            for age in [abs(stamp - searched)]
+        ]
+        means = [
+            prior * sum(needs[tile * count : (tile + 1) * count])
+            for tile, prior in enumerate(self._prior)
+        ]
+        self.backlog = len([mean for mean in means if mean > _WORTH_A_SEARCH])
         if not self.backlog:
             self._rested_at = stamp
-        y, x = divmod(int(means.argmax()), self._tiles[0])
-        rows = tiles[y, :, x].tolist()
-        mass = sum(map(sum, rows)) or 1.0
-        across, down = (sum(i * sum(line) for i, line in enumerate(m)) for m in (zip(*rows), rows))
-        u = (x * _CELLS + 0.5 + across / mass) * self._cell[0]
-        v = (y * _CELLS + 0.5 + down / mass) * self._cell[1]
+        first = count * means.index(max(means))
+        mass = across = down = 0.0
+        for need, (x, y) in zip(needs[first : first + count], self._places[first : first + count]):
+            need += 1e-9
+            mass, across, down = mass + need, across + need * x, down + need * y
+        u, v = (across / mass + 0.5) * self._cell[0], (down / mass + 0.5) * self._cell[1]
         return self._within(u, 0), self._within(v, 1)
 
     def search(self, u: float, v: float, stamp: float) -> None:
         """Note a search."""
         span = self._span - _OVERLAP * self.pitch
-        region = self._region(u, v, span, span)
-        self._searched[region], self._changed[region] = stamp, 0
+        for index in self._region(u, v, span, span):
+            self._searched[index], self._changed[index] = stamp, 0.0
 
     def _within(self, centre: float, axis: int) -> float:
         half = min(self._span, self._size[axis]) / 2
         return min(max(centre, half), self._size[axis] - half)
 
-    def _region(self, u: float, v: float, width: float, height: float) -> tuple[slice, slice]:
+    def _region(self, u: float, v: float, width: float, height: float) -> list[int]:
         """The cells whose middles lie in a box."""
         across, down = self._cell
         left, right = round((u - width / 2) / across), round((u + width / 2) / across)
         top, bottom = round((v - height / 2) / down), round((v + height / 2) / down)
-        return slice(max(top, 0), max(bottom, 0)), slice(max(left, 0), max(right, 0))
+        rows, columns = slice(max(top, 0), max(bottom, 0)), slice(max(left, 0), max(right, 0))
+        return [index for row in self._indices[rows] for index in row[columns]]

@@ -50,7 +50,7 @@ class Planner:
         if proposals := [c for c in findings.candidates if c.kind is Kind.PROPOSED]:
             self._proposals.add(proposals, view)
         self._windows.changes = []
-        for change in (c for c in findings.candidates if c.kind is Kind.MOTION):
+        for change in [c for c in findings.candidates if c.kind is Kind.MOTION]:
             known = any(explains(person, change, camera) for person in people)
             self._search.disturb(change, known * len(people))
             share = change.width * change.height / (camera.width * camera.height)
@@ -68,7 +68,7 @@ class Planner:
         """The look for a frame in which the tracks are `expected`."""
         self._follow_head(view)
         grid, search, time = self._grid, self._search, view.time
-        attended = next((each for each in expected if each.track.tag == attended_tag), None)
+        attended = {each.track.tag: each for each in expected}.get(attended_tag)
         self._frames += 1
         if self._pinned:
             return glance(view.camera, grid)
@@ -83,13 +83,11 @@ class Planner:
         most = max(1, grid.spots - min(self._proposals.strong, grid.spots // 3))
         work = min(TUNING.follow_share * ceiling, peak)
         checked, followed = share_checks(expected, attended, view, work, most)
-        spots, spent = (
-            [each.spot() for each in checked],
-            len(checked) + TUNING.follow_cost * len(followed),
-        )
+        spots = [each.spot() for each in checked]
+        spent = len(checked) + TUNING.follow_cost * len(followed)
         rate = min(self._search_rate(expected) * math.sqrt(pace), ceiling - spent)
         self._savings, room = min(self._savings + rate, TUNING.savings), peak - spent
-        self._savings -= sum(not each.id for each in checked)
+        self._savings -= len([each for each in checked if not each.id])
         room -= self._add_proposals(spots, STRONG_PROPOSAL, max(room, 1), expected, view)
         look: Look | None = None
         windows: list[Window] = []
@@ -104,8 +102,8 @@ class Planner:
         return (look or search.rest(attended))._replace(
             spots=tuple(spots),
             windows=tuple(windows),
-            followed=tuple(each.spot() for each in followed),
-            resting=tuple(each.spot() for each in resting[:MOST_RESTING]),
+            followed=tuple(map(PredictedTrack.spot, followed)),
+            resting=tuple(map(PredictedTrack.spot, resting[:MOST_RESTING])),
         )
 
     def _pace(self, time: float) -> float:
@@ -117,7 +115,7 @@ class Planner:
         return max(self._period / TUNING.frame_period, 0.5)
 
     def _search_rate(self, expected: Sequence[PredictedTrack]) -> float:
-        moving = sum(each.track.moving and each.id > 0 for each in expected)
+        moving = len([each for each in expected if each.track.moving and each.track.id])
         rate = TUNING.search_rate + TUNING.search_per_person * max(moving - 1, 0)
         rate += TUNING.search_in_crowd * max(len(expected) - TUNING.crowd, 0)
         return rate + TUNING.search_per_proposal * self._proposals.strong

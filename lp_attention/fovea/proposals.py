@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,8 +37,8 @@ class Proposals:
 
     @property
     def strong(self) -> int:
-        """How many strong proposals wait."""
-        return sum(each.score >= STRONG_PROPOSAL for each in self._waiting[-16:])
+        """How many strong proposals wait, up to 16."""
+        return min(len(self._waiting) - bisect_left(self._waiting, (STRONG_PROPOSAL,)), 16)
 
     def add(self, proposals: Sequence[Candidate], view: View) -> None:
         """Queue proposals."""
@@ -44,7 +46,7 @@ class Proposals:
         points = view.camera.locate([(p.u, p.v, p.size) for p in proposals], 1.0)
         waiting = [each for each in self._waiting if view.time - each.time < TUNING.proposal_life]
         for proposal, (x, y, z) in zip(proposals, points):
-            angle = (x * x + y * y + z * z) ** -0.5
+            angle = 1 / math.sqrt(x * x + y * y + z * z)
             direction = view.pose.turn(x * angle, y * angle, z * angle)
             waiting.append(PendingProposal(proposal.score, *direction, angle, view.time))
         self._waiting = sorted(waiting)[-TUNING.most_waiting :]

@@ -35,17 +35,19 @@ class Windows:
     def choose(self, expected: Sequence[PredictedTrack], view: View, most: int) -> list[Window]:
         """At `most` so many windows, the most promising first."""
         chosen: list[Window] = []
+        changes, self.changes = self.changes, []
+        if most < 1:
+            return chosen
         wanted = [(_chase(each), 0.05) for each in expected if _has_escaped(each, view.time)]
-        # People come in at the frame's edges.
-        changes = sorted(
-            _bodies(self.changes, self._camera), key=lambda c: view.margin(c.u, c.v) > c.size
-        )
-        wanted += [(self._on_top_of(change), TUNING.window_every) for change in changes]
+        if changes:
+            # People come in at the frame's edges.
+            bodies = _bodies(changes, self._camera)
+            bodies.sort(key=lambda body: view.margin(body.u, body.v) > body.size)
+            wanted += [(self._on_top_of(body), TUNING.window_every) for body in bodies]
         for window, rest in wanted:
             if len(chosen) < most and not self._had_one(window, view.time - rest):
                 chosen.append(window)
                 self._recent.append((view.time, window))
-        self.changes = []
         return chosen
 
     def _on_top_of(self, change: Candidate) -> Window:
@@ -93,11 +95,11 @@ def _bodies(changes: Sequence[Candidate], camera: Camera) -> list[Candidate]:
 
 
 def _around_both(one: Candidate, other: Candidate) -> Candidate:
-    us, vs = zip(
-        *((c.u + k * c.width, c.v + k * c.height) for c in (one, other) for k in (-0.5, 0.5))
-    )
-    u, v = (min(us) + max(us)) / 2, (min(vs) + max(vs)) / 2
-    return Candidate(u, v, max(us) - min(us), max(vs) - min(vs), 0)
+    left = min(one.u - one.width / 2, other.u - other.width / 2)
+    right = max(one.u + one.width / 2, other.u + other.width / 2)
+    top = min(one.v - one.height / 2, other.v - other.height / 2)
+    bottom = max(one.v + one.height / 2, other.v + other.height / 2)
+    return Candidate((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, 0)
 
 
 def _upright(change: Candidate, camera: Camera) -> tuple[float, float, float, float]:

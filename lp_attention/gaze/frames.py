@@ -41,7 +41,8 @@ class Frames:
             self._period += 0.2 * (gap - self._period)
         ordered = taken if last is None else max(taken, last.time + (1e-3 if gap else self._period))
         self.stamp, self.time = stamp, time
-        self.latest = self.at(camera, taken)._replace(time=ordered)
+        view = self.at(camera, taken)
+        self.latest = view if ordered == taken else view._replace(time=ordered)
         return self.latest
 
     def following(self, camera: Camera, now: float) -> View:

@@ -66,7 +66,10 @@ class Predictions:
     def at(self, view: View) -> dict[int, PredictedTrack]:
         """By tag, the tracks whose centres are in the frame. It is valid until the next call."""
         last, self._view = self._view, view
-        if last is None or last.pose is not view.pose or last.camera != view.camera:
+        if last is view:
+            return self._predicted
+        # Tuples compare their members by identity first, which spares the cameras' fields.
+        if last is None or last.pose is not view.pose or last[:1] != view[:1]:
             for track in self._tracks.values():
                 self.refresh(track)
         elif last.time != view.time:

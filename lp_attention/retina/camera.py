@@ -103,12 +103,14 @@ class Camera:
 
     def project(self, x: float, y: float, z: float) -> tuple[float, float, float]:
         """One point's pixel, and how many pixels a metre across it covers; NaN if it has none."""
-        aside = math.hypot(x, y) + 1e-12
-        angle = math.atan2(aside, z)
-        if not angle < self._widest:
+        aside = math.sqrt(x * x + y * y) + 1e-12
+        if not self.distorted and z > 1e-3 * aside:
+            u, v = self.cx + self.fx * x / z, self.cy + self.fy * y / z
+        elif (angle := math.atan2(aside, z)) < self._widest:
+            u, v = self._image(x, y, z, angle / aside)
+        else:
             return math.nan, math.nan, math.nan
-        u, v = self._image(x, y, z, angle / aside)
-        return u, v, self._magnification(u, v) / math.hypot(aside, z)
+        return u, v, self._magnification(u, v) / math.sqrt(aside * aside + z * z)
 
     def locate(self, squares: Sequence[Sequence[float]], metres: float) -> list[Point]:
         """The positions of objects `metres` across that are seen as u, v, size."""
@@ -119,7 +121,7 @@ class Camera:
             rays = [((u - self.cx) / self.fx, (v - self.cy) / self.fy, 1.0) for u, v, _ in squares]
         positions = []
         for (u, v, size), (x, y, z) in zip(squares, rays):
-            gain = metres * self._magnification(u, v) / size / math.hypot(x, y, z)
+            gain = metres * self._magnification(u, v) / size / math.sqrt(x * x + y * y + z * z)
             positions.append((x * gain, y * gain, z * gain))
         return positions
 
@@ -131,6 +133,10 @@ class Camera:
         if self.distorted:
             a, b, c, d, _ = self._local(u, v)
             return a, b, c, d
+        return self._rolled
+
+    @cached_property
+    def _rolled(self) -> Axes:
         cos, sin = math.cos(self.roll), math.sin(self.roll)
         return cos, -sin, sin, cos
 
@@ -139,8 +145,9 @@ class Camera:
         if self.distorted:
             return self._local(u, v)[4]
         # A pinhole stretches by 1/cos² away from the axis, and by 1/cos around it.
-        secant_squared = 1 + ((u - self.cx) / self.fx) ** 2 + ((v - self.cy) / self.fy) ** 2
-        return math.sqrt(self.fx * self.fy) * secant_squared**0.75
+        x, y = (u - self.cx) / self.fx, (v - self.cy) / self.fy
+        secant_squared = 1 + x * x + y * y
+        return math.sqrt(self.fx * self.fy * secant_squared * math.sqrt(secant_squared))
 
     def _local(self, u: float, v: float) -> list[float]:
         row = min(max(int(v * _TILES / self.height), 0), _TILES - 1)

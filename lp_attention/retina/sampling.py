@@ -148,7 +148,9 @@ def check_frame(frame: Pixels) -> Pixels:
     if frame.shape[2:] == (1,):
         frame = frame[..., 0]
     # OpenCV would copy a flipped or channel-reversed view again for every part that is sampled.
-    return frame if frame[:1].flags.c_contiguous and frame.strides[0] > 0 else frame.copy()
+    if frame.flags.c_contiguous or (frame[:1].flags.c_contiguous and frame.strides[0] > 0):
+        return frame
+    return frame.copy()
 
 
 def sample_patch(

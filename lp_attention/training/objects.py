@@ -114,7 +114,7 @@ def _mine(
         boxes[:, 0], boxes[:, 1] = cortex.to_frame(boxes[:, 0], boxes[:, 1])
         boxes[:, 2:4] *= cortex.look.pitch
         wrong = [not pasted.is_object(Candidate(*row), slack=1.4) for row in boxes.tolist()]
-        for u, v, width, height, _ in strongest(boxes[wrong], _PROPOSALS, _DISTINCT):
+        for u, v, width, height, _ in strongest(boxes[wrong].tolist(), _PROPOSALS, _DISTINCT):
             size = math.sqrt(width * height)
             mistakes.views.append(view_of(scene, u, v, size))
             mistakes.patches.append(read_patch(cortex, u, v, size / SPOT_OBJECT, SPOT_SIDE))

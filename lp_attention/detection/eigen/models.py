@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.detection.boxes import Scored
 from lp_attention.detection.eigen.bank import Bank, Exemplars
 from lp_attention.detection.eigen.judge import Judge
 from lp_attention.detection.eigen.pca_lrim import Moments
@@ -39,13 +40,13 @@ class EigenModels:
         self._verifier = Verifier(Judge.from_stored(stored), exemplars.aspect)
         self._bank = Bank(exemplars, grid)
 
-    def propose(self, cortex: Cortex) -> Floats:
-        """Rows of x, y, width, height in foveal cells from the centre, and a score from 0 to 1."""
-        return self._bank.search(cortex)
+    def propose(self, cortex: Cortex) -> list[Scored]:
+        """See `Models.propose`."""
+        return self._bank.search(cortex).tolist()
 
-    def propose_in(self, window: Pixels) -> Floats:
+    def propose_in(self, window: Pixels) -> list[Scored]:
         """Nothing: these models know no heads, and the fovea searches what has changed."""
-        return np.empty((0, 5))
+        return []
 
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`. The contexts are not used."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.arrays import Pixels
+from lp_attention.detection.boxes import Scored
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier
@@ -33,11 +34,11 @@ class LearnedModels:
         self._bank = Bank(model, grid, scratch)
         self._verifier = Verifier(model.arrays, scratch)
 
-    def propose(self, cortex: Cortex) -> Floats:
+    def propose(self, cortex: Cortex) -> list[Scored]:
         """See `Models.propose`."""
         return self._bank.propose(cortex, _LEAST_LOG_ODDS[cortex.look.verify_proposals])
 
-    def propose_in(self, window: Pixels) -> Floats:
+    def propose_in(self, window: Pixels) -> list[Scored]:
         """See `Models.propose_in`."""
         return self._bank.propose_in(window, _LEAST_LOG_ODDS[False])
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.detection.boxes import Scored
 from lp_attention.detection.learned.network import Layer, Network, Scratch, as_matrix, read_layers
 from lp_attention.detection.learned.steering import steering
 from lp_attention.detection.model_file import ModelFile
@@ -43,21 +44,23 @@ class Sheet:
         `levels` holds the network's input for each grey level.
         """
         self._network, self._levels = network, levels
-        self._places = np.empty((sum(rows.size for rows in network.locations), 3))
+        table = np.empty((sum(rows.size for rows in network.locations), 3))
         for rows, place in zip(network.locations, places):
-            self._places[rows] = place * (1, 1, OBJECT_CELLS)
+            table[rows] = place * (1, 1, OBJECT_CELLS)
+        self._places = list(map(tuple, table.tolist()))
 
-    def search(self, pictures: Sequence[Pixels], least: float) -> Floats:
-        """Boxes with their scores, of the locations whose log-odds are above `least`."""
+    def search(self, pictures: Sequence[Pixels], least: float) -> list[Scored]:
+        """The boxes of the locations whose log-odds are above `least`."""
         for index, picture in enumerate(pictures):
             self._network.load(index, cv2.LUT(picture, self._levels))
         outputs = self._network.run()
         rows = (outputs[:, 0] > least).nonzero()[0]
-        outputs, places = outputs[rows], self._places[rows]
-        boxes = np.empty((len(rows), 5))
-        boxes[:, :2] = places[:, :2] + outputs[:, 1:3] * places[:, 2:]
-        boxes[:, 2:4] = places[:, 2:] * np.exp(np.minimum(outputs[:, 3:], 1))
-        boxes[:, 4] = 1 / (1 + np.exp(-outputs[:, 0]))
+        boxes: list[Scored] = []
+        # So few pass that Python is done before numpy would have started.
+        for row, (odds, across, down, scale) in zip(rows.tolist(), outputs.take(rows, 0).tolist()):
+            x, y, size = self._places[row]
+            side, score = size * math.exp(min(scale, 1)), 1 / (1 + math.exp(-odds))
+            boxes.append((x + across * size, y + down * size, side, side, score))
         return boxes
 
 
@@ -97,22 +100,22 @@ class Bank:
         counts = grid.inner_rings, grid.rings // 8 * 8
         self._peripheries = [self._periphery(count) for count in counts]
 
-    def propose(self, cortex: Cortex, least: float) -> Floats:
+    def propose(self, cortex: Cortex, least: float) -> list[Scored]:
         """See `Models.propose`; `least` is in log-odds."""
-        found = [np.empty((0, 5))]
+        found = []
         if self.grid.fovea and cortex.look.search_fovea:
-            found.append(self._fovea.search(_pyramid(cortex.fovea, _LEVELS), least))
+            found += self._fovea.search(_pyramid(cortex.fovea, _LEVELS), least)
         if cortex.look.search_periphery:
             inner, whole = self._peripheries
             periphery = inner if cortex.rings_in_frame <= inner.ring_count else whole
             rings = cortex.rings[: periphery.ring_count]
-            found.append(periphery.rings.search([rings, halve(rings)], least))
+            found += periphery.rings.search([rings, halve(rings)], least)
             if cortex.look.search_fovea:
                 squares = _pool_centre(cortex, periphery.pooling)
-                found.append(periphery.centre.search(squares, least))
-        return np.concatenate(found)
+                found += periphery.centre.search(squares, least)
+        return found
 
-    def propose_in(self, window: Pixels, least: float) -> Floats:
+    def propose_in(self, window: Pixels, least: float) -> list[Scored]:
         """See `Models.propose_in`; `least` is in log-odds."""
         return self._window.search(_pyramid(window, _WINDOW_LEVELS), least)
 

@@ -18,6 +18,8 @@ from lp_attention.core.errors import InputError
 
 Shape = tuple[int, int]
 """A layer's kernel side and stride."""
+_GATHERED = 2**15
+"""The most numbers that are gathered at once. More would have left the cache when they are used."""
 
 
 class Layer(NamedTuple):
@@ -97,13 +99,15 @@ class Network:
             wiring = np.empty((count, reads[0].shape[2]), np.intp)
             for numbers, read in zip(maps, reads):
                 wiring[numbers] = read
-            gathered = scratch.take((*wiring.shape, table.shape[1]))
             following = np.zeros((count + 1, matrix.shape[-1]), np.float32)
-            inputs, outputs = (
-                a.reshape(groups, count // groups, -1) for a in (gathered, following[:-1])
-            )
-            flat = following.reshape(1, -1)
-            self._steps.append((table, wiring, gathered, inputs, matrix, outputs, flat))
+            outputs = following[:-1].reshape(groups, count // groups, -1)
+            wiring = wiring.reshape(groups, count // groups, -1)
+            parts = []
+            for rows, own in _parts(matrix, *wiring.shape[:2]):
+                gathered = scratch.take((*wiring[rows].shape, table.shape[1]))
+                inputs = gathered.reshape(*gathered.shape[:2], -1)
+                parts.append((wiring[rows], gathered, inputs, own, outputs[rows]))
+            self._steps.append((table, parts, following.reshape(1, -1)))
             table = following
         self._features, self._head = table[:-1], matrices[-1]
         self.locations = maps
@@ -116,13 +120,24 @@ class Network:
 
     def run(self) -> Floats:
         """A row of outputs for each location."""
-        for table, wiring, gathered, inputs, matrix, outputs, flat in self._steps:
-            # The default mode checks every index, and writes through a buffer.
-            table.take(wiring, axis=0, out=gathered, mode="clip")
-            np.matmul(inputs, matrix, out=outputs)
+        for table, parts, flat in self._steps:
+            for wiring, gathered, inputs, matrix, outputs in parts:
+                # The default mode checks every index, and writes through a buffer.
+                table.take(wiring, 0, gathered, "clip")
+                np.matmul(inputs, matrix, outputs)
             # Ten times as fast as numpy's maximum with a scalar.
             cv2.threshold(flat, 0, 0, cv2.THRESH_TOZERO, flat)
         return self._features @ self._head
+
+
+def _parts(matrix: Floats, groups: int, rows: int) -> list[tuple[tuple[slice, slice], Floats]]:
+    """The groups and rows that are gathered together, with their matrices."""
+    most = max(_GATHERED // matrix.shape[-2], 1)
+    if groups > 1:
+        step = max(most // rows, 1)
+        return [(np.s_[i : i + step, :], matrix[i : i + step]) for i in range(0, groups, step)]
+    step = math.ceil(rows / math.ceil(rows / most))
+    return [(np.s_[:, i : i + step], matrix) for i in range(0, rows, step)]
 
 
 def _number(sizes: Sequence[tuple[int, ...]], groups: int) -> tuple[list[Indices], int]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import clamp
 from lp_attention.detection.learned.network import Network, Scratch, Shape, as_matrix, read_layers
 from lp_attention.detection.models import Verdict
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
@@ -83,7 +84,8 @@ class Verifier:
             outputs = self._spot.run(spots[start : start + _BATCH], MIDDLE)
             if self._reads_context:
                 outputs += self._context.run(contexts[start : start + _BATCH], slice(None))
-                outputs = outputs[:, :OUTPUTS] + outputs[:, OUTPUTS:].clip(0) @ self._joint
+                hidden = cv2.threshold(outputs[:, OUTPUTS:], 0, 0, cv2.THRESH_TOZERO)[1]
+                outputs = outputs[:, :OUTPUTS] + hidden @ self._joint
             verdicts += [_verdict(*row) for row in outputs.tolist()]
         return verdicts
 
@@ -99,6 +101,13 @@ def _verdict(
     pitch: float = 0.0,
 ) -> Verdict:
     face -= WIDE_PENALTY * max(width - height, 0)
-    width, height = (SPOT_OBJECT * math.exp(min(max(side, -1), 1)) for side in (width, height))
-    face, head = (0.5 + 0.5 * math.tanh(odds / 2) for odds in (face, head))
-    return Verdict(x * SPOT_OBJECT, y * SPOT_OBJECT, width, height, face, head, yaw, pitch)
+    box = x * SPOT_OBJECT, y * SPOT_OBJECT, _side(width), _side(height)
+    return Verdict(*box, _probability(face), _probability(head), yaw, pitch)
+
+
+def _side(logarithm: float) -> float:
+    return SPOT_OBJECT * math.exp(clamp(logarithm, -1, 1))
+
+
+def _probability(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds)) if odds > -700 else 0.0

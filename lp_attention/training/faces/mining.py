@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.core.files import replacing
-from lp_attention.detection.boxes import strongest
+from lp_attention.detection.boxes import Scored, strongest
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import WINDOW_SIDE
@@ -40,16 +40,19 @@ def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
         for count in [int(np.ceil(side / span))]
     )
     looks = [Look(u, v, pitch, search_periphery=False) for u in across for v in down]
-    found = [
-        bank.propose(SampledCortex(photo, bank.grid, camera, look), -3.5) * (*[look.pitch] * 4, 1)
-        + (look.u, look.v, 0, 0, 0)
-        for look in looks
-    ]
+    found: list[Scored] = []
+
+    def add(boxes: list[Scored], look: Look, cell: float) -> None:
+        for x, y, width, height, score in boxes:
+            found.append((look.u + x * cell, look.v + y * cell, width * cell, height * cell, score))
+
+    for look in looks:
+        add(bank.propose(SampledCortex(photo, bank.grid, camera, look), -3.5), look, pitch)
     for look in looks[:: 1 + (len(looks) > 4)]:
         coarse = 2 * pitch
         window = sample_patch(photo, look.u, look.v, (coarse, 0, 0, coarse), WINDOW_SIDE)
-        found.append(bank.propose_in(window, -3.0) * (*[coarse] * 4, 1) + (look.u, look.v, 0, 0, 0))
-    return np.array(strongest(np.concatenate(found), most, PROPOSAL_OVERLAP)).reshape(-1, 5)
+        add(bank.propose_in(window, -3.0), look, coarse)
+    return np.array(strongest(found, most, PROPOSAL_OVERLAP)).reshape(-1, 5)
 
 
 class Negatives:
