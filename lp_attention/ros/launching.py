@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from ament_index_python.packages import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -83,6 +84,11 @@ class Launch:
             executables = ["live"]
         nodes = [*map(self.node, executables), self.node("view", vital=False)]
         if self.flag("rviz"):
+            if "rviz2" not in get_packages_with_prefixes():
+                raise InputError(
+                    "rviz:=true needs rviz2: sudo apt install ros-$ROS_DISTRO-rviz2. "
+                    "Or leave it out."
+                )
             config = share_folder() / "rviz" / "attention.rviz"
             rviz = Node(
                 package="rviz2",

@@ -4,6 +4,7 @@ import shutil
 import signal
 
 import pytest
+from ament_index_python.packages import get_packages_with_prefixes
 from camera_messages import camera_info, image_message
 from rcl_interfaces.srv import GetParameters
 from recordings import write_bag
@@ -64,6 +65,14 @@ def test_robot_launch_drives_a_head_on_its_own_topics(graph, one_face):
 def test_robot_launch_needs_a_profile(graph):
     launch(graph, "robot")
     assert graph.exit_status("launch") != 0 and "head" in graph.log
+
+
+def test_a_missing_rviz_is_named_before_any_node_starts(graph):
+    if "rviz2" in get_packages_with_prefixes():
+        pytest.skip("rviz2 is installed")
+    launch(graph, "robot", head="generic", rviz="true")
+    assert graph.exit_status("launch") != 0
+    assert "apt install" in graph.log and "process started" not in graph.log
 
 
 def test_bag_launch_finds_the_face_and_ends_with_the_bag(graph, portrait, tmp_path):
