@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,14 +15,18 @@ from scipy.optimize import linear_sum_assignment
 
 from lp_attention.attention import Attention
 from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.evaluation.detection.accuracy import OURS, Table
 from lp_attention.evaluation.detection.contestants import YuNet, boxes_of, decoded_ahead, timed
 from lp_attention.evaluation.detection.footage import Footage
 from lp_attention.people.face import Face
 from lp_attention.training.faces.labels import MATCH_IOU, TOUCH_IOU, overlaps, squares
+from lp_attention.training.tables import read_table
 
 _LEAST_OVERLAP = {"face": MATCH_IOU, "head": 0.2}
 """By kind of label. An `unsure` one counts neither way."""
+_KINDS = (*_LEAST_OVERLAP, "unsure")
+_COLUMNS = ("frame", "person", "x", "y", "width", "height")
 _PEER_SCORE, _PEER_MEMORY = 0.6, 1.0
 
 
@@ -152,9 +155,14 @@ def _hits(found: list[Face], labels: list[Label]) -> tuple[list[tuple[Label, Fac
 def read_clip_labels(path: Path) -> dict[int, list[Label]]:
     """A clip's labels, by frame."""
     labels = defaultdict(list)
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        for row in csv.DictReader(file):
-            x, y, width, height = (float(row[name]) for name in ("x", "y", "width", "height"))
-            box = x + width / 2, y + height / 2, width, height
-            labels[int(row["frame"])].append(Label(box, int(row["person"]), row["kind"]))
+    for kind, numbers, place in read_table(path, _COLUMNS, text="kind"):
+        frame, person, x, y, width, height = numbers
+        if kind.lower() not in _KINDS:
+            raise InputError(f"{place}: kind must be one of {', '.join(_KINDS)}, not {kind!r}.")
+        if min(frame, person) < 0 or frame % 1 or person % 1:
+            raise InputError(f"{place}: frame and person must be whole numbers from 0.")
+        if min(width, height) <= 0:
+            raise InputError(f"{place}: a box needs a positive width and height.")
+        box = x + width / 2, y + height / 2, width, height
+        labels[int(frame)].append(Label(box, int(person), kind.lower()))
     return dict(labels)

@@ -65,15 +65,18 @@ def run(data: Path, splits: int) -> Results:
 def read_camera(path: Path) -> Camera:
     """A calibration as camera_calibration writes it."""
     try:
-        info = yaml.safe_load(path.read_bytes())
+        info = yaml.safe_load(path.read_bytes()) or {}
         fx, _, cx, _, fy, cy = map(float, info["camera_matrix"]["data"][:6])
         distortion = tuple(map(float, info["distortion_coefficients"]["data"]))
         width, height = int(info["image_width"]), int(info["image_height"])
         return Camera(
             width, height, fx, fy, cx + 0.5, cy + 0.5, info["distortion_model"], distortion
         )
-    except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path}: not a camera calibration ({error}).") from error
+    except KeyError as error:
+        raise InputError(f"{path}: not a camera calibration, since it has no {error}.") from error
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{path}: not a camera calibration ({cause}).") from error
 
 
 def corner_pixels(camera: Camera) -> Floats:

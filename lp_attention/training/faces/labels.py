@@ -23,6 +23,8 @@ def read_labels(folder: Path, name: str = "faces.csv") -> dict[Path, Floats]:
         if min(width, height) < 0:
             raise InputError(f"{place}: a box cannot have a negative width or height.")
         rows[image].append((x + width / 2, y + height / 2, width, height))
+    if not rows:
+        raise InputError(f"{folder / name}: it lists no boxes.")
     return {folder / image: np.array(boxes) for image, boxes in sorted(rows.items())}
 
 
