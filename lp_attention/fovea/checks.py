@@ -37,11 +37,14 @@ def share_checks(
         # A template would hold on to the frame's edge, or to whoever passes in front.
         matchable = view.margin(each.u, each.v) > _TEMPLATE_REACH * each.size
         urgency = _urgency(each, each is attended, time)
-        if urgency < 1 and _is_moving(each.track) and (not matchable or _crosses(each, expected)):
-            urgency = 2.0
+        need = _need_to_follow(each, each is attended, time)
+        if urgency < 1 and _is_moving(each.track):
+            urgency = 2.0 * (not matchable or _crosses(each, expected))
+        elif urgency < 1 and not matchable and each is not attended:
+            urgency = min(need, 2.0)
         if urgency >= 1:
             due.append((urgency, each))
-        if matchable and (need := _need_to_follow(each, each is attended, time)) >= 1:
+        if matchable and need >= 1:
             followable.append((need, each))
     due.sort(key=itemgetter(0), reverse=True)
     followable.sort(key=itemgetter(0), reverse=True)
@@ -59,8 +62,11 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
         return 4 + waited / TUNING.frame_period
     stirred = track.stirred >= track.checked
     if track.misses:
-        awaited = stirred or time - track.seen < TUNING.chase_time
-        return min(waited / (TUNING.verify_attended if awaited else TUNING.verify_lost), 1 + waited)
+        # In a crowd, the picture changes all the time where someone was lost long ago.
+        unseen = time - track.seen
+        sooner = TUNING.verify_attended * max(unseen / TUNING.chase_time, 1)
+        awaited = stirred or unseen < TUNING.chase_time
+        return min(waited / min(sooner if awaited else math.inf, TUNING.verify_lost), 1 + waited)
     if attended:
         lively = predicted.speed > TUNING.drift * predicted.size
         return (
@@ -82,11 +88,15 @@ def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> f
         return 0.0
     if attended:
         return math.inf
-    waited = (time - track.seen) / TUNING.follow_still
+    # Someone who has only just been found has yet to show that they stand still.
+    watched = max(TUNING.stillness_trust * (track.seen - track.appeared), TUNING.frame_period / 2)
+    waited = (time - track.seen) / min(watched, TUNING.follow_still)
     if _drifts(predicted):
         return (time - track.seen) / TUNING.follow_drifting
     if track.moving or track.stirred >= track.seen:
-        return 1 + waited * (2 + predicted.speed / predicted.size)
+        return 1 + (time - track.seen) / TUNING.follow_still * (
+            2 + predicted.speed / predicted.size
+        )
     return waited
 
 

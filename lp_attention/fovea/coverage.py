@@ -98,8 +98,10 @@ class Coverage:
     def neediest(self, stamp: float) -> tuple[float, float]:
         """Where to search next."""
         stale, refractory, count = self._stale, TUNING.refractory, _CELLS**2
+        growth = 1 / TUNING.change_doubles
         needs = [
-            age / stale + (changed if age > refractory else changed * age / refractory)
+            age / stale
+            + changed * (1 + growth * (age - refractory) if age > refractory else age / refractory)
             for searched, changed in zip(self._searched, self._changed)
             for age in [abs(stamp - searched)]
         ]

@@ -50,7 +50,9 @@ class Planner:
         if proposals := [c for c in findings.candidates if c.kind is Kind.PROPOSED]:
             self._proposals.add(proposals, view)
         self._windows.changes = []
-        for change in [c for c in findings.candidates if c.kind is Kind.MOTION]:
+        if changes := [c for c in findings.candidates if c.kind is Kind.MOTION]:
+            self._windows.observe(changes, people, time)
+        for change in changes:
             known = any(explains(person, change, camera) for person in people)
             self._search.disturb(change, known * len(people))
             share = change.width * change.height / (camera.width * camera.height)
@@ -189,6 +191,7 @@ class Planner:
         origin, ahead = view.pose.origin, self._pose.turn(0, 0, 1)
         x, y, _ = view.pose.see((origin[0] + ahead[0], origin[1] + ahead[1], origin[2] + ahead[2]))
         if math.hypot(x, y) >= 1e-3:
-            self._pose, self._windows.changes = view.pose, []
+            self._pose = view.pose
+            self._windows.forget_places()
             self._search.upheaval |= view.blurred
             self._search.slide(x * camera.fx, y * camera.fy, view.time)

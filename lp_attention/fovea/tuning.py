@@ -52,6 +52,8 @@ class FoveaTuning:
     """Also where the picture changes at a track that is lost or not yet confirmed."""
     follow_still: float = 0.3
     """Between template matches of a track that is not known to move."""
+    stillness_trust: float = 0.7
+    """At most this share of the time for which it has been in sight."""
     drift: float = 0.7
     follow_drifting: float = 0.09
     """Someone slower than so many face sizes a second is matched this often, and has half as many
@@ -77,18 +79,25 @@ class FoveaTuning:
     finest_tiles: int = 40
     coarsest_fine_pitch: float = 6.0
     """Where the fine scan's cells are wider than so many pixels, a third scan sees further."""
-    coarse_stale: float = 12.0
-    fine_stale: float = 40.0
+    coarse_stale: float = 24.0
+    fine_stale: float = 90.0
     """Seconds after which a tile that has not changed is as good as unseen."""
     refractory: float = 0.6
     """Seconds after a search until a change there counts in full: a fan must not hold the fovea."""
+    change_doubles: float = 2.0
+    """Seconds in which the need after a change doubles, so that a small one has its turn too."""
     known_change: float = 0.4
     """The need for a search where someone known has moved, for each person in view."""
-    overview_every: float = 4.0
+    overview_every: float = 8.0
     overview_in_upheaval: float = 0.5
     eyes_every: float = 0.55
     window_every: float = 0.2
     """Seconds between windows on one place."""
+    most_entrances: int = 3
+    entering: float = 0.15
+    door_every: float = 0.14
+    """Places are remembered where someone was in their first so many seconds, and are searched
+    this often while something moves there."""
     finest_window: float = 1 / 240
     """The least pitch of a window, over the frame's longer side."""
     new_scene: float = 0.7

@@ -1,12 +1,13 @@
-"""Aiming small windows where a head is likely: on top of what moves, and where one was lost."""
+"""Aiming small windows where a head is likely: on what moves, at doors, and where one was lost."""
 
 from __future__ import annotations
 
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from lp_attention.detection.boxes import touch
+from lp_attention.detection.boxes import lies_in, touch
 from lp_attention.detection.candidates import Candidate
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.people.prediction import PredictedTrack
@@ -22,23 +23,59 @@ _BODY_CELLS = 34.0
 """Cells across a moving body, which puts 9 to 14 across its head."""
 
 
+class Entrance(NamedTuple):
+    """The box in which someone was first seen."""
+
+    u: float
+    v: float
+    width: float
+    height: float
+    size: float
+
+
 class Windows:
     """Chooses the windows of one camera's frames, and leaves a place alone after it had one."""
 
     def __init__(self, camera: Camera) -> None:
         self.changes: list[Candidate] = []
         """The regions that moved in the last frame, and that nobody known explains."""
+        self._entrances: deque[Entrance] = deque(maxlen=TUNING.most_entrances)
+        self._busy: list[Entrance] = []
         self._camera = camera
         self._finest = max(FINEST_PITCH, max(camera.width, camera.height) * TUNING.finest_window)
         self._recent: deque[tuple[float, Window]] = deque(maxlen=16)
 
+    def observe(
+        self, changes: Sequence[Candidate], people: Sequence[PredictedTrack], time: float
+    ) -> None:
+        """Note where people appear. The next may come there, in the shadow of the last."""
+        entrances = self._entrances
+        for person in people:
+            track = person.track
+            if time - track.born < TUNING.entering and track.stirred >= track.born:
+                for old in [each for each in entrances if touch(each, person)]:
+                    entrances.remove(old)
+                entrances.append(Entrance(*person[:5]))
+        self._busy = [
+            door
+            for door in entrances
+            if any(touch(door, change) for change in changes)
+            and not any(lies_in(door, person, 0.3) for person in people)
+        ]
+
+    def forget_places(self) -> None:
+        """The head has turned, so pixels show something else."""
+        self.changes, self._busy = [], []
+        self._entrances.clear()
+
     def choose(self, expected: Sequence[PredictedTrack], view: View, most: int) -> list[Window]:
         """At `most` so many windows, the most promising first."""
         chosen: list[Window] = []
-        changes, self.changes = self.changes, []
+        changes, busy, self.changes, self._busy = self.changes, self._busy, [], []
         if most < 1:
             return chosen
         wanted = [(_chase(each), 0.05) for each in expected if _has_escaped(each, view.time)]
+        wanted += [(self._at_door(door), TUNING.door_every) for door in reversed(busy)]
         if changes:
             # People come in at the frame's edges.
             bodies = _bodies(changes, self._camera)
@@ -50,14 +87,20 @@ class Windows:
                 self._recent.append((view.time, window))
         return chosen
 
+    def _at_door(self, door: Entrance) -> Window:
+        return self._inside(door.u, door.v, max(1.0, door.size / _CHASED_CELLS))
+
+    def _inside(self, u: float, v: float, pitch: float) -> Window:
+        half, camera = WINDOW_SIDE * pitch / 2, self._camera
+        return Window(_within(u, half, camera.width), _within(v, half, camera.height), pitch)
+
     def _on_top_of(self, change: Candidate) -> Window:
         camera = self._camera
         across, down, x, y = _upright(change, camera)
         pitch = max(self._finest, min(across / _BODY_CELLS, down / 12), down / 100)
         half = WINDOW_SIDE * pitch / 2
         rise = max(down / 2 - 0.4 * half, 0)
-        u, v = change.u - x * rise, change.v - y * rise
-        return Window(_within(u, half, camera.width), _within(v, half, camera.height), pitch)
+        return self._inside(change.u - x * rise, change.v - y * rise, pitch)
 
     def _had_one(self, window: Window, since: float) -> bool:
         near = WINDOW_SIDE * window.pitch / 4

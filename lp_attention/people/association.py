@@ -75,9 +75,12 @@ def has_other_colours(candidate: Candidate, track: Track, time: float) -> bool:
 
 
 def _most_misfit(unseen: float) -> float:
+    return TUNING.same_colours + _leniency(unseen)
+
+
+def _leniency(unseen: float) -> float:
     """Just after a sighting, place says more than colours, which half an occlusion spoils."""
-    fading = clamp(2 - unseen / TUNING.brief_loss, 0, 1)
-    return TUNING.same_colours + TUNING.brief_loss_colours * fading
+    return TUNING.brief_loss_colours * clamp(2 - unseen / TUNING.brief_loss, 0, 1)
 
 
 def is_someone_else(
@@ -89,9 +92,10 @@ def is_someone_else(
     if has_other_colours(candidate, track, view.time):
         return True
     own, place = track.appearance.misfit(candidate), view.sighting(candidate).point
+    margin = TUNING.better_colours + _leniency(view.time - track.seen if track.lost else track.gap)
     return own is not None and any(
         (colours := other.appearance.misfit(candidate)) is not None
-        and colours < own - TUNING.better_colours
+        and colours < own - margin
         and _remoteness(other, place, colours, view) < 1
         for other in people
         if other.id and other.lost and other is not track
@@ -160,15 +164,22 @@ def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
 def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -> float:
     """Below 1, a lost person can have got to a place. With fitting `colours`, that is further."""
     unseen, rays = view.time - lost.seen, [view.pose.see(p) for p in (place, lost.at(view.time))]
-    # Range is known far less well than direction.
     ranges = [max(math.hypot(*ray), 1e-9) for ray in rays]
     across = min(ranges) * math.dist(*([x / far for x in ray] for ray, far in zip(rays, ranges)))
-    alike = 0.0 if colours is None else clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
+    reach = TUNING.least_reach + TUNING.aimless_reach * min(unseen, 1.0)
+    walk = onward = 0.0
     # Far from where someone last stood still, the same colours are more often a second person's.
-    alike *= lost.moving
-    reach = 2.0 + 3.0 * min(unseen, 1.0) + alike * TUNING.top_speed * min(unseen, 3.0)
-    deeper = (max(ranges) - min(ranges)) / (0.8 * min(ranges) + reach * lost.size / 2)
-    return math.hypot(across / (reach * lost.size), deeper)
+    if lost.moving and colours is not None:
+        alike = clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
+        walk = alike * TUNING.top_speed * min(unseen, 3.0)
+        way = [there - here for there, here in zip(place, lost.position)]
+        along = sum(step * speed for step, speed in zip(way, lost.velocity))
+        onward = along / max(math.hypot(*way) * lost.speed, 1e-9)
+    aside = (reach + walk * max(onward, TUNING.turning_back)) * lost.size
+    # Range is known far less well than direction. Whoever has left the frame comes back at its
+    # edge, and not from the depth of the room.
+    deep = TUNING.range_doubt * min(ranges) + (reach + walk * lost.in_view) * lost.size / 2
+    return math.hypot(across / aside, (max(ranges) - min(ranges)) / deep)
 
 
 def _offset(candidate: Candidate, predicted: PredictedTrack) -> float:

@@ -102,8 +102,9 @@ class MotionFilter:
         gain, push, surprised = self._weigh(error, gap, blur * scale)
 
         x, y, z = x + gain * ex, y + gain * ey, z + gain * ez
-        # A jump in size is more often a bad box than a leap, so range is trusted less.
-        blend = min(0.35 + gap, 0.8)
+        # A jump in size is more often a bad box than a leap, unless someone is walking.
+        leap = self.moving and abs(measured - distance) > FILTER.range_noise * distance
+        blend = min(0.35 + gap + 0.3 * leap, 0.8)
         distance += blend * (measured - distance)
         stretch = distance / max(math.sqrt(x * x + y * y + z * z), 1e-6)
         self.position = ox + x * stretch, oy + y * stretch, oz + z * stretch

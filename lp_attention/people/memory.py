@@ -112,7 +112,9 @@ class Memory:
     def _judge(self, track: Track, verdict: Candidate, view: View) -> list[Candidate]:
         """Take in the verdict on a track. If it shows someone unknown, give it back."""
         time = view.time
-        if verdict.presence < SEEN:
+        # Whoever was in the way, or the wall behind, may be a little like a head.
+        least_head = TUNING.head_to_return if track.hidden else SEEN
+        if verdict.score < SEEN and verdict.head < least_head:
             self._miss(track, view, verdict.score, verdict.head)
             return []
         near = self._near(verdict, view)
@@ -218,7 +220,7 @@ class Memory:
                 self.news += 1
             if not track.id:
                 self.news += 1
-                self._name(track, view)
+                self._name(track, candidate, view)
         self._predictions.refresh(track)
 
     def _miss(self, track: Track, view: View, face: float = 0.0, head: float = 0.0) -> None:
@@ -230,8 +232,14 @@ class Memory:
         else:
             self._predictions.refresh(track)
 
-    def _name(self, new: Track, view: View) -> None:
+    def _name(self, new: Track, verdict: Candidate, view: View) -> None:
         """Give a track the id of the lost person whom it shows, or else a new one."""
+        for part in self._near(verdict, view):
+            # The middle of a face, or its chin, may have been found before the whole of it.
+            if part.id and not part.track.sure and lies_in(part, verdict):
+                self.forget(part.track)
+                new.id = part.id
+                return
         searches_all = self._searches_all(view.time)
         lost = [
             old

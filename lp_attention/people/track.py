@@ -30,6 +30,8 @@ class Track(MotionFilter):
         """When it was first seen, and when it last had a verdict."""
         self.appeared = time
         """When it was first seen, or came back after being hidden."""
+        self.gap = 0.0
+        """Seconds for which it was hidden then."""
         self.stirred, self._stirs = -math.inf, 0
         """When the picture last changed there."""
         self.misses = 0
@@ -83,6 +85,8 @@ class Track(MotionFilter):
         if view.cuts(candidate):
             # The frame's edge may hide part of the face, which would make it seem further away.
             sighting = sighting.no_further(math.dist(sighting.origin, self.position))
+        if self.hidden:
+            self.gap = view.time - self.seen
         self.update(sighting, view.time, independent=candidate.kind is Kind.VERIFIED)
 
     def miss(self, time: float, face: float, head: float) -> None:

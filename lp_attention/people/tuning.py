@@ -17,6 +17,8 @@ class PeopleTuning:
     """A face's score that starts a track."""
     head_worth_tracking: float = 0.4
     """The same for a head that shows no face."""
+    head_to_return: float = 0.65
+    """The score with which such a head is taken for someone who was hidden at that place."""
 
     # Log-odds, averaged over verdicts.
     verdicts_averaged: int = 4
@@ -57,11 +59,18 @@ class PeopleTuning:
     """The greatest ratio of sizes."""
     top_speed: float = 7.0
     """Face sizes a second at which an unmeasured person may have moved: a brisk walk."""
+    least_reach: float = 1.3
+    aimless_reach: float = 3.7
+    """How far from their place a lost person is sought at once, and how much more in a second."""
+    turning_back: float = 0.25
+    """The share of a walk that someone may have made in another direction than they were going."""
+    range_doubt: float = 0.6
+    """The share by which two ranges of one person may differ."""
     body_width: float = 2.5
     body_height: float = 8.0
     """From a face to as far as its own arms and legs reach."""
     brief_loss: float = 0.55
-    brief_loss_colours: float = 1.1
+    brief_loss_colours: float = 0.8
     """Someone who was missed must have the right colours. For so many seconds after a sighting,
     so much more misfit is allowed, and it fades over as many again."""
     same_colours: float = 1.7
@@ -105,6 +114,8 @@ class FilterTuning:
     """Process noise, as the density of squared acceleration, when still and when moving."""
     most_coast: float = 0.6
     """Seconds for which someone unseen is expected to go on."""
+    range_noise: float = 0.08
+    """The share by which one verdict's range is seldom off."""
     resting_speed: float = 0.25
     most_trend: float = 2.5
     trend: float = 0.8

@@ -35,6 +35,8 @@ def convolve_plainly(x, layers, shapes, wrap=False):
         (verifier.CONTEXT_SHAPES, [(24, 24)], 0),
         (bank.SHAPES, [(24, 24), (12, 12)], 0),
         (bank.SHAPES, [(16, 32), (8, 16)], 4),
+        (bank.SHAPES, [(96, 96)], 0),
+        (bank.SHAPES, [(80, 192)], 24),
     ],
 )
 def test_gathers_and_matrix_products_equal_plain_convolution(shapes, sizes, wedges):

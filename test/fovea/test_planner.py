@@ -74,3 +74,16 @@ def test_a_window_goes_to_the_top_of_a_moving_body_and_not_to_its_legs():
     head = Candidate(900, 205, 45, 45, 0)
     assert max(abs(window.u - head.u), abs(window.v - head.v)) < 18 * window.pitch
     assert 7 < head.size / window.pitch < 16
+
+
+def test_a_door_is_watched_for_the_next_person_while_the_last_is_still_near():
+    gaze, windows = Gaze(), []
+    for frame in range(40):
+        stamp, u = frame / 30, 300 + 3 * frame
+        look = gaze.plan(CAMERA, stamp)
+        found = [Candidate(u, 200, 36, 46, 0.99)] * (frame == 0)
+        found += [Candidate(u, 200, 36, 46, 0.99, tag=s.tag) for s in look.spots + look.followed]
+        found.append(Candidate(u / 2 + 150, 330, u - 240, 320, 0, Kind.MOTION))
+        gaze.observe(Findings(found, (0, 0)), CAMERA, stamp)
+        windows += look.windows
+    assert sum(math.dist(window[:2], (300, 200)) < 20 for window in windows) >= 5

@@ -25,7 +25,7 @@ def back(u):
     return Candidate(u, 300, 55, 70, 0.01, head=0.95, colours=BACK_IN_RED)
 
 
-def play(cast, seconds, gaze=None):
+def play(cast, seconds, gaze=None, every=6):
     """Each frame's people and faces. Of two at one place, the first of the cast is in front."""
     gaze, reports = gaze or Gaze(), []
     for frame in range(round(30 * seconds)):
@@ -38,7 +38,7 @@ def play(cast, seconds, gaze=None):
             hit = next((each for each in shown if abs(each.u - spot.u) < 35), nothing)
             kind = Kind.VERIFIED if spot in look.spots else Kind.FOLLOWED
             found.append(hit._replace(tag=spot.tag, kind=kind))
-        gaze.observe(Findings(found + shown * (frame % 6 == 0)), CAMERA, stamp)
+        gaze.observe(Findings(found + shown * (frame % every == 0)), CAMERA, stamp)
         groups = gaze.in_view(CAMERA, stamp), gaze.faces(CAMERA, stamp)
         reports.append([{each.id: Face.of(each) for each in group} for group in groups])
     return reports
@@ -88,6 +88,55 @@ def test_two_who_meet_and_both_turn_back_keep_their_ids():
     reports = play(cast, 3)
     first, last = (sorted(people, key=lambda k: people[k].x) for people, _ in reports[::89])
     assert first == last == [1, 2]
+
+
+def test_the_next_through_a_door_is_not_the_one_who_has_walked_past_the_camera():
+    def cast(t):
+        near = face(700 + 500 * t)._replace(width=150, height=190)
+        return [near] * (near.u < 1280) + [face(1100)._replace(width=62, height=80)] * (t > 3)
+
+    reports = play(cast, 3.5)
+    assert (list(reports[15][0]), list(reports[-1][0])) == ([1], [2])
+
+
+@pytest.mark.parametrize(("step", "ids"), [(560, [1]), (-560, [2])])
+def test_a_walker_is_expected_ahead_and_not_far_behind(step, ids):
+    reports = play(lambda t: [face(450 + 200 * t)] if t < 1 else [face(650 + step)] * (t > 1.7), 2)
+    assert list(reports[-1][0]) == ids
+
+
+def test_a_face_takes_the_id_of_its_middle_which_was_found_first():
+    middle = face(440)._replace(width=22, height=26, score=0.94, head=0.0)
+    whole = face(400)._replace(width=120, height=150)
+    reports = play(lambda t: [middle] + [whole] * (t > 0.5), 1.5)
+    assert [list(reports[i][0]) for i in (12, -1)] == [[1], [1]]
+    assert reports[-1][0][1].width > 100
+
+
+def test_a_doubtful_head_where_someone_was_lost_is_not_them():
+    def cast(t):
+        curtain = back(400)._replace(head=0.28 if t < 1.3 else 0.6, colours=DARK_IN_RED)
+        return [face(220 + 180 * t) if t < 1 else curtain]
+
+    reports = play(cast, 3, every=99)
+    assert not any(people for people, _ in reports[42:])
+
+
+@pytest.mark.parametrize("u", [20, 400])
+def test_a_newcomer_who_walks_on_unnoticed_by_the_motion_sensor_leaves_no_box_behind(u):
+    def cast(t):
+        return [face(1000, FAIR_IN_BLUE)] + [face(u + 120 * max(t - 1.04, 0))] * (t >= 1)
+
+    for frame, (people, _) in enumerate(play(cast, 2, every=30)[30:], 30):
+        assert abs(people[2].x + people[2].width / 2 - cast(frame / 30)[1].u) < 15
+
+
+def test_a_box_keeps_up_with_a_face_that_comes_nearer():
+    def cast(t):
+        width = 150 / (3.2 - 1.2 * t)
+        return [face(400 + 100 * t)._replace(width=width, height=1.27 * width)]
+
+    assert play(cast, 2)[-1][0][1].width > 0.89 * cast(59 / 30)[0].width
 
 
 def test_a_box_is_not_carried_on_once_its_face_is_gone():

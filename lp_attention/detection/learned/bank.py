@@ -168,8 +168,9 @@ def _pyramid(square: Pixels, levels: int) -> list[Pixels]:
 
 
 def _fold(layers: Sequence[Layer], turn: float, *, mirrored: bool = False) -> list[Floats]:
+    blends = {side: steering(side, turn, mirrored=mirrored) for side in dict(SHAPES)}
     return [
-        as_matrix(Layer(np.tensordot(steering(side, turn, mirrored=mirrored), knots, 1), bias))
+        as_matrix(Layer(np.tensordot(blends[side], knots, 1), bias))
         for (side, _), (knots, bias) in zip(SHAPES, layers)
     ]
 

@@ -59,7 +59,7 @@ class Scratch:
     """Working memory that networks share, so that it stays in the processor's cache."""
 
     def __init__(self) -> None:
-        self._memory = np.empty(2**19, np.float32)
+        self._memory = np.empty(_GATHERED, np.float32)
 
     def take(self, shape: tuple[int, ...]) -> Floats:
         """An array that is overwritten by whatever uses another one from here."""
@@ -101,12 +101,12 @@ class Network:
                 wiring[numbers] = read
             following = np.zeros((count + 1, matrix.shape[-1]), np.float32)
             outputs = following[:-1].reshape(groups, count // groups, -1)
-            wiring = wiring.reshape(groups, count // groups, -1)
-            parts = []
-            for rows, own in _parts(matrix, *wiring.shape[:2]):
-                gathered = scratch.take((*wiring[rows].shape, table.shape[1]))
+            grouped, parts = wiring.reshape(groups, count // groups, -1), []
+            matrix = np.broadcast_to(matrix, (groups, *matrix.shape[-2:]))
+            for part in _parts(groups, count // groups, matrix.shape[1]):
+                gathered = scratch.take((*grouped[part].shape, table.shape[1]))
                 inputs = gathered.reshape(*gathered.shape[:2], -1)
-                parts.append((wiring[rows], gathered, inputs, own, outputs[rows]))
+                parts.append((grouped[part], gathered, inputs, matrix[part[0]], outputs[part]))
             self._steps.append((table, parts, following.reshape(1, -1)))
             table = following
         self._features, self._head = table[:-1], matrices[-1]
@@ -130,14 +130,15 @@ class Network:
         return self._features @ self._head
 
 
-def _parts(matrix: Floats, groups: int, rows: int) -> list[tuple[tuple[slice, slice], Floats]]:
-    """The groups and rows that are gathered together, with their matrices."""
-    most = max(_GATHERED // matrix.shape[-2], 1)
-    if groups > 1:
-        step = max(most // rows, 1)
-        return [(np.s_[i : i + step, :], matrix[i : i + step]) for i in range(0, groups, step)]
-    step = math.ceil(rows / math.ceil(rows / most))
-    return [(np.s_[:, i : i + step], matrix) for i in range(0, rows, step)]
+def _parts(groups: int, rows: int, inputs: int) -> list[tuple[slice, slice]]:
+    """The groups and rows that are gathered together, where each row reads so many `inputs`."""
+    most = max(_GATHERED // inputs, 1)
+    together, step = max(most // rows, 1), math.ceil(rows / math.ceil(rows / most))
+    return [
+        (slice(group, group + together), slice(row, row + step))
+        for group in range(0, groups, together)
+        for row in range(0, rows, step)
+    ]
 
 
 def _number(sizes: Sequence[tuple[int, ...]], groups: int) -> tuple[list[Indices], int]:
