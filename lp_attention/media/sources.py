@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -48,8 +49,8 @@ def open_source(
         with closing(LiveCamera(partial(camera_frames, wanted))) as camera:
             yield Replay(_pictures(_newest(camera, note), settings), wanted.rate, 0, live=True)
     else:
-        with _open_frames(wanted, note) as (frames, rate, length):
-            yield Replay(_pictures(frames, settings), rate, length)
+        with _open_frames(wanted, note) as (frames, rate, length), ThreadPoolExecutor(1) as reader:
+            yield Replay(_pictures(_read_ahead(iter(frames), reader), settings), rate, length)
 
 
 def connector(settings: SourceSettings) -> Connect:
@@ -103,6 +104,14 @@ def _open_frames(
     else:
         with VideoReader(path, note) as video:
             yield video, video.rate, video.length
+
+
+def _read_ahead(frames: Iterator[Timed], reader: Executor) -> Iterator[Timed]:
+    """Decode and convert the next frame while this one is being searched."""
+    coming = reader.submit(next, frames, None)
+    while timed := coming.result():
+        coming = reader.submit(next, frames, None)
+        yield timed
 
 
 def _folder_frames(folder: images.ImageFolder, rate: float, note: Note) -> Iterator[Timed]:
