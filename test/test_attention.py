@@ -30,8 +30,8 @@ def test_small_faces_in_the_corners_are_all_found_within_a_second(attention, wal
 def test_a_change_draws_the_fovea(attention, wall_with):
     results = play(attention, [wall_with()] * 40 + [wall_with((1150, 620, 30))] * 6)
     assert not any(result.faces for result in results[:40])
-    # The change is seen in one frame, and the next can be aimed at it.
-    looks = [result.cortex.look for result in results[41:43]]
+    # The change is seen within two frames, and the next can be aimed at it.
+    looks = [result.cortex.look for result in results[41:44]]
     aims = [aim for look in looks for aim in (look, *look.spots)]
     assert min(math.dist((aim.u, aim.v), (1150, 620)) for aim in aims) < 60
     assert len(results[-1].faces) == 1

@@ -30,7 +30,7 @@ from lp_attention.detection.following import Follower
 from lp_attention.detection.learned import LearnedModels
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
-from lp_attention.detection.motion import MotionSensor
+from lp_attention.detection.motion import Motion, MotionSensor
 from lp_attention.detection.yunet import YuNetModels
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
@@ -88,6 +88,7 @@ class Detector:
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
         self._motion, self._follower, self._frames = MotionSensor(), Follower(), 0
+        self._may_skip = False
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
@@ -119,7 +120,7 @@ class Detector:
                 proposals = self._placed(self.models.propose_in(picture), camera, window)
                 self._verify_best(proposals, found, camera, window, picture)
             found += _new(proposals, found)
-        shift, regions = self._motion.compare(_surround(cortex))
+        shift, regions = self._sense_motion(cortex)
         width, height = camera.width, camera.height
         found += [
             Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
@@ -162,6 +163,15 @@ class Detector:
         if self._eyes and face.score > 0.5 and large:
             return face._replace(eyes=self._eyes.find(cortex, face))
         return face
+
+    def _sense_motion(self, cortex: Cortex) -> Motion:
+        """What a frame that is skipped has changed comes with the next."""
+        if self._may_skip and cortex.look.motion_may_wait:
+            self._may_skip = False
+            return (0.0, 0.0), []
+        shift, regions = self._motion.compare(_surround(cortex))
+        self._may_skip = shift is not None
+        return shift, regions
 
     def _placed(
         self, boxes: list[Scored], camera: Camera, window: Window, most: int = 0

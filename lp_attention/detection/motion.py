@@ -24,6 +24,7 @@ _PROBES = np.array(
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)
 
 Region = tuple[float, float, float, float]
+Motion = tuple[tuple[float, float] | None, list[Region]]
 
 
 class MotionSensor:
@@ -36,7 +37,7 @@ class MotionSensor:
     def __init__(self) -> None:
         self._last: Pixels | None = None
 
-    def compare(self, surround: Pixels) -> tuple[tuple[float, float] | None, list[Region]]:
+    def compare(self, surround: Pixels) -> Motion:
         """The whole picture's shift, if known, and what else changed as x, y, width, height."""
         last, self._last = self._last, surround
         if last is None:

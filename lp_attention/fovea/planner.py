@@ -106,6 +106,7 @@ class Planner:
             windows=tuple(windows),
             followed=tuple(map(PredictedTrack.spot, followed)),
             resting=tuple(map(PredictedTrack.spot, resting[:MOST_RESTING])),
+            motion_may_wait=pace < TUNING.quick_pace and view.turn_rate < TUNING.resting_rate,
         )
 
     def _pace(self, time: float) -> float:

@@ -19,6 +19,9 @@ class FoveaTuning:
     frame_period: float = 1 / 30
     slowest_pace: float = 6.0
     """The most that a frame's work grows by."""
+    quick_pace: float = 1.3
+    resting_rate: float = 0.02
+    """Below this pace, and so many radians a second, motion is sensed at every other frame."""
     search_rate: float = 0.9
     """For finding people, while nobody moves."""
     search_per_person: float = 0.8

@@ -63,6 +63,8 @@ class Look(NamedTuple):
     """Tracks to find by template matching, which costs far less than a verdict."""
     resting: tuple[Spot, ...] = ()
     """Still people who need no measurement in this frame. Nothing is sampled for them."""
+    motion_may_wait: bool = False
+    """The camera is at rest and its frames are close, so every other one is enough for motion."""
 
     @classmethod
     def idle(cls, u: float, v: float, pitch: float) -> Look:

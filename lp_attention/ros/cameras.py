@@ -22,6 +22,7 @@ from lp_attention.ros.runtime.transport import SOCKET_BUFFER, route_of, socket_b
 from lp_attention.settings import camera_on_topic
 
 _SUFFIX = "/compressed"
+_FIRST_FRAMES = 60
 _LARGE_FRAME = 400_000
 """Bytes above which Fast DDS's default buffers lose frames."""
 
@@ -118,7 +119,9 @@ class CameraInput:
 
     def _deliver(self, raster: Raster, header: Any, encoding: str, began: float) -> None:
         height, width = raster.height, raster.width
-        self._info.drain()
+        # A camera's info may come before the graph shows its publisher.
+        if self._info.publishers or self._meter.frames < _FIRST_FRAMES:
+            self._info.drain()
         self._callback(Capture(raster, self.calibration.camera(width, height), header))
         self._meter.add(seconds(header.stamp), began)
         self._format = f"{width}x{height} {encoding}"

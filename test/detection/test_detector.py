@@ -96,6 +96,18 @@ def test_the_cameras_own_motion_is_measured_and_discounted(detector, portrait, s
     assert (largest.u, largest.v) == pytest.approx((940, 440), abs=40)
 
 
+def test_a_camera_at_rest_has_its_motion_sensed_at_every_other_frame_and_none_lost(
+    detector, portrait
+):
+    world, look = cv2.resize(portrait, (1600, 1600)), Look.idle(640, 360, 4)
+    detector.reset()
+    shifts = []
+    for x in range(140, 40, -10):
+        cortex = see(world[600:1320, x : x + 1280], look._replace(motion_may_wait=x > 80))
+        shifts.append(detector.search(cortex).shift)
+    assert [x for x, _ in shifts[1:]] == pytest.approx([10, 0, 20, 0, 20, 10, 10, 10, 10], abs=3)
+
+
 def test_the_best_proposal_is_verified_at_once_only_if_that_is_asked(detector, wall_with):
     frame, look = wall_with((600, 300, 90)), Look.idle(640, 360, 4)._replace(search_fovea=True)
     assert faces(detector, see(frame, look)) == []

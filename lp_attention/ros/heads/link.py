@@ -19,6 +19,7 @@ from lp_attention.ros.interface import DESCRIPTION, JOINT_STATES, ODOMETRY
 from lp_attention.ros.messages import seconds
 from lp_attention.ros.runtime.inputs import installed
 from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.wire.joint_states import read_joint_state
 
 _LONGEST_BRAKE = 3.0
 """Seconds for which a pause or an exit waits for the head to stop."""
@@ -49,6 +50,7 @@ class HeadLink:
             JOINT_STATES._replace(name=node.settings.topics.joint_states),
             self._on_joints,
             names=list(head.body.named_joints),
+            raw=True,
             wanted=head.settings.feedback,
         )
         self._motion = [self.joints]
@@ -174,9 +176,8 @@ class HeadLink:
             self._remember(*head.setpoint or position)
         self._on_foreign()
 
-    def _on_joints(self, message: Any, age: float) -> None:
-        stamp = seconds(message.header.stamp)
-        self._head.add_joints(message.name, message.position, stamp, self._node.now() - age)
+    def _on_joints(self, data: bytes, age: float) -> None:
+        self._head.add_joints(*read_joint_state(data), self._node.now() - age)
 
     def _on_odometry(self, message: Any, age: float) -> None:
         pose, stamp = message.pose.pose, seconds(message.header.stamp)

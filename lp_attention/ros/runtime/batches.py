@@ -28,6 +28,7 @@ class BatchedInput(Input):
     `callback` gets each of those with the seconds since its arrival. Several publishers may share
     a topic, so messages are thinned apart for each of `names` that they hold.
     `changes_only` is as `newest_only`, and passes over a message in which only the stamp is new.
+    With `raw`, the callback gets the serialised bytes.
     """
 
     def __init__(
@@ -40,10 +41,12 @@ class BatchedInput(Input):
         newest_only: bool = False,
         changes_only: bool = False,
         history: bool = False,
+        raw: bool = False,
     ) -> None:
         depth = 1 if newest_only or changes_only else _DEPTH
         super().__init__(node, topic, lambda _: None, depth=depth, history=history, raw=True)
         self._deliver, self._changes_only = callback, changes_only
+        self._decodes = not raw
         self._names, self._last = [name.encode() for name in names], b""
 
     def drain(self) -> None:
@@ -91,7 +94,7 @@ class BatchedInput(Input):
 
     def _decode(self, data: bytes, kind: Any, age: float) -> None:
         try:
-            message = deserialize_message(data, kind)
+            message = deserialize_message(data, kind) if self._decodes else data
         except (RuntimeError, UnicodeDecodeError) as error:
             raise InputError("a message could not be read.") from error
         self._deliver(message, age)

@@ -125,6 +125,7 @@ class BaseNode(Node):
         newest_only: bool = False,
         changes_only: bool = False,
         history: bool = False,
+        raw: bool = False,
         wanted: bool = True,
     ) -> BatchedInput:
         """As `listen`, for a fast topic. Call its `drain` whenever its messages are needed."""
@@ -137,6 +138,7 @@ class BaseNode(Node):
                 newest_only=newest_only,
                 changes_only=changes_only,
                 history=history,
+                raw=raw,
             )
         source.wanted = wanted
         self.add_input(source)
