@@ -114,7 +114,7 @@ class Policy:
     def will_look(self, track: Track) -> bool:
         """Whether the head is going to see someone's place again of its own accord."""
         loyal = self.mode == "track" and self.attended is not None and not self.chosen
-        if not self._movable or (loyal and self.attended is not track):
+        if not self.movable or (loyal and self.attended is not track):
             return False
         return self._beyond_limits(track, self._head.now) < POLICY.seen_beyond_limit
 
@@ -132,18 +132,19 @@ class Policy:
             return
         people = self._eligible(now) if self.mode != "scan" else {}
         self._keep_attended(people, now)
-        exploring = self._movable and (self.mode != "track" or not people)
+        exploring = self.movable and (self.mode != "track" or not people)
         if exploring and self._check_on_someone(people, camera, now):
             return
         if self.mode == "social" and people:
             self._share(people, camera, now)
         elif people and self.attended is None:
             self._attend(self._turns.easiest(people.values(), now), now)
-        elif not people and self._movable:
+        elif not people and self.movable:
             self._search(camera, now)
 
     @property
-    def _movable(self) -> bool:
+    def movable(self) -> bool:
+        """Whether there is a head that may be turned."""
         head = self._head
         return head.body.known and head.settings.command != "none" and self.mode != "idle"
 
@@ -154,7 +155,7 @@ class Policy:
     def _eligible(self, now: float) -> dict[int, Track]:
         """Those who may have the gaze, by id."""
         visits, records, attended = self._visits.current, self._turns.records, self.attended
-        if attended is not None and attended.id in visits and self._movable:
+        if attended is not None and attended.id in visits and self.movable:
             if self._beyond_limits(attended, now) < POLICY.out_of_reach:
                 self._at_limit = math.inf
             elif now - self._at_limit > POLICY.time_at_limit:
@@ -163,7 +164,7 @@ class Policy:
                 self._at_limit = min(self._at_limit, now + self._head.limits.duration(0.5))
         people = {key: v.track for key, v in visits.items() if self._may_attend(v, now)}
         sure = {key: track for key, track in people.items() if track.sure}
-        if self.mode != "social" or not self._movable:
+        if self.mode != "social" or not self.movable:
             return sure or people
         doubtful = attended is not None and attended.id in people and not attended.sure
         if attended and doubtful and now - self._began > self._travel_time + POLICY.doubtful_time:
@@ -180,7 +181,7 @@ class Policy:
         wait = POLICY.wait_for_hidden if worth_waiting else POLICY.wait_for_glimpse
         if track.absent > wait or self._visits.time - visit.admitted > POLICY.wait_for_glimpse:
             return False
-        if not self._movable:
+        if not self.movable:
             return track.in_view
         if visit.missing_since is not None and not attended and not track.in_view:
             return False
@@ -252,7 +253,7 @@ class Policy:
                 self._attend(turns.easiest(new, now), now)
             return
         interval = self.settings.glance_interval
-        glance_due = bool(interval) and now - self._glanced >= interval and self._movable
+        glance_due = bool(interval) and now - self._glanced >= interval and self.movable
         outranked = attended is not None and not attended.facing and any(t.facing for t in others)
         if now < self._until and not (attended and had_enough and (glance_due or outranked)):
             return
@@ -275,7 +276,7 @@ class Policy:
         if not self.settings.glance_interval or (alone and now - self._began < POLICY.longest_wait):
             return False
         rested = now - self._surveyed > POLICY.target_life
-        return self._movable and rested and self._glances < POLICY.most_glances
+        return self.movable and rested and self._glances < POLICY.most_glances
 
     def _attend(self, track: Track, now: float) -> None:
         turn = self._turns.begin(track, self.settings.dwell, now)
@@ -317,7 +318,7 @@ class Policy:
         """Seconds that the head needs to get there."""
         limits = self._head.limits
         distance = apart(limits.clip(joints), self._head.body.joints(now))
-        return limits.duration(distance) if self._movable else 0.0
+        return limits.duration(distance) if self.movable else 0.0
 
     def _turn_to(self, track: Track | None, now: float, until: float) -> None:
         if self.attended is not None and self.attended.id in self._turns.records:

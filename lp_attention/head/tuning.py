@@ -170,7 +170,7 @@ class RestartTuning:
     """Seconds of lag up to which a head needs no push for being behind."""
     slow_lag: float = 0.3
     """Seconds of lag from which it gets the full push: twice its error."""
-    extra_lead: float = 0.5
+    extra_lead: float = 0.15
     """The share of the lag by which the path runs further ahead."""
     coast: float = 2.5
     """Lags for which a pursuit goes on after the next command is due."""

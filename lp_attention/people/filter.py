@@ -135,7 +135,7 @@ class MotionFilter:
         if self.moving:
             if surprised or pace > FILTER.resting_speed**2 + 1.5 * self._covariance[2]:
                 self._lively = time
-            self.moving = time - self._lively < 0.5 and gap <= FILTER.most_coast
+            self.moving = time - self._lively < FILTER.pause and gap <= FILTER.most_coast
             self.travelled += math.sqrt(pace) * span
             self._strayed = 0.0, 0.0, 0.0
         else:

@@ -110,17 +110,19 @@ class FilterTuning:
     first_speed: float = 3.0**2
     """The variance of a new track's speed."""
     calm: float = 0.03
-    lively: float = 1.3
+    lively: float = 1.5
     """Process noise, as the density of squared acceleration, when still and when moving."""
     most_coast: float = 0.6
     """Seconds for which someone unseen is expected to go on."""
     range_noise: float = 0.08
     """The share by which one verdict's range is seldom off."""
     resting_speed: float = 0.25
+    pause: float = 0.9
+    """Someone who is slower than that for so many seconds has stopped, and is not turning back."""
     most_trend: float = 2.5
     trend: float = 0.8
     """The greatest recent acceleration that is expected to go on, and the share of it that is."""
-    trend_time: float = 0.45
+    trend_time: float = 0.3
     velocity_lag: float = 0.1
     """Time constants of the acceleration's average, and of the filtered velocity."""
 
