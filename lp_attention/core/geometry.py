@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,19 @@ Vector = tuple[float, float, float]
 Planar = tuple[float, float, float]
 """x, y and yaw of one upright frame in another."""
 UNMOVED: Planar = (0.0, 0.0, 0.0)
+
+
+class Box(Protocol):
+    """Anything that has a box in a frame, by its centre."""
+
+    @property
+    def u(self) -> float: ...
+    @property
+    def v(self) -> float: ...
+    @property
+    def width(self) -> float: ...
+    @property
+    def height(self) -> float: ...
 
 
 class Pose(NamedTuple):

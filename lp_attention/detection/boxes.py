@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import cv2
 
+from lp_attention.core.geometry import Box
 from lp_attention.detection.candidates import Candidate
 
 _SAME_SHARE = 0.45
 
 Scored = Sequence[float]
 """The x and y of a box's centre, its width and height, and a score from 0 to 1."""
-
-
-class Box(Protocol):
-    """Anything that has a box in a frame, by its centre."""
-
-    @property
-    def u(self) -> float: ...
-    @property
-    def v(self) -> float: ...
-    @property
-    def width(self) -> float: ...
-    @property
-    def height(self) -> float: ...
 
 
 def touch(box: Box, other: Box) -> bool:

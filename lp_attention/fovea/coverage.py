@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from itertools import product
 
-from lp_attention.detection.boxes import Box
+from lp_attention.core.geometry import Box
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import FINEST_PITCH

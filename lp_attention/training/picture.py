@@ -8,7 +8,7 @@ import numpy as np
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.eigen.bank import Exemplars
 from lp_attention.detection.eigen.judge import Judge
-from lp_attention.detection.eigen.locations import Box, Cells, Location
+from lp_attention.detection.eigen.locations import Cells, Extent, Location
 
 _TILES, _ZOOM, _GAP, _CAPTION = 12, 4, 6, 24
 
@@ -17,7 +17,7 @@ def draw_eigenvectors(exemplars: Exemplars, judge: Judge) -> Pixels:
     """The model of a location that resolves the object fully, above the verifier's bases."""
     rows, columns = shape = exemplars.shape
     retina = Cells.uniform(rows, columns)
-    model = exemplars.model_at(Location.under(Box(0, 0, columns, rows), retina), retina)
+    model = exemplars.model_at(Location.under(Extent(0, 0, columns, rows), retina), retina)
     bank = [exemplars.objects.mean, model.fold()[0], *model.eigenvectors]
     strips = [
         _strip("Bank: mean, folded classifier, eigenvectors", bank, shape),

@@ -5,7 +5,7 @@ import pytest
 from lp_attention.core.errors import InputError
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eigen.bank import Bank, Exemplars
-from lp_attention.detection.eigen.locations import Box, Cells, Location
+from lp_attention.detection.eigen.locations import Cells, Extent, Location
 from lp_attention.detection.eigen.pca_lrim import Moments
 from lp_attention.detection.eigen.sheets import Sheets
 from lp_attention.detection.model_file import SHIPPED, read_model
@@ -60,7 +60,7 @@ def test_the_bank_scores_as_a_model_made_for_that_very_location(exemplars, banks
     for models in banks[PAPER].families:
         margins, _ = models.apply(sheets[models.family.sheet])
         for shift, place in enumerate(models.family.places[-1]):
-            box = Box(*place)
+            box = Extent(*place)
             reach, eccentricity = np.hypot(box.width, box.height) / 2, np.hypot(box.x, box.y)
             # A shifted model that straddles the centre keeps a blind spot of its own scale.
             shared = shift == 0 or eccentricity - reach > PAPER.inner * np.exp(shift * 0.3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lp_attention.detection.eigen.locations import Box, Cells, Location
+from lp_attention.detection.eigen.locations import Cells, Extent, Location
 from lp_attention.detection.eigen.pca_lrim import LocationModel, Moments, lrim
 
 
@@ -60,7 +60,7 @@ def test_lrim_fits_fewer_exemplars_than_features_with_constant_and_repeated_ones
 
 def test_weights_make_up_for_receptive_field_size_and_fade_towards_the_background():
     retina = Cells.log_polar(10, 60, 128)
-    near, far = (Location.under(Box(x, 0, 30, 40), retina) for x in (30, 90))
+    near, far = (Location.under(Extent(x, 0, 30, 40), retina) for x in (30, 90))
     assert len(near.cells) > 5 * len(far.cells)
     assert near.weights @ near.weights == pytest.approx(far.weights @ far.weights, rel=0.05)
     density = far.weights**2 / retina.areas[far.cells]
@@ -70,7 +70,7 @@ def test_weights_make_up_for_receptive_field_size_and_fade_towards_the_backgroun
 
 @pytest.mark.parametrize(
     ("box", "visible"),
-    [(Box(0, 0, 40, 40), 1 - np.pi * 10**2 / 40**2), (Box(190, 0, 40, 40), 0.5)],
+    [(Extent(0, 0, 40, 40), 1 - np.pi * 10**2 / 40**2), (Extent(190, 0, 40, 40), 0.5)],
     ids=["blind spot", "rim"],
 )
 def test_a_location_has_only_the_cells_that_the_retina_has(box, visible):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Indices
-from lp_attention.detection.eigen.locations import Box, Cells
+from lp_attention.detection.eigen.locations import Cells, Extent
 from lp_attention.detection.eigen.sheets import Sheet, Sheets
 
 _STRIDE = 0.17  # Between neighbouring locations, as a share of the object's size.
@@ -37,7 +37,7 @@ class Family(NamedTuple):
 
     sheet: Sheet
     retina: Cells
-    boxes: list[Box]
+    boxes: list[Extent]
     cells: Indices
     places: Floats
 
@@ -68,7 +68,7 @@ def _foveal(side: int, level: int, extent: Floats, stride: float) -> Iterator[Fa
     yield Family(
         Sheet(False, level),
         Cells.uniform(rows, columns),
-        [Box(0, 0, *extent)],
+        [Extent(0, 0, *extent)],
         cells,
         np.dstack(places) * 2**level,
     )
@@ -105,7 +105,7 @@ def _polar(
         yield Family(
             Sheet(True, level),
             Cells.log_polar(blind * math.exp(inner * step), rings, sectors),
-            [Box(*box) for box in unit * size],
+            [Extent(*box) for box in unit * size],
             np.arange(rings * sectors)[:, None] + rows * sectors,
             unit[:, None] * sizes[start:stop, None],
         )

@@ -17,7 +17,7 @@ _ACROSS, _DOWN = (part.ravel() for part in np.meshgrid(_SAMPLES, _SAMPLES))
 _TAPER = 0.7
 
 
-class Box(NamedTuple):
+class Extent(NamedTuple):
     """A rectangle by its centre, in foveal cells from the retina's centre."""
 
     x: float
@@ -59,12 +59,12 @@ class Cells(NamedTuple):
 class Location(NamedTuple):
     """The numbers of the cells under `box`, and what their grey values are multiplied by."""
 
-    box: Box
+    box: Extent
     cells: Indices
     weights: Floats
 
     @classmethod
-    def under(cls, box: Box, retina: Cells) -> Location:
+    def under(cls, box: Extent, retina: Cells) -> Location:
         """Cells that the retina lacks, in its blind spot or beyond its rim, are just not there.
 
         A cell's weight is the root of its share of the rectangle, so that sums of squares over

@@ -12,7 +12,7 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.core.errors import InputError
-from lp_attention.detection.eigen.locations import Box, Cells, Location
+from lp_attention.detection.eigen.locations import Cells, Extent, Location
 from lp_attention.detection.eigen.pca_lrim import LocationModel, Moments, explained_variance
 from lp_attention.evaluation.experiments.results import Results, Table
 from lp_attention.media.images import ImageFolder
@@ -72,13 +72,13 @@ def run(data: Path, splits: int) -> Results:
     pictures, rooms_of_pieces = _pictures(data)
     drawn = [draw_split(np.random.default_rng(seed), rooms_of_pieces) for seed in range(splits)]
     retina = Cells.log_polar(GRID.inner, GRID.rings, GRID.sectors)
-    flat = Location.under(Box(0, 0, *_RASTER[::-1]), Cells.uniform(*_RASTER))
+    flat = Location.under(Extent(0, 0, *_RASTER[::-1]), Cells.uniform(*_RASTER))
     canonical = np.array([resized(picture, *_RASTER[::-1]).ravel() for picture in pictures])
     single = [_fit(flat.features(canonical), split, SHARE) for split in drawn]
 
     curves, by_eccentricity = [], []
     for eccentricity in ECCENTRICITIES:
-        box = Box(eccentricity / PITCH, 0, WIDTH / PITCH, HEIGHT / PITCH)
+        box = Extent(eccentricity / PITCH, 0, WIDTH / PITCH, HEIGHT / PITCH)
         location = Location.under(box, retina)
         cortical = np.array([_map(picture, eccentricity) for picture in pictures], np.float32)
 
@@ -146,7 +146,7 @@ def _map(picture: Pixels, eccentricity: float) -> Pixels:
     return SampledCortex(picture, GRID, Camera.from_hfov(WIDTH, HEIGHT, 30), look).rings
 
 
-def _warper(box: Box, flat: Location) -> Callable[[Floats], Floats]:
+def _warper(box: Extent, flat: Location) -> Callable[[Floats], Floats]:
     """The single model's features: cortical pixels resampled to one raster, by a stored map."""
     x, y = (Cells.uniform(*_RASTER).middles / _RASTER[::-1] * box[2:] + box[:2]).T
     ring, sector = GRID.from_plane(x, y)
