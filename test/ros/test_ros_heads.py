@@ -78,7 +78,8 @@ def test_with_no_command_everything_is_computed_and_nothing_is_sent(graph, one_f
     attended = graph.record(interface.ATTENDED)
     graph.start("sim_head", one_face)
     graph.start("live", {**one_face, "head.command": "none"})
-    where = graph.wait(lambda: attended)[-1].point
+    graph.wait(lambda: len(attended) > 5)
+    where = attended[-1].point
     assert math.degrees(math.atan2(where.y, where.x)) == pytest.approx(25, abs=2)
     # The last publisher that the node makes.
     graph.wait(lambda: interface.PAUSED.name in graph.topics("gaze_controller"))
