@@ -12,6 +12,7 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.core.geometry import clamp
 from lp_attention.detection.boxes import Scored
 from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.detection.model_file import MAX_BYTES
@@ -28,12 +29,17 @@ from lp_attention.retina.unwarp import retinal_image
 
 _STRIDES = 8, 16, 32
 _OUTPUTS = [f"{part}_{stride}" for part in ("cls", "obj", "bbox", "kps") for stride in _STRIDES]
-_ZOOM = 2
-"""YuNet finds faces from 10 pixels, and the planner expects them from 5 cells."""
+_ZOOM = 1.6
+"""At least. YuNet finds faces from about 9 pixels, and the planner expects them from 5 cells."""
 _PERIPHERY = 160
 """Pixels along the longer side of the frame as the rings saw it."""
 _SIDE, _TOP = 64, 11
 """The side of the picture that is verified, and the rows of context above the spot in it."""
+_MIDDLE = _SIDE / 2, _TOP + SPOT_SIDE / 2
+_ENLARGED = SPOT_OBJECT / CONTEXT_OBJECT
+_CORNER = np.add(_MIDDLE, (0, CONTEXT_DROP * SPOT_OBJECT)) - _ENLARGED * (CONTEXT_SIDE - 1) / 2
+_PLACING = np.column_stack([_ENLARGED * np.eye(2), _CORNER - 0.5])
+"""From a context to that picture."""
 _LEAST_PROPOSED, _EVEN, _STEEPNESS = 0.25, 0.59, 16.0
 """YuNet's scores: the least that is proposed, that of even odds, and log-odds for each unit."""
 _NOSE_DEPTH, _NOSE_HEIGHT = 0.55, 0.55
@@ -64,53 +70,59 @@ class YuNetModels:
             size = [max(1, round(side / pitch)) for side in (camera.width, camera.height)]
             picture = retinal_image(cortex, *size)
             # The frame's own axes are used, so this finds nothing for a camera on its side.
-            boxes = self._detect(np.pad(picture, _padding(picture), mode="edge"))[:, :5]
-            boxes[:, 0], boxes[:, 1] = cortex.from_frame(boxes[:, 0] * pitch, boxes[:, 1] * pitch)
-            boxes[:, 2:4] *= pitch / look.pitch
-            found += boxes.tolist()
+            for x, y, width, height, score, *_ in self._detect(
+                np.pad(picture, _padding(picture), mode="edge")
+            ):
+                gain = pitch / look.pitch
+                x, y = cortex.from_frame(x * pitch, y * pitch)
+                found.append((x, y, width * gain, height * gain, score))
         return found
 
     def propose_in(self, window: Pixels) -> list[Scored]:
         """See `Models.propose_in`."""
-        boxes = self._detect(cv2.resize(window, None, fx=_ZOOM, fy=_ZOOM))[:, :5]
-        boxes[:, :4] /= _ZOOM
-        boxes[:, :2] -= len(window) / 2
-        return boxes.tolist()
+        side = math.ceil(_ZOOM * len(window) / _STRIDES[-1]) * _STRIDES[-1]
+        faces, middle = self._detect(cv2.resize(window, (side, side))), len(window) / 2
+        gain = len(window) / side
+        return [
+            (x * gain - middle, y * gain - middle, width * gain, height * gain, score)
+            for x, y, width, height, score, *_ in faces
+        ]
 
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`. Each spot is set into its enlarged context."""
         return [self._verify(spot, context) for spot, context in zip(spots, contexts)]
 
     def _verify(self, spot: Pixels, context: Pixels) -> Verdict:
-        zoom, left = SPOT_OBJECT / CONTEXT_OBJECT, (_SIDE - SPOT_SIDE) // 2
-        middle = np.array([_SIDE / 2, _TOP + SPOT_SIDE / 2])
-        corner = middle - zoom * (CONTEXT_SIDE - 1) / 2 - 0.5
-        corner[1] += CONTEXT_DROP * SPOT_OBJECT
-        placing = np.column_stack([zoom * np.eye(2), corner])
-        picture = cv2.warpAffine(context, placing, (_SIDE, _SIDE), borderMode=cv2.BORDER_REPLICATE)
+        picture = cv2.warpAffine(context, _PLACING, (_SIDE, _SIDE), borderMode=cv2.BORDER_REPLICATE)
+        left = (_SIDE - SPOT_SIDE) // 2
         picture[_TOP : _TOP + SPOT_SIDE, left : left + SPOT_SIDE] = spot
-        faces = self._detect(picture)
-        faces[:, :2] -= middle
-        aimed_at = (np.abs(faces[:, :2]).max(axis=1) < 0.6 * SPOT_OBJECT) & (faces[:, 3] > 9)
-        if not aimed_at.any():
+        aimed_at = [
+            (score, x - _MIDDLE[0], y - _MIDDLE[1], width, height, marks)
+            for x, y, width, height, score, *marks in self._detect(picture)
+            if max(abs(x - _MIDDLE[0]), abs(y - _MIDDLE[1])) < 0.6 * SPOT_OBJECT and height > 9
+        ]
+        if not aimed_at:
             return Verdict(0, 0, SPOT_OBJECT, SPOT_OBJECT, 0.01)
-        x, y, width, height, score, *marks = faces[(faces[:, 4] * aimed_at).argmax()].tolist()
+        score, x, y, width, height, marks = max(aimed_at)
         score = 1 / (1 + math.exp(_STEEPNESS * (_EVEN - score)))
         return Verdict(x, y, width, height, score, 0.0, *_direction(marks))
 
-    def _detect(self, picture: Pixels) -> Floats:
+    def _detect(self, picture: Pixels) -> list[list[float]]:
         """Rows of centre x, centre y, width, height, score and five landmarks' x, y."""
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-        outputs = self._network(cv2.dnn.blobFromImage(picture))
-        face, anything = (np.concatenate(outputs[i : i + 3], axis=1).ravel() for i in (0, 3))
-        scores = np.sqrt((face * anything).clip(0, 1))
-        rows = np.flatnonzero(scores > _LEAST_PROPOSED)
-        boxes, marks = (np.concatenate(outputs[i : i + 3], axis=1)[0, rows] for i in (6, 9))
-        anchors = _anchors(*picture.shape[:2])[rows]
-        corners, strides = anchors[:, :2], anchors[:, 2:]
-        sides = np.exp(boxes[:, 2:].clip(-8, 8)) * strides
-        return np.column_stack([corners + boxes[:, :2] * strides, sides, scores[rows], marks])
+        outputs, faces = self._network(picture.transpose(2, 0, 1)[None].astype("f4", "C")), []
+        for level, stride in enumerate(_STRIDES):
+            face, anything, boxes, marks = outputs[level :: len(_STRIDES)]
+            squared = (face * anything).ravel()
+            for index in (squared > _LEAST_PROPOSED**2).nonzero()[0].tolist():
+                row, column = divmod(index, picture.shape[1] // stride)
+                x, y, *sides = boxes[0, index].tolist()
+                sides = [stride * math.exp(clamp(side, -8, 8)) for side in sides]
+                score = math.sqrt(min(squared.item(index), 1))
+                centre = (column + x) * stride, (row + y) * stride
+                faces.append([*centre, *sides, score, *marks[0, index].tolist()])
+        return faces
 
 
 def _direction(marks: list[float]) -> tuple[float, float]:
@@ -125,19 +137,6 @@ def _direction(marks: list[float]) -> tuple[float, float]:
 
 def _padding(picture: Pixels) -> list[tuple[int, int]]:
     return [(0, -side % _STRIDES[-1]) for side in picture.shape[:2]] + [(0, 0)] * (picture.ndim - 2)
-
-
-@lru_cache(maxsize=8)
-def _anchors(rows: int, columns: int) -> Floats:
-    """x, y and stride of the cell that each output stands for."""
-    return np.array(
-        [
-            (x, y, stride)
-            for stride in _STRIDES
-            for y in range(0, rows, stride)
-            for x in range(0, columns, stride)
-        ]
-    )
 
 
 def _load(path: Path) -> Network:

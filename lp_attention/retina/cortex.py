@@ -155,7 +155,7 @@ class Cortex(ABC):
         a, b, c, d = self.axes
         return self.look.u + a * x + b * y, self.look.v + c * x + d * y
 
-    def from_frame(self, u: Floats, v: Floats) -> tuple[Floats, Floats]:
+    def from_frame(self, u: Numbers, v: Numbers) -> tuple[Numbers, Numbers]:
         """The inverse of `to_frame`."""
         a, b, c, d = self.axes
         du, dv, area = u - self.look.u, v - self.look.v, a * d - b * c
