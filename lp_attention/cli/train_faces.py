@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{name}", type=Path, required=True, metavar=what, help=doc)
     for name, doc in (
         ("portraits", "photos of faces"),
+        ("crops", "tight crops of one face each, which the teacher need not find"),
         ("people", "photos of people in their surroundings"),
         ("backgrounds", "photos with few faces"),
         ("heads", "photos with a heads.csv that lists every head"),
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     except ModuleNotFoundError as error:
         raise InputError(f"train-faces needs {error.name}: pip install torch tqdm.") from error
     sources = [Source(Role.SCENES, args.scenes), Source(Role.ROOMS, args.rooms)]
-    for role in (Role.HEADS, Role.POSES, Role.PORTRAITS, Role.PEOPLE, Role.BACKGROUNDS):
+    for role in (role for role in Role if role not in (Role.SCENES, Role.ROOMS)):
         sources += [Source(role, folder) for folder in getattr(args, role.name.lower())]
     for path in (args.teacher, args.output.parent, *(source.folder for source in sources)):
         if not path.exists():

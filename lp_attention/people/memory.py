@@ -236,7 +236,8 @@ class Memory:
         """Give a track the id of the lost person whom it shows, or else a new one."""
         for part in self._near(verdict, view):
             # The middle of a face, or its chin, may have been found before the whole of it.
-            if part.id and not part.track.sure and lies_in(part, verdict):
+            lately = view.time - part.track.seen < TUNING.brief_loss
+            if part.id and lately and not part.track.sure and lies_in(part, verdict):
                 self.forget(part.track)
                 new.id = part.id
                 return

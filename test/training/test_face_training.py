@@ -33,15 +33,15 @@ def test_overlap_is_intersection_over_union():
 
 def test_the_exported_verifier_computes_what_was_trained():
     torch = pytest.importorskip("torch")
-    from lp_attention.training.faces.verifier import VerifierNetwork
+    from lp_attention.training.faces.verifier import CHANNELS, VerifierNetwork
 
     torch.manual_seed(0)
     sheets = np.random.default_rng(0).integers(0, 256, (6, 56, 32, 3), np.uint8)
-    network = VerifierNetwork({})
+    network = VerifierNetwork(CHANNELS).eval()
     for tensor in (network.joint, network.context.last):
         tensor.data.normal_(0, 0.03)
-    expected = network(torch.from_numpy(sheets).float())[0].detach().numpy()
-    again = VerifierNetwork(network.export())
+    expected = network(torch.from_numpy(sheets).float()).detach().numpy()
+    again = VerifierNetwork.read(network.export())
     found = np.array(Verifier(again.export()).verify(sheets[:, :32], sheets[:, 32:, :24].copy()))
     sides = np.log(found[:, 2:4] / SPOT_OBJECT)
     assert sides == pytest.approx(expected[:, 3:5].clip(-1, 1), abs=1e-3)
@@ -49,6 +49,21 @@ def test_the_exported_verifier_computes_what_was_trained():
     assert pytest.approx(1 / (1 + np.exp([-odds, -expected[:, 5]])), abs=1e-3) == found[:, 4:6].T
     assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3], abs=1e-3)
     assert found[:, 6:] == pytest.approx(expected[:, 6:], abs=1e-3)
+
+
+def test_a_wider_verifier_loses_nothing_with_channels_that_repeat_others():
+    torch = pytest.importorskip("torch")
+    from lp_attention.training.faces.verifier import CHANNELS, VerifierNetwork
+
+    torch.manual_seed(0)
+    wide = VerifierNetwork({**CHANNELS, "verifier": (3, 30, *CHANNELS["verifier"][2:])}).eval()
+    wide.spot.last.data.normal_(0, 0.1)
+    wide.spot.kernels[0].data[:, 23:] = 0.2 * wide.spot.kernels[0].data[:, :7]
+    sheets = 255 * torch.rand(300, 56, 32, 3)
+    with torch.no_grad():
+        narrow = wide.narrowed(sheets).eval()
+        assert (narrow(sheets) - wide(sheets)).std() < 0.02 * wide(sheets).std()
+    assert narrow.export()["verifier.0.bias"].shape == (23,)
 
 
 def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with):
@@ -65,14 +80,12 @@ def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with)
     start = Path(__file__).parents[1] / "released" / "faces.npz"
     for run in "ab":
         words = ["train-faces", "--bank-steps=2", "--verifier-steps=3", f"--start={start}"]
-        words += [f"--heads={tmp_path / 'scenes'}"]
+        words += [f"--heads={tmp_path / 'scenes'}", f"--crops={tmp_path / 'rooms'}"]
         words += [f"--{name}={tmp_path / name}" for name in ("scenes", "rooms")]
         words += [f"--teacher={shared_data / 'peers' / 'yunet_n_320_320.onnx'}"]
         assert main([*words, f"--work={tmp_path / run}", f"--output={tmp_path / run}.npz"]) == 0
     first, second = (read_model(tmp_path / f"{run}.npz").arrays for run in "ab")
     assert all(np.array_equal(first[name], second[name]) for name in first)
-    kept = read_model(start).arrays
-    assert np.array_equal(first["verifier.4.kernel"][..., :63], kept["verifier.4.kernel"])
     assert Detector(DetectorSettings(model=str(tmp_path / "a.npz")), Grid()).models
 
 

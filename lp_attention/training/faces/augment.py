@@ -18,10 +18,11 @@ from lp_attention.training.faces.teacher import SURE_SCORE
 
 _SHARES = {
     Role.SCENES: 0.42,
-    Role.HEADS: 0.14,
-    Role.PEOPLE: 0.18,
-    Role.PORTRAITS: 0.19,
-    Role.POSES: 0.07,
+    Role.HEADS: 0.13,
+    Role.PEOPLE: 0.17,
+    Role.PORTRAITS: 0.15,
+    Role.POSES: 0.06,
+    Role.CROPS: 0.07,
 }
 """Of the faces that are drawn."""
 _LUMA = torch.tensor([0.114, 0.587, 0.299])

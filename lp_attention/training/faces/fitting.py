@@ -112,7 +112,7 @@ class Stack(torch.nn.Module):
 
     def start_from(self, arrays: dict[str, Floats], name: str) -> None:
         """Take over the layers of a model file that fit. Further outputs keep their values."""
-        for key, tensor in _named(name, Stack.layers(self)):
+        for key, tensor in _named(name, self.layers()):
             if key in arrays and arrays[key].shape[:-1] == tensor.shape[:-1]:
                 stored = torch.from_numpy(arrays[key]).float()
                 tensor.data[..., : stored.shape[-1]] = stored

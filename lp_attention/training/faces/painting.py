@@ -60,7 +60,7 @@ def shade(patch: Pixels, face: Place, rand: Random, *, person: bool) -> Pixels:
         for _ in range(2):
             middle = rand.gauss(0, 0.8), rand.gauss(0, 0.8)
             _ellipse(mask, face, (*middle, rand.uniform(0.3, 2.5), rand.uniform(0.3, 2.5)), [255])
-    gain, glare = math.exp(rand.uniform(-2.1, -0.3)), rand.random() ** 2 * 35
+    gain, glare = math.exp(rand.triangular(-2.4, -0.2, -1.9)), rand.random() ** 3 * 35
     dark = cv2.convertScaleAbs(patch, alpha=gain, beta=glare)
     return _blend(dark, cv2.convertScaleAbs(patch, alpha=rand.uniform(1, 1.7)), mask)
 
@@ -105,6 +105,14 @@ def print_face(patch: Pixels, place: Place, picture: Pixels, rand: Random) -> No
     on_dark = float(patch[outline > 0].mean()) < 125
     ink = np.full_like(patch, rand.randint(170, 250) if on_dark else rand.randint(5, 70))
     patch[:] = _blend(ink, patch, outline * (light == on_dark))
+
+
+def inset(patch: Pixels, place: Place, picture: Pixels) -> None:
+    """Set in a square picture as a tight crop of a face is, so that its edges tell nothing."""
+    scale = 1.2 * place.size / len(picture)
+    placing = np.c_[scale * np.eye(2), np.array(place[:2]) - 0.6 * place.size]
+    cv2.warpAffine(picture, placing, patch.shape[:2], patch, borderMode=cv2.BORDER_TRANSPARENT)
+    patch[:] = patch[..., 1:2]
 
 
 def _hair_colour(rand: Random) -> Floats:

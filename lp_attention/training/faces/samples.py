@@ -34,7 +34,7 @@ _WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
 _DROP = round(CONTEXT_DROP * SPOT_OBJECT)
 _LEFT = (_WHOLE - SPOT_SIDE) // 2
 _SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
-_SHADED = 0.22
+_SHADED = 0.33
 _UNCLEAR, _UNLABELLED_FACE, _UNLABELLED_HEAD = 0.044, 0.004, 0.03
 """Floors under the likelihood. They let the network give up on a labelled face that nobody could
 make out, or on a negative that is really a face or head, and not learn that any blur may be one."""
@@ -76,6 +76,7 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     sheets = np.zeros((BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
     targets, aims, plain = [], [], np.ones(BATCH, bool)
     plain[HEADS.start : PRINTS.stop] = False
+    plain[FACES] = corpus.role[photos[FACES]] != Role.CROPS
     rows = zip(photos.tolist(), boxes.tolist(), turns.tolist(), labels["pose"].tolist())
     for row, (photo, (u, v, width, height), turn, (yaw, pitch)) in enumerate(rows):
         spread = 0.06 if row >= PRINTS.start else (0.05, 0.05, 0.11, 0.19)[row % 4]
@@ -123,5 +124,7 @@ def _paint(patch: Pixels, place: painting.Place, row: int, sheets: Pixels, rand:
         painting.turn_away(patch, place, rand)
     elif PRINTS.start <= row < PRINTS.stop:
         painting.print_face(patch, place, sheets[4 * (row - PRINTS.start), 3:29, 3:29], rand)
+    elif row > OTHERS.start and rand.random() < 0.04:
+        painting.inset(patch, place, sheets[row - 1, 5:27, 5:27])
     elif rand.random() < 0.1:
         painting.occlude(patch, place, rand)

@@ -33,6 +33,8 @@ _FACE_OF_HEAD = 0.76
 _PORTRAIT_FACE = 34
 _PORTRAIT_MARGIN = 2.7
 _PEOPLE_SIDE, _PEOPLE_FACE = 560, 44
+_FACE_IN_CROP = 0.5, 0.46, 0.81, 0.97
+"""Centre, width and height, as shares of the crop's sides."""
 
 
 class Role(IntEnum):
@@ -48,6 +50,8 @@ class Role(IntEnum):
     PORTRAITS = 5
     POSES = 6
     """Portraits whose names end in the head's tilt and pan, as those of Pointing'04 do."""
+    CROPS = 7
+    """Tight crops of one face each. All count, so that the teacher's misses are not passed on."""
 
 
 class Source(NamedTuple):
@@ -86,6 +90,8 @@ class Labeller:
                 if role is Role.POSES:
                     labels = labels[np.argsort(-labels["face"])[:1]]
                     labels["face"], labels["head"], labels["pose"] = 1, True, pose_in_name(path)
+                if role is Role.CROPS:
+                    labels = _the_face(labels, photo)
                 if labels["head"].any():
                     yield self._in_a_room(photo, labels)
 
@@ -151,6 +157,15 @@ def _unposed(boxes: Floats) -> Labels:
     labels["box"], labels["head"] = boxes, True
     labels["landmarks"] = labels["pose"] = np.nan
     return labels
+
+
+def _the_face(taught: Labels, crop: Pixels) -> Labels:
+    """The label of a crop: the teacher's, if that is where the face must be."""
+    label = _unposed(np.tile(crop.shape[1::-1], (1, 2)) * _FACE_IN_CROP)
+    if len(found := _matches(label, taught)[1]):
+        label = taught[found]
+    label["face"], label["head"] = 1, True
+    return label
 
 
 def _matches(labels: Labels, taught: Labels) -> tuple[Any, Any]:

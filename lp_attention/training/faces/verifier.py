@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from lp_attention.core.arrays import Floats
+from lp_attention.detection.learned.network import Shape
 from lp_attention.detection.learned.verifier import (
     CONTEXT_SHAPES,
     CONTRAST_FLOOR,
@@ -22,90 +24,118 @@ from lp_attention.detection.learned.verifier import (
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
 from lp_attention.training.faces.corpus import Corpus
-from lp_attention.training.faces.fitting import PARTS, Stack, convolve, echoed, fit
+from lp_attention.training.faces.fitting import Stack, convolve, echoed, fit
 from lp_attention.training.faces.mining import Negatives
 from lp_attention.training.faces.samples import BATCH, FACES, HEADS, OTHERS, make_batch
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
-SPOT_CHANNELS, CONTEXT_CHANNELS = (3, 23, 39, 39, 63, 95, 127), (3, 23, 39, 39, 63, 63, 63)
-_LOYALTY = 0.004
-"""The weight of the squared change to a kept model's log-odds, on samples that are not painted."""
+CHANNELS = {"verifier": (3, 23, 39, 39, 63, 63, 63), "context": (3, 15, 31, 31, 47, 47, 63)}
+_LOYALTY, _CLEAR_ODDS = 0.006, 7.0
+"""The weight of the squared change to the log-odds of the model that training starts from, on
+samples that are not painted, and the log-odds beyond which no change counts."""
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Branch(Stack):
-    """Five convolutions and a dense layer, over a patch whose contrast is normalised.
+    """Five convolutions and a dense layer, over a patch whose contrast is normalised."""
 
-    The channels that it `keep`s of a trained model stay as they are: a short run can add to what a
-    long one has learnt, but would otherwise undo it.
-    """
-
-    def __init__(self, shapes: tuple[tuple[int, int], ...], channels: tuple[int, ...]) -> None:
+    def __init__(self, shapes: Sequence[Shape], channels: Sequence[int]) -> None:
         super().__init__([side**2 for side, _ in shapes], channels, WIDTH)
         self._strides = [stride for _, stride in shapes]
         self.last.data[:, :OUTPUTS] = 0
-        self._kept = [
-            (kernel[..., :0].detach(), bias[:0].detach()) for kernel, bias in super().layers()
-        ]
-        self._kept[-1] = torch.zeros(1, channels[-1], WIDTH), torch.zeros(WIDTH)
 
-    def keep(self, arrays: dict[str, Floats], name: str) -> None:
-        """Take over a model file's branch, which may be narrower."""
-        for index, (kernel, _) in enumerate(super().layers()):
-            old, bias = (torch.tensor(arrays[f"{name}.{index}.{part}"]).float() for part in PARTS)
-            more = WIDTH - len(bias) if index == len(self._strides) else 0
-            old = functional.pad(old, (0, more, 0, kernel.shape[1] - old.shape[1]))
-            self._kept[index] = old, functional.pad(bias, (0, more))
-        if "joint" in arrays:
-            self.last.data.zero_()
-
-    def layers(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
-        *hidden, last = zip(self._kept, super().layers())
-        layers = [
-            old
-            if len(old[1]) == len(new[1])
-            else tuple(torch.cat([a, b[..., a.shape[-1] :]], dim=-1) for a, b in zip(old, new))
-            for old, new in hidden
-        ]
-        return [*layers, tuple(map(torch.add, *last))]  # type: ignore[list-item]
-
-    def forward(
-        self, patches: torch.Tensor, normalised_by: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The branch's share of the outputs and of the joint layer's inputs, and the kept part."""
-        deviation, mean = torch.std_mean(normalised_by, (1, 2, 3), correction=0, keepdim=True)
-        x = ((patches - mean) / (deviation + CONTRAST_FLOOR)).permute(0, 3, 1, 2)
-        *layers, (dense, dense_bias), (last, last_bias) = self.layers()
+    def features(self, patches: torch.Tensor) -> list[torch.Tensor]:
+        """What each hidden layer makes of normalised patches, with the channels last."""
+        *layers, (dense, dense_bias), _ = self.layers()
+        x, found = patches.permute(0, 3, 1, 2), []
         for (kernel, bias), stride in zip(layers, self._strides):
             x = convolve(x, kernel, bias, stride).relu_()
-        x = (x.permute(0, 2, 3, 1).flatten(1) @ dense.flatten(0, 1) + dense_bias).relu_()
-        return x @ last[0] + last_bias, x.detach() @ self._kept[-1][0][0]
+            found.append(x.permute(0, 2, 3, 1))
+        return [*found, torch.addmm(dense_bias, found[-1].flatten(1), dense.flatten(0, 1)).relu_()]
+
+    def forward(self, patches: torch.Tensor) -> torch.Tensor:
+        """The branch's share of the outputs and of the joint layer's inputs."""
+        with torch.autocast("cpu", enabled=_HAS_BFLOAT16 and self.training):
+            features = self.features(patches)[-1]
+        return features.float() @ self.last + self.last_bias
+
+    def take_over(self, other: Branch, patches: torch.Tensor) -> None:
+        """Become a copy of a branch that may be wider, as far as these patches can tell.
+
+        The channels that matter most are kept, and stand in for the rest by least squares. Each
+        is scaled to an RMS of 1, so that one learning rate suits every layer.
+        """
+        old, mixing = other.layers(), torch.eye(3)
+        features = [each.flatten(0, -2) for each in other.features(patches)]
+        for index, (kernel, bias) in enumerate(self.layers()):
+            new_kernel, new_bias = mixing @ old[index][0], old[index][1]
+            if index < len(features):
+                rms = features[index].square().mean(dim=0).sqrt()
+                kept = (rms * old[index + 1][0].norm(dim=(0, 2))).topk(len(bias)).indices
+                scale = rms[kept].clamp(min=0.3 * float(rms[kept].median()) + 1e-6)
+                new_kernel, new_bias = new_kernel[..., kept] / scale, new_bias[kept] / scale
+                x = features[index][:, kept] / scale
+                ridge = 1e-4 * len(x) * torch.eye(len(kept))
+                mixing = torch.linalg.solve(x.T @ x + ridge, x.T @ features[index])
+            kernel.data[:], bias.data[:] = new_kernel, new_bias
 
 
 class VerifierNetwork(torch.nn.Module):
     """A branch for the spot and one for its context, joined as the run time joins them."""
 
-    def __init__(self, start: dict[str, Floats]) -> None:
+    def __init__(self, channels: Mapping[str, Sequence[int]]) -> None:
         super().__init__()
-        self.spot = Branch(SHAPES, SPOT_CHANNELS)
-        self.context = Branch(CONTEXT_SHAPES, CONTEXT_CHANNELS)
+        self.spot = Branch(SHAPES, channels["verifier"])
+        self.context = Branch(CONTEXT_SHAPES, channels["context"])
         self.joint = torch.nn.Parameter(torch.zeros(WIDTH - OUTPUTS, OUTPUTS))
-        if start:
-            self.spot.keep(start, "verifier")
-        self.context.start_from(start, "context")
-        if "joint" in start:
-            self.joint.data[:] = torch.from_numpy(start["joint"])
 
-    def forward(self, sheets: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The outputs for sheets that hold a spot above its context, and the kept part's."""
-        spots, contexts = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE]
-        both, kept = self.spot(spots, spots[:, MIDDLE, MIDDLE])
-        both = both + self.context(contexts, contexts)[0]
-        return both[:, :OUTPUTS] + both[:, OUTPUTS:].relu() @ self.joint, kept
+    @classmethod
+    def read(cls, arrays: dict[str, Floats]) -> VerifierNetwork:
+        """The verifier of a model file. Whatever the file lacks adds nothing to the outputs."""
+        network = cls(_channels(arrays))
+        network.spot.start_from(arrays, "verifier")
+        network.context.start_from(arrays, "context")
+        if "joint" in arrays:
+            network.joint.data[:] = torch.from_numpy(arrays["joint"])
+        return network.requires_grad_(False)
+
+    def narrowed(self, sheets: torch.Tensor) -> VerifierNetwork:
+        """A copy to train, with at most `CHANNELS`, which judges these sheets much alike."""
+        own = _channels(self.export())
+        copy = VerifierNetwork({name: list(map(min, own[name], CHANNELS[name])) for name in own})
+        spots, contexts = _normalised(sheets)
+        copy.spot.take_over(self.spot, spots)
+        copy.context.take_over(self.context, contexts)
+        copy.joint.data[:] = self.joint
+        return copy
+
+    def forward(self, sheets: torch.Tensor) -> torch.Tensor:
+        """The outputs for sheets that hold a spot above its context."""
+        spots, contexts = _normalised(sheets)
+        both = self.spot(spots) + self.context(contexts)
+        return both[:, :OUTPUTS] + both[:, OUTPUTS:].relu() @ self.joint
 
     def export(self) -> dict[str, Floats]:
         """The arrays of a model file."""
         joint = {"joint": self.joint.detach().numpy()}
         return self.spot.export("verifier") | self.context.export("context") | joint
+
+
+def _channels(arrays: dict[str, Floats]) -> dict[str, Sequence[int]]:
+    return {
+        name: [len(arrays.get(f"{name}.{i - 1}.bias", ())) or n for i, n in enumerate(usual)]
+        for name, usual in CHANNELS.items()
+    }
+
+
+def _normalised(sheets: torch.Tensor) -> list[torch.Tensor]:
+    spots, contexts, patches = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE], []
+    for patch, part in ((spots, spots[:, MIDDLE, MIDDLE]), (contexts, contexts)):
+        part = part.flatten(1)
+        mean = part.mean(dim=1)[:, None, None, None]
+        variance = part.square().mean(dim=1).view_as(mean) - mean**2
+        patches.append((patch - mean) / (variance.clamp(min=0).sqrt() + CONTRAST_FLOOR))
+    return patches
 
 
 def train_verifier(
@@ -118,13 +148,17 @@ def train_verifier(
 ) -> dict[str, Floats]:
     """Train the verifier on from `start`, and return its arrays."""
     torch.manual_seed(seed)
-    network, cutter = VerifierNetwork(start), Cutter(corpus, seed, smallest_face=19)
+    network, cutter = VerifierNetwork(CHANNELS), Cutter(corpus, seed, smallest_face=19)
     lighting = Lighting(BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE)
     batches = echoed(lambda: make_batch(cutter, negatives), 2)
+    if start:
+        original = VerifierNetwork.read(start)
+        network = original.narrowed(torch.cat([lighting(next(batches).sheets) for _ in range(12)]))
 
     def loss() -> torch.Tensor:
         batch = next(batches)
-        outputs, kept = network(lighting(batch.sheets))
+        sheets = lighting(batch.sheets)
+        outputs = network(sheets)
         odds, verdicts = outputs[:, [FACE, HEAD]], outputs.detach()
         face, head = odds.detach().sigmoid().numpy().T
         cutter.faces.rate(batch.drawn[FACES], face[FACES])
@@ -136,11 +170,14 @@ def train_verifier(
         signs, doubts, targets, trust = map(torch.from_numpy, batch[1:5])
         found = -((doubts + (odds * signs.sign()).sigmoid()).log() * signs.abs()).mean(dim=0)
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
-        change = (odds[:, 0] - kept[:, FACE])[torch.from_numpy(batch.plain)].var()
-        loyalty = _LOYALTY * change if "verifier.0.bias" in start and "joint" not in start else 0
-        return found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH + loyalty
+        total = found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH
+        if start:
+            plain = torch.from_numpy(batch.plain)
+            both = torch.stack([odds[plain, 0], original(sheets[plain])[:, FACE]])
+            total += _LOYALTY * both.clamp(-_CLEAR_ODDS, _CLEAR_ODDS).diff(dim=0).var()
+        return total
 
-    fit(network, loss, steps, checkpoint, rate=1.5e-3 if start else 3e-3)
+    fit(network, loss, steps, checkpoint, rate=8e-4 if start else 3e-3)
     return network.export()
 
 
