@@ -65,7 +65,7 @@ class FoveaTuning:
     """For how long a moving person who was missed is sought with a window."""
 
     # Proposals.
-    weak_proposal: float = 0.07
+    weak_proposal: float = 0.085
     """The score from which one is verified when work can be spared."""
     most_waiting: int = 160
     most_checked: int = 128

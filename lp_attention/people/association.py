@@ -151,14 +151,45 @@ def recognise(new: Track, lost: Iterable[Track], view: View) -> Track | None:
     for old in lost:
         colours = old.appearance.misfit(new.appearance.latest)
         remoteness = _remoteness(old, new.at(view.time), colours, view)
-        most = _most_misfit(new.born - old.seen) * (1 - TUNING.remote_colours * remoteness)
-        if not old.in_view and not old.moving and remoteness < TUNING.unmoved:
-            # Right where the head left someone, whose first colours after a turn are often off.
+        most = _most_misfit(new.born - old.seen)
+        glimpsed = old.seen - old.born < TUNING.second_look and not old.moving
+        if (_was_left(old) or glimpsed) and _is_in_line(old, new, view):
+            # The first colours after a turn of the head are often off, as are those of a glimpse.
             most *= TUNING.unmoved_colours
+        most *= 1 - TUNING.remote_colours * remoteness
         alike = (colours or 0) < most
         if remoteness < 1 and alike and (cost := remoteness + 2 * (colours or 0)) < least:
             best, least = old, cost
     return best
+
+
+def is_undecided(new: Track, match: Track | None, lost: Iterable[Track], view: View) -> bool:
+    """Whether a new track at a lost person's place needs more verdicts before it gets an id.
+
+    A first verdict is aimed roughly, which spoils its colours. And someone whom the head has only
+    just come back to has yet to be looked for: the new track may be a part of their face.
+    A doubtful track may be a pattern on the wall behind someone who has gone.
+    """
+    if match and match.sure and not new.sure and new.score < TUNING.score_to_return:
+        return True
+    rough = new.evidence.verdicts == 1 and match is None
+    u, v, scale = view.project(new.position)
+    patient = view.time - new.born < TUNING.second_look or view.margin(u, v) < new.size * scale
+    return any(
+        (rough or (patient and _was_left(old) and not old.misses)) and _is_in_line(old, new, view)
+        for old in lost
+    )
+
+
+def _was_left(track: Track) -> bool:
+    """Whether someone is out of view only because the head turned away."""
+    return not track.in_view and not track.moving
+
+
+def _is_in_line(old: Track, new: Track, view: View) -> bool:
+    """Whether two tracks lie in one direction. A first box may be too small, and so too far."""
+    (u, v, scale), (new_u, new_v, _) = view.project(old.position), view.project(new.position)
+    return math.hypot(new_u - u, new_v - v) < TUNING.unmoved * old.size * scale
 
 
 def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -> float:
@@ -171,9 +202,10 @@ def _remoteness(lost: Track, place: Vector, colours: float | None, view: View) -
     # Far from where someone last stood still, the same colours are more often a second person's.
     if lost.moving and colours is not None:
         alike = clamp(2 * (1 - colours / TUNING.same_colours), 0, 1)
-        walk = alike * TUNING.top_speed * min(unseen, 3.0)
+        speed = min(TUNING.speeding_up * lost.speed / lost.size, TUNING.top_speed)
+        walk = alike * speed * min(unseen, 3.0)
         way = [there - here for there, here in zip(place, lost.position)]
-        along = sum(step * speed for step, speed in zip(way, lost.velocity))
+        along = sum(step * rate for step, rate in zip(way, lost.velocity))
         onward = along / max(math.hypot(*way) * lost.speed, 1e-9)
     aside = (reach + walk * max(onward, TUNING.turning_back)) * lost.size
     # Range is known far less well than direction. Whoever has left the frame comes back at its

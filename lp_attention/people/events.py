@@ -113,7 +113,7 @@ class Visits:
             if track.absent or track.hidden or walked_out:
                 watched = time - track.absent - track.seen < VISITS.fresh
                 visit.missing_since = track.seen if watched else time - track.absent
-        elif time > self.check_time(visit):
+        elif time > self.check_time(visit) and _is_watched(track, view):
             visit.confirmed_absence += max(track.absent - visit.was_absent, 0.0)
         visit.was_absent, visit.was_in_view = track.absent, track.in_view
 
@@ -137,6 +137,10 @@ class Visits:
 def _is_seen(track: Track, time: float) -> bool:
     present = track.in_view and track.evidence.confirmed and not track.misses
     return present and time - track.seen < VISITS.fresh
+
+
+def _is_watched(track: Track, view: View) -> bool:
+    return not view.blurred and view.margin(*view.project(track.at(view.time))[:2]) > 0
 
 
 def _changes(visit: Visit, time: float, elapsed: float) -> list[str]:

@@ -219,8 +219,8 @@ class Memory:
                 track.sure = True
                 self.news += 1
             if not track.id:
-                self.news += 1
                 self._name(track, candidate, view)
+                self.news += bool(track.id)
         self._predictions.refresh(track)
 
     def _miss(self, track: Track, view: View, face: float = 0.0, head: float = 0.0) -> None:
@@ -247,9 +247,13 @@ class Memory:
             for old in self.tracks.values()
             if old.id
             and (old.misses or not old.in_view or searches_all)
-            and (old.seen < new.born or not old.evidence.confirmed)
+            # Two who were in sight together for long are two.
+            and old.seen - new.born < TUNING.unconfirmed_life * (not old.evidence.confirmed)
         ]
-        if old := association.recognise(new, lost, view):
+        old = association.recognise(new, lost, view)
+        if not searches_all and association.is_undecided(new, old, lost, view):
+            new.evidence.confirmed = new.evidence.shows_face = False
+        elif old:
             self.forget(old)
             new.id, new.sure, new.appearance = old.id, new.sure or old.sure, old.appearance
         else:
@@ -268,7 +272,8 @@ class Memory:
             else:
                 box = expected.get(track.tag)
                 whole = box is not None and view.margin(box.u, box.v) > box.width
-                missing = track.absent > TUNING.known_missing
+                presumed = settings.hidden_time - TUNING.last_look
+                missing = TUNING.known_missing < track.absent < presumed
                 if missing or (not view.blurred and (whole or not self.can_turn)):
                     track.absent += elapsed
                 life = settings.memory_time if self.can_turn else 2 * settings.hidden_time

@@ -17,6 +17,8 @@ class PeopleTuning:
     """A face's score that starts a track."""
     head_worth_tracking: float = 0.4
     """The same for a head that shows no face."""
+    score_to_return: float = 0.7
+    """The score with which a new track is taken for a lost person of whom we were sure."""
     head_to_return: float = 0.65
     """The score with which such a head is taken for someone who was hidden at that place."""
 
@@ -29,7 +31,7 @@ class PeopleTuning:
     """What a face needs after `verdicts_averaged` verdicts, and after one."""
     confirm_head: float = 1.3
     """What a moving head needs. Many still things are shaped like a head."""
-    keep: float = 0.0
+    keep: float = -0.15
     face_found: float = -0.5
     face_lost: float = -1.5
     """Where someone who is confirmed starts and stops showing a face. Given a head, a face is
@@ -62,6 +64,8 @@ class PeopleTuning:
     least_reach: float = 1.3
     aimless_reach: float = 3.7
     """How far from their place a lost person is sought at once, and how much more in a second."""
+    speeding_up: float = 3.0
+    """How much faster than they were going a lost person may have walked on."""
     turning_back: float = 0.25
     """The share of a walk that someone may have made in another direction than they were going."""
     range_doubt: float = 0.6
@@ -81,16 +85,20 @@ class PeopleTuning:
     """Seconds after someone is back in which their colours are checked, and not learnt."""
     better_colours: float = 0.25
     """By how much less misfit another lost person takes the place of the one who was there."""
-    unmoved: float = 0.25
-    """The share of a lost person's reach within which a place is still theirs."""
+    unmoved: float = 1.25
+    """How far aside a lost person's place is still theirs."""
     unmoved_colours: float = 2.0
-    """How much more the colours may differ there, for someone who was only out of view."""
+    """How much more the colours may differ there, for someone out of view or only glimpsed."""
 
     # Seconds.
     unconfirmed_life: float = 1.5
     unchecked_life: float = 10.0
     known_missing: float = 1.0
     """Someone who was not at their place for this long stays absent when the head turns away."""
+    second_look: float = 0.4
+    """For how long a new track waits for a verdict on someone who was left at its place."""
+    last_look: float = 0.6
+    """But they are not forgotten until their place has been seen empty again for this long."""
     eyes_life: float = 0.7
     sweep_period: float = 0.1
     tags_lapse: float = 2.0

@@ -52,6 +52,17 @@ def test_a_bystander_who_goes_unseen_is_reported_soon(mode, longest):
     assert len(told(rig, "arrived")) == 2 and len(told(rig, "left")) == 1
 
 
+def test_someone_who_was_hidden_when_the_head_was_called_away_has_not_left():
+    visitor = person(30, hidden=lambda t: 3 < t < 5.5)
+    rig = Rig(visitor, mode="social", bare=False, rate=15, gaze=GazeSettings(glance_interval=0))
+    rig.run(5)
+    rig.gaze.look_at(polar(-60, 2), 5)
+    rig.run(8)
+    rig.gaze.look_at(polar(-60, 2), 8)
+    rig.run(18)
+    assert told(rig, "arrived", "left") == [("arrived", 1)] and rig.gaze.attended_id == 1
+
+
 def test_a_newcomer_in_the_same_clothes_does_not_take_over_a_visit(monkeypatch):
     monkeypatch.setattr("lp_attention.sim.oracle._colours", lambda actor: bytes(range(60, 78)))
     first, second = person(15, 2, present=lambda t: t < 2), person(-18, 2, present=lambda t: t > 4)

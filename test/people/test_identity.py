@@ -113,6 +113,20 @@ def test_a_face_takes_the_id_of_its_middle_which_was_found_first():
     assert reports[-1][0][1].width > 100
 
 
+def test_a_first_verdict_with_spoilt_colours_does_not_make_a_stranger_of_someone_who_is_back():
+    def cast(t):
+        again = face(450, FAIR_IN_BLUE if t < 3.01 else DARK_IN_RED)
+        return [face(400)] if t < 1 else [again] * (t > 2.99)
+
+    assert {key for people, _ in play(cast, 3.5) for key in people} == {1}
+
+
+def test_a_doubtful_pattern_beside_the_place_of_someone_who_has_gone_is_not_them():
+    pattern = face(470)._replace(score=0.6, head=0.6)
+    reports = play(lambda t: [face(400)] if t < 1 else [pattern] * (t > 2), 4)
+    assert not any(1 in people for people, _ in reports[45:])
+
+
 def test_a_doubtful_head_where_someone_was_lost_is_not_them():
     def cast(t):
         curtain = back(400)._replace(head=0.28 if t < 1.3 else 0.6, colours=DARK_IN_RED)
