@@ -22,9 +22,9 @@ class FoveaTuning:
     quick_pace: float = 1.3
     resting_rate: float = 0.02
     """Below this pace, and so many radians a second, motion is sensed at every other frame."""
-    search_rate: float = 0.9
+    search_rate: float = 0.6
     """For finding people, while nobody moves."""
-    search_per_person: float = 0.8
+    search_per_person: float = 0.5
     search_per_proposal: float = 0.25
     """More for each moving person and each strong proposal that waits: people come in groups."""
     crowd: int = 6
@@ -32,9 +32,9 @@ class FoveaTuning:
     """More for each track beyond so many."""
     follow_share: float = 0.7
     """Of `gaze.max_work`, the most that following takes. Searching may have what it leaves."""
-    peak: float = 1.05
+    peak: float = 1.0
     """The busiest frame, over `gaze.max_work`."""
-    savings: float = 30.0
+    savings: float = 38.0
     """The most that idle frames put by for searching. A new scene starts with that much."""
     fovea_reserve: float = 5.0
     weak_reserve: float = 6.0
@@ -89,7 +89,7 @@ class FoveaTuning:
     """Seconds after a search until a change there counts in full: a fan must not hold the fovea."""
     change_doubles: float = 2.0
     """Seconds in which the need after a change doubles, so that a small one has its turn too."""
-    known_change: float = 0.4
+    known_change: float = 0.3
     """The need for a search where someone known has moved, for each person in view."""
     overview_every: float = 8.0
     overview_in_upheaval: float = 0.5

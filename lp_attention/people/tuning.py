@@ -29,11 +29,11 @@ class PeopleTuning:
     confirm: float = 0.1
     confirm_at_once: float = 2.5
     """What a face needs after `verdicts_averaged` verdicts, and after one."""
-    confirm_head: float = 1.3
+    confirm_head: float = 1.1
     """What a moving head needs. Many still things are shaped like a head."""
     keep: float = -0.15
-    face_found: float = -0.5
-    face_lost: float = -1.5
+    face_found: float = -1.1
+    face_lost: float = -1.8
     """Where someone who is confirmed starts and stops showing a face. Given a head, a face is
     likelier than the verifier's odds say, which allow for all else that the bank proposes."""
     on_a_body: float = -2.5
@@ -52,7 +52,7 @@ class PeopleTuning:
     facing_hysteresis: float = math.radians(8)
     sign_of_life: float = 0.5
     """Movement that no pattern on a wall makes."""
-    stirs_of_life: int = 4
+    stirs_of_life: int = 3
     """Frames with a change at a track, which show as much."""
 
     # Association.

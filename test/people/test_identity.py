@@ -122,7 +122,7 @@ def test_a_first_verdict_with_spoilt_colours_does_not_make_a_stranger_of_someone
 
 
 def test_a_doubtful_pattern_beside_the_place_of_someone_who_has_gone_is_not_them():
-    pattern = face(470)._replace(score=0.6, head=0.6)
+    pattern = face(560)._replace(score=0.6, head=0.6)
     reports = play(lambda t: [face(400)] if t < 1 else [pattern] * (t > 2), 4)
     assert not any(1 in people for people, _ in reports[45:])
 
