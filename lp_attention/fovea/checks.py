@@ -25,10 +25,13 @@ def share_checks(
     view: View,
     work: float,
     most_spots: int,
+    *,
+    pursued: bool,
 ) -> tuple[list[PredictedTrack], list[PredictedTrack]]:
     """The tracks to verify and those to follow, the most urgent first, within so much `work`.
 
     In a crowd, following everyone who moves comes before most of the verdicts that are due.
+    An attended person who is `pursued` by the head is measured in every frame.
     """
     if not expected:
         return [], []
@@ -37,7 +40,7 @@ def share_checks(
         # A template would hold on to the frame's edge, or to whoever passes in front.
         matchable = view.margin(each.u, each.v) > _TEMPLATE_REACH * each.size
         urgency = _urgency(each, each is attended, time)
-        need = _need_to_follow(each, each is attended, time)
+        need = _need_to_follow(each, pursued and each is attended, time)
         if urgency < 1 and _is_moving(each.track):
             urgency = 2.0 * (not matchable or _crosses(each, expected))
         elif urgency < 1 and not matchable and each is not attended:
@@ -81,12 +84,12 @@ def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
     return waited / TUNING.verify_moving / (1 + _drifts(predicted))
 
 
-def _need_to_follow(predicted: PredictedTrack, attended: bool, time: float) -> float:
+def _need_to_follow(predicted: PredictedTrack, pursued: bool, time: float) -> float:
     """At 1 and above a track is due for template matching."""
     track = predicted.track
     if track.misses or track.slipped or not track.evidence.confirmed:
         return 0.0
-    if attended:
+    if pursued:
         return math.inf
     # Someone who has only just been found has yet to show that they stand still.
     watched = max(TUNING.stillness_trust * (track.seen - track.appeared), TUNING.frame_period / 2)

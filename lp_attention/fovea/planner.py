@@ -66,8 +66,13 @@ class Planner:
             elif not known:
                 self._windows.changes.append(change)
 
-    def plan(self, view: View, expected: Sequence[PredictedTrack], attended_tag: int) -> Look:
-        """The look for a frame in which the tracks are `expected`."""
+    def plan(
+        self, view: View, expected: Sequence[PredictedTrack], attended_tag: int, *, steering: bool
+    ) -> Look:
+        """The look for a frame in which the tracks are `expected`.
+
+        While it is `steering` a head, no frame is let pass that could bring news of the target.
+        """
         self._follow_head(view)
         grid, search, time = self._grid, self._search, view.time
         attended = {each.track.tag: each for each in expected}.get(attended_tag)
@@ -84,7 +89,7 @@ class Planner:
         # A strong proposal always has a spot.
         most = max(1, grid.spots - min(self._proposals.strong, grid.spots // 3))
         work = min(TUNING.follow_share * ceiling, peak)
-        checked, followed = share_checks(expected, attended, view, work, most)
+        checked, followed = share_checks(expected, attended, view, work, most, pursued=steering)
         spots = [each.spot() for each in checked]
         spent = len(checked) + TUNING.follow_cost * len(followed)
         rate = min(self._search_rate(expected) * math.sqrt(pace), ceiling - spent)
@@ -95,18 +100,23 @@ class Planner:
         windows: list[Window] = []
         if not view.blurred:
             look, windows, room = self._searches(view, expected, attended, room, pace)
+        if look and look.find_eyes and attended and attended not in checked:
+            # Eyes are sought in the box of a verdict.
+            spots[grid.spots - 1 :], checked = [attended.spot()], [*checked, attended]
+            followed = [each for each in followed if each is not attended]
         spare = self._savings - TUNING.weak_reserve - search.backlog * TUNING.fovea_cost
         self._add_proposals(spots, TUNING.weak_proposal, min(room, spare), expected, view)
         measured = {each.track for each in checked + followed}
         resting = [
             each for each in expected if each.track not in measured and each.is_visible(time)
         ]
+        calm = pace < TUNING.quick_pace and view.turn_rate < TUNING.resting_rate
         return (look or search.rest(attended))._replace(
             spots=tuple(spots),
             windows=tuple(windows),
             followed=tuple(map(PredictedTrack.spot, followed)),
             resting=tuple(map(PredictedTrack.spot, resting[:MOST_RESTING])),
-            motion_may_wait=pace < TUNING.quick_pace and view.turn_rate < TUNING.resting_rate,
+            motion_may_wait=calm and (attended is not None or not steering),
         )
 
     def _pace(self, time: float) -> float:

@@ -24,7 +24,7 @@ class FoveaTuning:
     """Below this pace, and so many radians a second, motion is sensed at every other frame."""
     search_rate: float = 0.6
     """For finding people, while nobody moves."""
-    search_per_person: float = 0.5
+    search_per_person: float = 0.7
     search_per_proposal: float = 0.25
     """More for each moving person and each strong proposal that waits: people come in groups."""
     crowd: int = 6

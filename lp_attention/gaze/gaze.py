@@ -361,10 +361,8 @@ class Gaze:
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
-        look = self._planner.plan(view, self._memory.expect(view), attended.tag if attended else 0)
-        # A head that has nobody to look at is not kept waiting for a frame.
-        alert = attended is None and self._policy.movable
-        return look._replace(motion_may_wait=False) if alert else look
+        tag, expected = attended.tag if attended else 0, self._memory.expect(view)
+        return self._planner.plan(view, expected, tag, steering=self._policy.movable)
 
     def _decide(self, view: View, stamp: float) -> list[Event]:
         now, policy, visits = self._now, self._policy, self._visits

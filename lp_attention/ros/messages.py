@@ -101,6 +101,12 @@ def camera_info_message(camera: Camera) -> Any:
     )
 
 
+def is_heard(publisher: Any) -> bool:
+    """Whether there is a publisher, and anyone subscribes to it."""
+    # rclpy's own method costs three times as much, to guard against threads that we do not have.
+    return publisher is not None and publisher.handle.get_subscription_count() > 0
+
+
 class CloudPublisher:
     """Publishes arrays of one layout from `wire.clouds`.
 
@@ -115,7 +121,7 @@ class CloudPublisher:
     @property
     def wanted(self) -> bool:
         """Whether anyone subscribes."""
-        return self._publisher.get_subscription_count() > 0
+        return is_heard(self._publisher)
 
     def publish(self, points: Any, header: Any) -> None:
         start, middle, end = self._around_points(header.frame_id, len(points))

@@ -87,3 +87,15 @@ def test_a_door_is_watched_for_the_next_person_while_the_last_is_still_near():
         gaze.observe(Findings(found, (0, 0)), CAMERA, stamp)
         windows += look.windows
     assert sum(math.dist(window[:2], (300, 200)) < 20 for window in windows) >= 5
+
+
+def test_the_attended_face_has_a_verdict_whenever_its_eyes_are_sought():
+    gaze, sought = Gaze(), 0
+    for frame in range(150):
+        look = gaze.plan(CAMERA, frame / 30)
+        found = [Candidate(600, 300, 90, 110, 0.99)] * (frame == 0)
+        found += [Candidate(600, 300, 90, 110, 0.99, tag=spot.tag) for spot in look.spots]
+        gaze.observe(Findings(found, (0, 0)), CAMERA, frame / 30)
+        assert look.spots or not look.find_eyes
+        sought += look.find_eyes
+    assert sought >= 7

@@ -20,6 +20,7 @@ from lp_attention.ros import interface
 from lp_attention.ros.gaze.humans import Humans
 from lp_attention.ros.messages import (
     CloudPublisher,
+    is_heard,
     nanoseconds,
     point_message,
     quaternion_message,
@@ -63,7 +64,7 @@ class GazeOutputs:
         if plan:
             metadata = Plan(nanoseconds(header.stamp), (camera.width, camera.height), look)
             self._plan.publish(String(data=metadata.text()))
-        if _is_heard(self._fovea):
+        if is_heard(self._fovea):
             point, attended = camera.rays(np.array([look.u, look.v]))[0], self._gaze.attended
             if attended:
                 point = point * np.linalg.norm(self._gaze.pose.see(attended.position))
@@ -76,7 +77,7 @@ class GazeOutputs:
 
     def publish_memory(self, camera: Camera | None, header: Any, now: float) -> None:
         """All that follows from the frame that gaze has just observed."""
-        gaze, detecting = self._gaze, _is_heard(self._detections)
+        gaze, detecting = self._gaze, is_heard(self._detections)
         if (listing := self._faces.wanted) or detecting or self._humans.wanted:
             faces = list(map(Face.of, gaze.faces(camera, seconds(header.stamp))))
             if listing:
@@ -89,12 +90,12 @@ class GazeOutputs:
         if self._in_view.wanted:
             people = map(Face.of, gaze.in_view(camera, seconds(header.stamp)))
             self._in_view.publish(clouds.face_points(people, gaze.attended_id), header)
-        if self._people.wanted or _is_heard(self._tracks):
+        if self._people.wanted or is_heard(self._tracks):
             self._publish_people(gaze.people, header.stamp)
-        if gaze.attended_id and _is_heard(self._attended) and (attended := gaze.attended):
+        if gaze.attended_id and is_heard(self._attended) and (attended := gaze.attended):
             point = point_message(attended.position)
             self._attended.publish(PointStamped(header=self._in_base(header.stamp), point=point))
-        if _is_heard(self._pose):
+        if is_heard(self._pose):
             rotation, origin = gaze.pose
             turn = quaternion_message(np.array(rotation))
             pose = Pose(position=point_message(origin), orientation=turn)
@@ -125,14 +126,10 @@ class GazeOutputs:
                 for p in people
             ]
             self._people.publish(np.array(rows, clouds.PERSON), header)
-        if self._tracks and _is_heard(self._tracks):
+        if self._tracks and is_heard(self._tracks):
             from lp_attention.ros.gaze.vision import tracks
 
             self._tracks.publish(tracks(people, attended, self._gaze.pose, header))
 
     def _in_base(self, stamp: Any) -> Any:
         return Header(stamp=stamp, frame_id=self._node.settings.head.base_frame)
-
-
-def _is_heard(publisher: Any) -> bool:
-    return publisher is not None and publisher.get_subscription_count() > 0

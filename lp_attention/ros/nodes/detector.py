@@ -18,6 +18,7 @@ from lp_attention.ros import interface
 from lp_attention.ros.messages import (
     CloudPublisher,
     image_message,
+    is_heard,
     nanoseconds,
     seconds,
     unpack_cortex,
@@ -59,7 +60,7 @@ class DetectorNode(BaseNode):
         if cortex.grid != self._detector.grid:
             self._detector = Detector(self.settings.detector, cortex.grid)
         findings = self._detector.search(cortex)
-        if self._metadata.get_subscription_count():
+        if is_heard(self._metadata):
             metadata = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
             self._metadata.publish(String(data=metadata.text()))
         if self._candidates.wanted:
@@ -69,7 +70,7 @@ class DetectorNode(BaseNode):
         if self._consumer:
             self._consumer(findings, cortex.camera, header)
         for eyes in (found.eyes for found in findings.candidates):
-            if eyes and eyes.ownership is not None and self._ownership.get_subscription_count():
+            if eyes and eyes.ownership is not None and is_heard(self._ownership):
                 shades = cv2.convertScaleAbs(eyes.ownership, alpha=255)
                 self._ownership.publish(image_message(shades, header))
 

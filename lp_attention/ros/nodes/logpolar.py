@@ -18,7 +18,7 @@ from lp_attention.retina.sampling import SampledCortex, finest_pitch
 from lp_attention.ros import interface
 from lp_attention.ros.cameras import CameraInput, Capture
 from lp_attention.ros.frames import Transforms
-from lp_attention.ros.messages import image_message, nanoseconds
+from lp_attention.ros.messages import image_message, is_heard, nanoseconds
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.settings import NodeSettings
@@ -60,12 +60,12 @@ class LogPolarNode(BaseNode):
         raster, camera, header = capture
         look = (self._planner or self._choose_look)(camera, header)
         grid = self.settings.retina
-        imaging = self._images.get_subscription_count()
+        imaging = is_heard(self._images)
         raster.prepare(min(finest_pitch(look), look.pitch) if imaging else finest_pitch(look))
         cortex = SampledCortex(raster, grid, camera, look)
         if self._consumer:
             self._consumer(cortex, header)
-        if imaging or self._metadata.get_subscription_count():
+        if imaging or is_heard(self._metadata):
             metadata = Sampling(nanoseconds(header.stamp), grid, camera, look).text()
             self._metadata.publish(String(data=metadata))
             if imaging:

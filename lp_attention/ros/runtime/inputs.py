@@ -20,7 +20,8 @@ except ImportError:
 
 Metadata = TypeVar("Metadata", bound=tuple[Any, ...])
 _METADATA_KEPT = 32
-_BUSY_POLLS = 8
+_BUSY_POLLS, _IDLE_POLLS = 8, 3
+"""Polls between looks at the graph: while messages come, and for a silent topic of no frames."""
 
 
 def message_type(topic: Topic) -> Any:
@@ -93,6 +94,8 @@ class Input:
         self._polls += 1
         busy, self._received_by_poll = self.received > self._received_by_poll, self.received
         if busy and self._subscription and self.publishers and self._polls % _BUSY_POLLS:
+            return
+        if self._subscription and not self._frames and not busy and self._polls % _IDLE_POLLS:
             return
         node = self._node
         published = node.count_publishers(self.name)

@@ -155,7 +155,7 @@ def _profile(sends_frames: bool, old: bool) -> str:
     """Where `route_frames` cannot choose for each topic, all of them are received over UDP.
 
     A process that starts later often hears of us only at our next announcement, so those come
-    twice a second and not every three. Heartbeats are quickened too: until the next, a lost
+    every second and not every three. Heartbeats are quickened too: until the next, a lost
     message holds up all that follow it.
     """
     buffer = min(socket_buffer_limit(), _MOST_SOCKET_BUFFER)
@@ -189,7 +189,7 @@ def _profile(sends_frames: bool, old: bool) -> str:
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>{locators}
       <builtin><discovery_config>
-        <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        <leaseAnnouncement><sec>1</sec><nanosec>0</nanosec></leaseAnnouncement>
       </discovery_config></builtin>
     </rtps>
   </participant>
