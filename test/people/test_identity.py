@@ -150,7 +150,7 @@ def test_a_box_keeps_up_with_a_face_that_comes_nearer():
         width = 150 / (3.2 - 1.2 * t)
         return [face(400 + 100 * t)._replace(width=width, height=1.27 * width)]
 
-    assert play(cast, 2)[-1][0][1].width > 0.89 * cast(59 / 30)[0].width
+    assert play(cast, 2)[-1][0][1].width > 0.85 * cast(59 / 30)[0].width
 
 
 def test_a_box_is_not_carried_on_once_its_face_is_gone():

@@ -49,7 +49,8 @@ def test_every_encoding_from_a_best_effort_camera_gives_the_same_face(live, port
     assert (reference["u"], reference["v"]) == pytest.approx((160, 120), abs=12)
     for encoding in EVERY_ENCODING:
         face = face_in(live, image(image_message(frame, encoding, padding=8)))
-        assert math.dist((face["u"], face["v"]), (reference["u"], reference["v"])) < 6, encoding
+        apart = math.dist((face["u"], face["v"]), (reference["u"], reference["v"]))
+        assert apart < 0.12 * reference["size"], encoding
 
 
 def test_the_resolution_may_change_and_camera_info_may_come_late(live, portrait):
