@@ -103,7 +103,7 @@ def camera_info_message(camera: Camera) -> Any:
 
 def is_heard(publisher: Any) -> bool:
     """Whether there is a publisher, and anyone subscribes to it."""
-    # rclpy's own method costs three times as much, to guard against threads that we do not have.
+    # rclpy's own method also locks the handle, against threads that we do not have.
     return publisher is not None and publisher.handle.get_subscription_count() > 0
 
 

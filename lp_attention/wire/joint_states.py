@@ -1,4 +1,4 @@
-"""Reading a serialised JointState, which takes a fifth of the time that building its message does.
+"""Reading a serialised JointState, which is quicker than having rclpy build its message.
 
 In CDR, four bytes of format come first. After them, each number is aligned to its own size, and
 each string and list starts with its length.
