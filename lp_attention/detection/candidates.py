@@ -22,6 +22,8 @@ class Kind(Enum):
     """A track that template matching found, with its last verdict's scores, or 0 if it is lost."""
     RESTING = "resting"
     """Someone still who was not measured in this frame, with their last verdict's scores."""
+    BODY = "body"
+    """Where the head of an upper body should be, in the frame or outside it."""
 
 
 MAX_PROPOSAL_SCORE = 0.25

@@ -170,6 +170,11 @@ class Gaze:
             self._forget_places()
         return self._visits.end_all(now)
 
+    def finish(self, stamp: float) -> list[Event]:
+        """Call it before exiting: everyone who has arrived leaves."""
+        self._forget_places()
+        return self._visits.end_all(stamp)
+
     def expect(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """Every track whose centre is in a frame: unconfirmed, hidden and ignored ones too."""
         return self._memory.expect(self._frames.view_of(camera or self.camera, stamp))

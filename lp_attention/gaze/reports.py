@@ -24,6 +24,7 @@ class Person(NamedTuple):
     """Radians from the camera to where it pointed: to the person's own left, and up."""
     size: Pair
     """The face's width and height, in metres."""
+    speaking: bool = False
 
     @classmethod
     def of(cls, track: Track, base: Planar, now: float, watching: bool, mirrored: bool) -> Person:
@@ -38,6 +39,7 @@ class Person(NamedTuple):
             facing=track.facing,
             direction=(-yaw if mirrored else yaw, pitch),
             size=(track.width, track.height),
+            speaking=track.speaking,
         )
 
 

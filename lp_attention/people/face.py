@@ -27,6 +27,8 @@ class Face(NamedTuple):
     """Radians from the camera towards the picture's right; ±π where no face shows."""
     pitch: float = 0.0
     """Radians up from the camera."""
+    speaking: bool = False
+    """Whether a voice that was given to `Attention.hear` is theirs."""
 
     @classmethod
     def of(cls, seen: PredictedTrack) -> Face:
@@ -34,7 +36,8 @@ class Face(NamedTuple):
         track, x, y = seen.track, seen.u - seen.width / 2, seen.v - seen.height / 2
         box = x, y, seen.width, seen.height
         yaw, pitch = track.direction
-        return cls(track.id, *box, track.evidence.score, seen.eyes, track.facing, yaw, pitch)
+        pose = track.facing, yaw, pitch
+        return cls(track.id, *box, track.evidence.score, seen.eyes, *pose, track.speaking)
 
     def __repr__(self) -> str:
         box = f"{self.width:.0f}×{self.height:.0f} at ({self.x:.0f}, {self.y:.0f})"

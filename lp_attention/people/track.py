@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from enum import Enum, auto
 
 from lp_attention.core.geometry import Pair, Vector
 from lp_attention.detection.candidates import SEEN, Candidate, Eyes, Kind
@@ -11,6 +12,18 @@ from lp_attention.people.evidence import Evidence
 from lp_attention.people.filter import MotionFilter, Sighting
 from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import EYE_LINE, View
+
+
+class State(Enum):
+    """What is known of a track."""
+
+    TENTATIVE = auto()
+    """It may be someone, and has no id yet."""
+    VISIBLE = auto()
+    HIDDEN = auto()
+    """Their place is in the frame, and they were not found there."""
+    OUT_OF_VIEW = auto()
+    """Their place is outside the frame, or has not been checked since it came back into it."""
 
 
 class Track(MotionFilter):
@@ -24,6 +37,7 @@ class Track(MotionFilter):
         self.evidence, self.appearance = Evidence(), Appearance()
         self.score = 0.0
         """The evidence's score when the person was last seen and confirmed."""
+        self.speaking = False
         self.sure = False
         """Whether it has ever scored or moved as no pattern on a wall does."""
         self.born = self.checked = time
@@ -62,6 +76,20 @@ class Track(MotionFilter):
         """Whether it has shown itself to be no still object."""
         moved = self.travelled > TUNING.sign_of_life or self._stirs >= TUNING.stirs_of_life
         return moved or self.sure
+
+    @property
+    def state(self) -> State:
+        """What is known of it."""
+        if not self.id:
+            return State.TENTATIVE
+        if self.hidden or not self.evidence.confirmed:
+            return State.HIDDEN
+        return State.VISIBLE if self.in_view else State.OUT_OF_VIEW
+
+    @property
+    def shows_face(self) -> bool:
+        """Whether the face is visible, and not only the head."""
+        return self.evidence.shows_face
 
     @property
     def direction(self) -> Pair:

@@ -13,7 +13,7 @@ from lp_attention.detection.candidates import BANDS, Candidate, Eyes, Kind
 from lp_attention.people.face import Face
 
 MAX_POINTS = 4096
-KINDS = (Kind.VERIFIED, Kind.PROPOSED, Kind.MOTION, Kind.FOLLOWED, Kind.RESTING)
+KINDS = (Kind.VERIFIED, Kind.PROPOSED, Kind.MOTION, Kind.FOLLOWED, Kind.RESTING, Kind.BODY)
 """The values of the `kind` field, from 0."""
 
 # PointField's datatypes, from 1.
