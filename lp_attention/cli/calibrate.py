@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.core.errors import InputError
-from lp_attention.gaze.calibration import Measured
+from lp_attention.head.picture.calibration import Measured
 from lp_attention.profiles import write_profile
 from lp_attention.retina.camera import Camera
 from lp_attention.ros.nodes.calibrate import CalibrateNode

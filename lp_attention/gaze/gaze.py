@@ -11,7 +11,6 @@ from lp_attention.core.geometry import Pose, Vector, carry, invert
 from lp_attention.detection.candidates import Findings, Kind
 from lp_attention.fovea.planner import Planner
 from lp_attention.gaze.frames import Frames
-from lp_attention.gaze.freezing import FreezeDetector
 from lp_attention.gaze.other_detector import OtherPixels
 from lp_attention.gaze.policy import Policy
 from lp_attention.gaze.reports import Person, Status
@@ -68,7 +67,7 @@ class Gaze:
 
     def reset(self) -> None:
         """Forget all that was seen. The head keeps its joints, its movement and its stops."""
-        self._frames = Frames(self._body, self._settings, self._settings.stamp_offset)
+        self._frames = Frames(self.head, self._settings)
         self._heard = -math.inf
         self.cancel_request()
         self._forget()
@@ -81,9 +80,9 @@ class Gaze:
         self._interest, self._decided = settings.interest(self._body.base), -math.inf
         if (settings.pin_fovea, settings.max_work) != (old.pin_fovea, old.max_work):
             self._planner = Planner(self._grid, settings.max_work, pinned=settings.pin_fovea)
-        moved = head.geometry != old_geometry or settings.timing != old.timing
+        moved = self.head.settings.geometry != old_geometry or settings.timing != old.timing
         if moved or settings.pin_fovea != old.pin_fovea:
-            self._frames = Frames(self._body, settings, settings.stamp_offset)
+            self._frames = Frames(self.head, settings)
             self._forget()
 
     @property
@@ -98,9 +97,7 @@ class Gaze:
         self._policy.switch(mode)
         self._decided = -math.inf
         self.head.retry()
-        self._frames.freeze = FreezeDetector()
-        if self._frames.synchrony.reversed:
-            self._frames = Frames(self._body, self._settings, self._frames.synchrony.offset)
+        if self._frames.alignment.retry():
             self._forget()
 
     def add_joints(
@@ -139,17 +136,17 @@ class Gaze:
     ) -> list[Event]:
         """Take in what was found in a frame. Candidates with impossible numbers are ignored."""
         view, self._planned = self._planned, None
-        if view is None or stamp != self._frames.stamp or view.camera is not self.camera:
+        if view is None or stamp != self._frames.stamp or self._frames.camera is not self.camera:
             view = self._arrive(camera, stamp, now)
-        candidates = findings.candidates
+        candidates = self._frames.alignment.restate(findings.candidates)
         if camera is None:
             candidates = self._other_pixels.restate(candidates, view)
         candidates = list(filter(is_sound, candidates))
         if depth is not None:
             candidates = [depth.measure(candidate, view) for candidate in candidates]
         findings, self._heard = Findings(candidates, findings.shift), self._now
-        self._memory.can_turn = self._body.known or bool(self._body.yaw.times)
-        if self._body.known and not self._in_step(findings, view):
+        self._memory.can_turn = self.head.turns_camera or bool(self._body.yaw.times)
+        if not self._in_step(findings, view):
             return []
         self._memory.observe(candidates, view)
         self._planner.observe(findings, view, self._memory.in_view(view))
@@ -240,6 +237,10 @@ class Gaze:
         """Look forward for a while."""
         self.start(Request(self.head, None, self._settings.look_at_time, now), now)
 
+    def assume_home(self) -> None:
+        """Say that a head without feedback is at `head.forward`, when its position is not known."""
+        self.head.assume_home()
+
     def cancel_request(self) -> None:
         """End a `look_at`, or going home."""
         if self._request is not None:
@@ -256,6 +257,12 @@ class Gaze:
     def attended(self) -> Person | None:
         """The person who has the gaze."""
         return self._person(self._policy.attended) if self._policy.attended else None
+
+    @property
+    def focal_length(self) -> float | None:
+        """The focal length in pixels, as measured from the head's turns; None until it is."""
+        scale = self._frames.alignment.scale
+        return scale and scale * self.camera.fx
 
     @property
     def attended_id(self) -> int:
@@ -295,7 +302,7 @@ class Gaze:
             reason = self.head.explain(fault, now)
         else:
             reason = "Looking where it was asked to." if request else self._policy.describe()
-        return Status(fault, reason, self._frames.synchrony.offset, self.head.lag)
+        return Status(fault, reason, self._frames.alignment.offset, self.head.lag)
 
     @property
     def _now(self) -> float:
@@ -304,7 +311,7 @@ class Gaze:
     def _picture_fault(self, now: float) -> Fault | None:
         if now - self._heard > PICTURE.camera_timeout:
             return Fault.NO_CANDIDATES
-        return Fault.FROZEN_PICTURE if self._frames.freeze.frozen else None
+        return Fault.FROZEN_PICTURE if self._frames.alignment.frozen else None
 
     def _forget(self) -> None:
         self._memory.clear()
@@ -318,9 +325,9 @@ class Gaze:
         if not self.head.tick(stream, now):
             return False
         if self._restarts != self.head.restarts:
-            synchrony = self._frames.synchrony
+            alignment = self._frames.alignment
             self.reset()
-            self._frames.synchrony = synchrony
+            self._frames.alignment = alignment
         elif self._since != self._body.since:
             # The last frames were placed with the joint values from before the jump.
             self._forget_places()
@@ -332,7 +339,7 @@ class Gaze:
             raise InputError(f"A frame's time must be a number of seconds, not {now or stamp}.")
         self.camera = camera or self.camera
         view = self._frames.arrive(self.camera, stamp, now)
-        exposed = self._frames.time + self._frames.synchrony.offset
+        exposed = self._frames.time + self._frames.alignment.offset
         if view.time > exposed + CLOCK.restart and now is not None:
             self._frames.latest = None
             self._forget()
@@ -340,21 +347,11 @@ class Gaze:
         return view
 
     def _in_step(self, findings: Findings, view: View) -> bool:
-        """Measure the stamp offset. False if the frame's pose turns out not to be known."""
-        frames = self._frames
+        """Learn from the picture. False if the frame's view turns out not to be known."""
         if not self._body.knows_pose_at(view.time):
             return False
-        before = frames.synchrony.offset
-        frames.compare(findings, view.camera, self._now)
-        if frames.synchrony.reversed:
-            self.head.stop(frames.synchrony.reversed)
-        if self.head.fault(self._now) is Fault.JOINT_STATES_STOPPED:
-            self._frames.freeze = FreezeDetector()
-        elif self.head.settings.command != "none":
-            self._frames.freeze.add(findings, view)
-        if abs(frames.synchrony.offset - before) < PICTURE.offset_jump:
+        if self._frames.compare(findings, view):
             return True
-        frames.latest = None
         self._forget_places()
         return False
 
@@ -362,7 +359,6 @@ class Gaze:
         self._memory.clear()
         self._planner.reset()
         self._policy.let_go(self._now, POLICY.view_time)
-        self._frames.freeze = FreezeDetector()
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended

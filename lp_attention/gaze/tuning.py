@@ -8,40 +8,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PictureTuning:
-    """Comparing the picture's movement with the joints'."""
+    """Waiting for the camera."""
 
     camera_timeout: float = 1.0
     """Seconds without candidates after which the head is held."""
-    first_period: float = 1 / 30
-    """Seconds between frames, until that is measured."""
-    shift_span: float = 0.09
-    """Seconds over which shifts are added up, so that jitter in the stamps matters little."""
-    face_rate: float = 0.2
-    """Radians a second at which a face may well cross the picture by itself."""
-    least_turn: float = 0.06
-    """Radians that the picture must have moved before anything is concluded."""
-    fading_turn: float = 1.5
-    """Radians of the picture's movement over which old evidence fades."""
-    misfit: float = 0.45
-    """The share of the picture's movement that the joints may leave unexplained."""
-    misfit_by_face: float = 0.15
-    """The same where only a face shows the movement."""
-    offset_jump: float = 0.1
-    """Seconds. A larger change of the stamp offset shows that everyone in memory is misplaced."""
-    frozen_turn: float = math.radians(10)
-    """Radians that the camera turns, with an unchanged picture, before that counts as frozen."""
-    still_face: float = math.radians(0.1)
-    """Radians that a face in the middle of an unchanged picture may seem to move."""
-    still_face_share: float = 0.07
-    """The share of a face's angle from the middle that is added to that."""
-    verdict_jitter: float = 0.1
-    """Face sizes added to that where the detector itself finds no change in the picture."""
-    same_face: float = math.radians(3)
-    """Radians within which a face that has moved is taken to be the same one."""
-    differing_frames: int = 4
-    """Frames in a row with other faces, or none, which show that the picture has changed."""
-    most_anchors: int = 8
-    """Faces that are watched for a frozen picture."""
 
 
 @dataclass(frozen=True)
@@ -120,29 +90,5 @@ class ExplorationTuning:
     """The same with `gaze.pin_fovea`."""
 
 
-@dataclass(frozen=True)
-class CalibrationTuning:
-    """Measuring a head."""
-
-    amplitude: float = 0.12
-    """Radians that each joint turns both ways."""
-    least_amplitude: float = 0.04
-    """Radians. A head with less room cannot be measured."""
-    speed: float = 0.6
-    """Radians a second, slow enough for a sharp picture."""
-    acceleration: float = 4.0
-    """Radians a second squared."""
-    patience: float = 10.0
-    """Seconds to wait for the head and the camera."""
-    working_side: int = 400
-    """Pixels. Frames are halved until they are about this large."""
-    frames_summed: int = 4
-    """Frames whose shifts are added up, which averages out jitter in their stamps."""
-    misfit: float = 0.35
-    """The share of the picture's movement that the fit may leave unexplained."""
-    most_backlash: float = math.radians(5)
-    """Radians."""
-
-
 PICTURE, POLICY = PictureTuning(), PolicyTuning()
-EXPLORATION, CALIBRATION = ExplorationTuning(), CalibrationTuning()
+EXPLORATION = ExplorationTuning()

@@ -132,6 +132,8 @@ class Body:
 
     def knows_pose_at(self, time: float) -> bool:
         """False before a jump, and before the first readings of a head that may have moved."""
+        if not self.known or not self._settings.camera.on_head:
+            return True
         early = [joint for joint in (self.pan, self.tilt) if joint.times and time < joint.times[0]]
         unread = any(len(joint.times) < 2 or joint.changed > joint.times[0] for joint in early)
         return time >= self.since and not unread
@@ -164,7 +166,7 @@ class Body:
 
     def bearing(self, time: float) -> Pair:
         """The bearing of the optical axis in the world frame."""
-        pan, tilt = self.kinematics.bearing(self.joints(time))
+        pan, tilt = self.kinematics.camera_bearing(self.joints(time))
         return pan + self.base(time)[2], tilt
 
     def movement(self, time: float) -> Pair:

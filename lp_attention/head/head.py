@@ -101,6 +101,10 @@ class Head:
         if not self.settings.feedback and all(abs(value) < 100 for value in position):
             self._release(position)
 
+    def assume_home(self) -> None:
+        """Take it that a head without feedback is at `head.forward`."""
+        self.assume(self.limits.clip(self.settings.forward))
+
     def connect(self, connected: bool) -> None:
         """Say whether a controller receives the commands. A new one gets all its tries."""
         if connected and not self._connected:
@@ -178,6 +182,11 @@ class Head:
         """Where the controller holds the head if it is sent nothing more; None if not known."""
         path = self._steering.path
         return self._stream.setpoint if self._stream.running else path and path.points[-1]
+
+    @property
+    def turns_camera(self) -> bool:
+        """Whether the camera is on a head whose joints are known."""
+        return self.body.known and self.settings.camera.on_head
 
     @property
     def lag(self) -> float:

@@ -13,6 +13,30 @@ COMMANDS = ("trajectory", "action", "position_array", "joint_state", "float64", 
 
 
 @dataclass(frozen=True)
+class CameraPlace(Group):
+    """Whether the head carries the camera, and if not, where the camera is."""
+
+    prefix: ClassVar[str] = "camera."
+
+    on_head: bool = setting(
+        True, doc="False for a camera that is fixed to the body. The head still turns to people."
+    )
+    position: Vector = setting(
+        (0.0, 0.0, 0.0),
+        unit="m",
+        at_least=-10,
+        at_most=10,
+        doc="A camera on the body, in `head.base_frame`: forward, left and up.",
+    )
+    yaw_deg: float = setting(
+        0.0, unit="°", at_least=-180, at_most=180, doc="How far left a camera on the body looks."
+    )
+    pitch_deg: float = setting(
+        0.0, unit="°", at_least=-90, at_most=90, doc="How far up a camera on the body looks."
+    )
+
+
+@dataclass(frozen=True)
 class HeadSettings(Group):
     """A pan joint that carries a tilt joint, which carries the camera."""
 
@@ -68,7 +92,7 @@ class HeadSettings(Group):
         unit="m",
         at_least=-1,
         at_most=1,
-        doc="The camera from the tilt joint: forward, left and up.",
+        doc="The camera from the tilt joint: forward, left and up. Without one, the eyes.",
     )
     mount: Vector = setting(
         (0.0, 0.0, 0.0),
@@ -96,6 +120,7 @@ class HeadSettings(Group):
         at_least=0,
         doc="How long a head that someone else moved is left alone. 0 never yields.",
     )
+    camera: CameraPlace = CameraPlace()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -109,7 +134,7 @@ class HeadSettings(Group):
     @property
     def geometry(self) -> tuple[object, ...]:
         """The settings that say where the camera is for given joint values."""
-        offsets = self.tilt_offset, self.camera_offset, self.mount
+        offsets = self.tilt_offset, self.camera_offset, self.mount, self.camera
         return self.pan_sign, self.tilt_sign, self.forward, *offsets
 
     @property

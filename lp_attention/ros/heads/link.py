@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from lp_attention.core.errors import InputError
 from lp_attention.head.head import Head
 from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import PATH
@@ -85,6 +86,13 @@ class HeadLink:
         if self._channel and not (self._head.settings.streamed and self._head.busy(now)):
             self._steered, self._steer_gap = now, now - self._steered
             self._drive(now)
+
+    def assume_home(self) -> None:
+        """Take it that a head without feedback is at `head.forward`. InputError if it has any."""
+        if self._head.settings.feedback:
+            raise InputError("This head reports its joints, so its position is not assumed.")
+        self._head.assume_home()
+        self._placed = True
 
     def brake(self) -> None:
         """Stop the head, and wait until it has stopped: nothing is heard or sent afterwards."""

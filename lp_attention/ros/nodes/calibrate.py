@@ -8,7 +8,7 @@ import time
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import Detector
-from lp_attention.gaze.calibration import Calibration, Measured
+from lp_attention.head.picture.calibration import Calibration, Measured
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import glance
 from lp_attention.retina.sampling import SampledCortex

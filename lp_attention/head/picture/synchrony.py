@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from lp_attention.core.geometry import Pair
-from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.body import Body
 from lp_attention.head.faults import Fault
+from lp_attention.head.picture.tuning import PICTURE
 
 OFFSETS = np.arange(-0.6, 1.301, 0.005)
 """The stamp offsets that are tried, in seconds."""
@@ -40,8 +40,10 @@ class Synchrony:
         if body.turned < times[0] + OFFSETS[0]:
             return
         moments = np.add.outer(times, OFFSETS)
-        pan, tilt = body.pan.sample(moments), body.tilt.sample(moments)
-        pan, tilt = body.kinematics.bearing((pan, tilt))  # type: ignore[arg-type, assignment]
+        bearing = body.kinematics.camera_bearing(
+            (body.pan.sample(moments), body.tilt.sample(moments))  # type: ignore[arg-type]
+        )
+        pan, tilt, _ = np.broadcast_arrays(*bearing, moments)
         if body.yaw.times:
             pan = pan + body.yaw.sample(moments)
         by_joints = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])

@@ -6,7 +6,7 @@ import pytest
 from gaze_rig import JOINTS, assert_within_limits
 
 from lp_attention.core.errors import InputError
-from lp_attention.gaze.calibration import Calibration
+from lp_attention.head.picture.calibration import Calibration
 from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.scene import Scene

@@ -10,10 +10,10 @@ import numpy as np
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair
-from lp_attention.gaze.synchrony import OFFSETS
-from lp_attention.gaze.tuning import CALIBRATION
 from lp_attention.head.body import Body
 from lp_attention.head.history import History
+from lp_attention.head.picture.synchrony import OFFSETS
+from lp_attention.head.picture.tuning import CALIBRATION
 from lp_attention.retina.sampling import as_grey
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from lp_attention.core.geometry import Vector
 from lp_attention.detection.candidates import SEEN, Findings, Kind
-from lp_attention.gaze.tuning import PICTURE
-from lp_attention.people.view import View
+from lp_attention.head.picture.tuning import PICTURE
+from lp_attention.retina.camera import Camera
 
 
 class _Anchor(NamedTuple):
@@ -39,9 +39,8 @@ class FreezeDetector:
         """Whether the picture is frozen now."""
         return self._proof is not None
 
-    def add(self, findings: Findings, view: View) -> None:
-        """Take in a frame."""
-        camera, axis = view.camera, view.pose.turn(0.0, 0.0, 1.0)
+    def add(self, findings: Findings, camera: Camera, axis: Vector) -> None:
+        """Take in a frame, and the direction of the optical axis when it was taken."""
         jitter = PICTURE.verdict_jitter / camera.fx * (findings.shift is not None)
         faces = [
             _Anchor(

@@ -12,10 +12,10 @@ import numpy as np
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair, clamp
-from lp_attention.gaze.response import Step, fit_response, picture_shift, small_grey
-from lp_attention.gaze.tuning import CALIBRATION
 from lp_attention.head.clock import StreamClock
 from lp_attention.head.head import Head
+from lp_attention.head.picture.response import Step, fit_response, picture_shift, small_grey
+from lp_attention.head.picture.tuning import CALIBRATION
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.steering import Aim
 from lp_attention.head.trajectory import Command

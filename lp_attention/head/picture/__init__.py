@@ -1,0 +1,1 @@
+"""What the picture tells of the head and its camera: timing, signs, lens and faults."""
