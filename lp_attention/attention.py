@@ -96,6 +96,17 @@ class Attention:
         """Keep the gaze on the person with this id, until 0 is given or they have left."""
         self.gaze.attend(person)
 
+    def hear(self, bearing: float, stamp: float) -> None:
+        """Someone is talking, so many radians to the left in `head.base_frame`.
+
+        Call it at 5 to 50 Hz while there is speech. `stamp` is on the joint states' clock.
+        """
+        self.gaze.hear(bearing, stamp)
+
+    def set_priority(self, id: int, weight: float) -> None:
+        """Multiply a person's claim on the gaze until they leave. With 0 they are not looked at."""
+        self.gaze.set_priority(id, weight)
+
     def reset(self) -> None:
         """Forget what was seen; keep the compiled models."""
         self.detector.reset()

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 
 from lp_attention.core.arrays import Floats
-from lp_attention.core.errors import InputError
+from lp_attention.core.errors import InputError, checked_number
 from lp_attention.core.geometry import Pose, Vector, carry, invert
-from lp_attention.detection.candidates import Findings, Kind
+from lp_attention.detection.candidates import Findings
 from lp_attention.fovea.planner import Planner
 from lp_attention.gaze.frames import Frames
 from lp_attention.gaze.other_detector import OtherPixels
 from lp_attention.gaze.policy import Policy
 from lp_attention.gaze.reports import Person, Status
 from lp_attention.gaze.request import Request
+from lp_attention.gaze.score import Record
 from lp_attention.gaze.settings import GazeSettings, ModeSettings
-from lp_attention.gaze.tuning import PICTURE, POLICY
+from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.faults import Fault
 from lp_attention.head.head import Head
 from lp_attention.head.settings import HeadSettings
@@ -27,7 +29,6 @@ from lp_attention.people.events import Event, Visits
 from lp_attention.people.memory import Memory
 from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
-from lp_attention.people.tuning import VISITS
 from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
@@ -92,9 +93,8 @@ class Gaze:
 
     @mode.setter
     def mode(self, mode: str) -> None:
-        self._mode = ModeSettings(mode).mode
+        self._mode = self._policy.mode = ModeSettings(mode).mode
         self.cancel_request()
-        self._policy.switch(mode)
         self._decided = -math.inf
         self.head.retry()
         if self._frames.alignment.retry():
@@ -150,13 +150,7 @@ class Gaze:
             return []
         self._memory.observe(candidates, view)
         self._planner.observe(findings, view, self._memory.in_view(view))
-        resting = view.turn_rate < VISITS.still_camera
-        stirred = resting and any(candidate.kind is Kind.MOTION for candidate in candidates)
-        self._policy.note_frame(view.time, stirred=stirred)
-        if self._settings.pin_fovea and self._body.known and not view.blurred:
-            for candidate in candidates:
-                if candidate.kind is not Kind.MOTION and candidate.score > 0:
-                    self._policy.suggest(candidate.score, view.sighting(candidate).point, self._now)
+        self._policy.sense(candidates, view, self._now)
         return self._decide(view, stamp)
 
     def expire(self, now: float) -> list[Event]:
@@ -201,14 +195,30 @@ class Gaze:
                 # A request needs no picture.
                 return self.head.drive(request.aim(now), now)
             self._end_request()
-        return self.head.drive(None if self._picture_fault(now) else self._policy.target(now), now)
+        return self.head.drive(None if self._picture_fault(now) else self._policy.aim(now), now)
 
     def attend(self, person: int) -> None:
         """Follow the person with this id in any mode but `idle`, until 0 comes or they leave."""
-        if person and person not in self._visits.current:
-            known = ", ".join(map(str, self._visits.current)) or "none"
-            raise InputError(f"Nobody here has the id {person}. The ids are: {known}.")
+        if person:
+            self._record(person)
         self._policy.chosen, self._decided = person, -math.inf
+
+    def set_priority(self, person: int, weight: float) -> None:
+        """Multiply someone's claim on the gaze until they leave. With 0 they are not looked at."""
+        weight = checked_number(weight, "A priority's weight", least=0)
+        self._record(person).priority, self._decided = weight, -math.inf
+
+    def hear(self, bearing: float, stamp: float) -> None:
+        """Someone talks, so many radians left in the base frame, at a time of the joint states."""
+        time = checked_number(stamp, "A voice's stamp") + self._body.clock.offset
+        bearing = checked_number(bearing, "A voice's bearing") + self._body.base(time)[2]
+        self._policy.voice.hear(bearing, time)
+
+    @property
+    def voice(self) -> float | None:
+        """The steadied bearing of the present voice, in the base frame."""
+        bearing = self._policy.voice.bearing
+        return None if bearing is None else bearing - self._body.base(self._now)[2]
 
     def request_for(self, point: Sequence[float], now: float, *, optical: bool = False) -> Request:
         """A request to look at a point of the base frame, or of the optical frame, for `start`."""
@@ -288,8 +298,7 @@ class Gaze:
 
     def explored(self) -> tuple[Floats, Floats]:
         """Unit directions in reach, in the base frame, and seconds since each was seen, or inf."""
-        body, limits, now = (self._body, self.head.limits, max(self._now, 0.0))
-        return self._policy.exploration.ages(limits, body.kinematics, body.base(now)[2], now)
+        return self._policy.exploration.ages(max(self._now, 0.0))
 
     def status(self, now: float) -> Status:
         """What gaze is doing, or why the head is not moving."""
@@ -358,7 +367,7 @@ class Gaze:
     def _forget_places(self) -> None:
         self._memory.clear()
         self._planner.reset()
-        self._policy.let_go(self._now, POLICY.view_time)
+        self._policy.let_go(self._now)
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
@@ -369,7 +378,7 @@ class Gaze:
         now, policy, visits = self._now, self._policy, self._visits
         attended = policy.attended
         news = self._news != self._memory.news or (attended and 0 < attended.misses < 3)
-        if now - self._decided < POLICY.decision_period and not news:
+        if not (news or policy.is_due(self._decided, now)):
             return []
         self._decided, self._news = now, self._memory.news
         events = visits.update(view, stamp, self._interest, policy.will_look)
@@ -377,9 +386,16 @@ class Gaze:
             policy.exploration.mark(view.camera, view.pose, view.time)
         if self._request is not None and not self._request.is_active(now):
             self._end_request()
+        policy.listen(now)
         if self._request is None:
             policy.decide(view.camera, now)
         return events + visits.note_attended(self.attended_id, stamp)
+
+    def _record(self, person: int) -> Record:
+        if not isinstance(person, Integral) or person not in self._visits.current:
+            known = ", ".join(map(str, self._visits.current)) or "none"
+            raise InputError(f"Nobody here has the id {person!r}. The ids are: {known}.")
+        return self._policy.records.setdefault(int(person), Record(self._now))
 
     def _end_request(self) -> None:
         self._request, self._decided = None, -math.inf

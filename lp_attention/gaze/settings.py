@@ -48,6 +48,23 @@ class GazeSettings(Group):
         doc="Time with people between glances around, in `social` mode. Space that was never seen "
         "gets a glance sooner. 0 never looks away from people.",
     )
+    speaking_weight: float = setting(
+        7.0,
+        at_least=0,
+        doc="The score for speaking. The default outranks everything but a request.",
+    )
+    new_weight: float = setting(
+        3.0, at_least=0, doc="The score for someone who has not been looked at yet."
+    )
+    facing_weight: float = setting(
+        3.0, at_least=0, doc="Facing the robot multiplies a claim on the gaze by 1 plus this."
+    )
+    near_weight: float = setting(
+        1.5, at_least=0, doc="A claim on the gaze is divided by the distance to this power."
+    )
+    waiting_weight: float = setting(
+        1.0, at_least=0, doc="How quickly waiting earns a turn in `social` mode."
+    )
     sure_score: float = setting(
         0.95,
         at_least=0,

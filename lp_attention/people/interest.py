@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lp_attention.core.errors import InputError
-from lp_attention.core.geometry import Pair, Planar, carry, invert
+from lp_attention.core.geometry import Pair, Planar, Vector, carry, invert
 from lp_attention.people.track import Track
 
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+))\s*°?"
@@ -59,11 +59,13 @@ class Interest(NamedTuple):
 
     def admits(self, track: Track, time: float) -> bool:
         """Whether a track counts as a person."""
-        if track.score < self.least_score:
-            return False
-        x, y, z = track.position
+        return track.score >= self.least_score and self.covers(track.position, time)
+
+    def covers(self, point: Vector, time: float) -> bool:
+        """Whether someone at a point of the world frame would count."""
+        x, y, z = point
         if any(base := self.base(time)):
-            x, y, z = carry(invert(base), track.position)
+            x, y, z = carry(invert(base), point)
         if not self.distances[0] <= math.hypot(x, y, z) <= self.distances[1]:
             return False
         if not self.ignored:
