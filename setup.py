@@ -32,7 +32,7 @@ def data_files():
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ]
-    for folder in ("config", "examples", "launch", "rviz", "urdf"):
+    for folder in ("config", "examples", "foxglove", "launch", "rviz", "urdf"):
         paths = [path for path in Path(folder).rglob("*.*") if "__pycache__" not in path.parts]
         files += [(f"share/{NAME}/{path.parent}", [str(path)]) for path in sorted(paths)]
     return files + ([("bin", [f"scripts/{NAME}"])] if UNDER_COLCON else [])
@@ -46,7 +46,7 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "models/*.npz"]},
+    package_data={NAME: ["py.typed", "models/*.npz", "ros/runtime/*.xml"]},
     data_files=data_files(),
     zip_safe=False,
     python_requires=">=3.10",

@@ -1,6 +1,7 @@
 """Find the faces in a recording: ros2 launch lp_attention bag.launch.py bag:=PATH rviz:=true.
 
-Like the other launch files, it also takes namespace:=, params_file:=, rviz:= and separate:=.
+Like the other launch files, it also takes namespace:=, params_file:=, rviz:=, separate:=
+and managed:=.
 """
 
 from pathlib import Path

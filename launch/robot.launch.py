@@ -1,6 +1,7 @@
 """Turn a real head towards faces: ros2 launch lp_attention robot.launch.py head:=PROFILE.
 
-Like the other launch files, it also takes namespace:=, params_file:=, rviz:= and separate:=.
+Like the other launch files, it also takes namespace:=, params_file:=, rviz:=, separate:=
+and managed:=.
 """
 
 from launch.actions import OpaqueFunction

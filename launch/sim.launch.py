@@ -1,6 +1,7 @@
 """A simulated head among photos of people: ros2 launch lp_attention sim.launch.py rviz:=true.
 
-Like the other launch files, it also takes namespace:=, params_file:=, rviz:= and separate:=.
+Like the other launch files, it also takes namespace:=, params_file:=, rviz:=, separate:=
+and managed:=.
 """
 
 from launch.actions import OpaqueFunction

@@ -58,7 +58,9 @@ def _message(store, kind, fields, stamp_ns):
 
     values = dict(vars(fields))
     stamp = store.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
-    values["header"] = make("std_msgs/msg/Header", {"seq": 7, "stamp": stamp, "frame_id": "eye"})
+    values["header"] = make(
+        "std_msgs/msg/Header", {"seq": 7, "stamp": stamp, "frame_id": values.get("frame_id", "eye")}
+    )
     if "data" in values:
         values["data"] = np.frombuffer(values["data"], np.uint8)
     if "roi" in values:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from lp_attention.cli.main import complain
-from lp_attention.cli.options import add_settings_options, read_settings
+from lp_attention.cli.options import add_settings_options, read_settings, user_path
 from lp_attention.cli.records import box_record
+from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
 from lp_attention.detection.candidates import Candidate
 from lp_attention.detection.detector import Detector
 from lp_attention.detection.photo import look_once, search_photo
@@ -18,7 +21,7 @@ from lp_attention.media.drawing import draw_people
 from lp_attention.media.images import ImageFolder, read_image, write_image
 from lp_attention.people.face import Face
 from lp_attention.retina.calibration import Calibration
-from lp_attention.retina.encodings import Frame
+from lp_attention.retina.encodings import SMALLEST_FRAME, Frame
 from lp_attention.retina.grid import Grid
 
 
@@ -40,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="lowest score to report, from 0 to 1 (default: %(default)s)",
     )
     parser.add_argument(
-        "--draw", type=Path, metavar="DIR", help="write an annotated copy of each image here"
+        "--draw", type=user_path, metavar="DIR", help="write an annotated copy of each image here"
     )
     add_settings_options(parser)
 
@@ -56,14 +59,13 @@ def run(args: argparse.Namespace) -> int:
     status = 0
     for name in (name for given in args.images for name in _files(given)):
         try:
-            if Path(name).is_dir():
-                raise InputError(f"{name}: the folder holds no images.")
-            image = read_image(Path(name))
+            image = _read(name)
         except InputError as error:
             status = complain(str(error))
             continue
         camera = calibration.camera(image.shape[1], image.shape[0])
-        found = (look_once if args.one_look else search_photo)(detector, image, camera)
+        search = look_once if args.one_look else search_photo
+        found = search(detector, image, camera) if min(image.shape[:2]) >= SMALLEST_FRAME else []
         faces = [each for each in found if each.score >= args.min_score]
         print(_json(name, faces) if args.json else _words(name, faces), flush=True)
         if args.draw:
@@ -84,8 +86,17 @@ def _score(text: str) -> float:
 
 def _files(name: str) -> list[str]:
     """A folder's images. Any other name stays as it was typed, so that output can be matched."""
-    paths = ImageFolder(Path(name)).paths if Path(name).is_dir() else []
+    paths = ImageFolder(Path(name)).paths if os.path.isdir(name) else []  # noqa: PTH112
     return [str(path) for path in paths] or [name]
+
+
+def _read(name: str) -> Pixels:
+    shown = without_secrets(name)
+    if (shown != name or "://" in name) and not os.path.lexists(name):
+        raise InputError(f"{shown}: no such file. For a stream, use lp_attention run.")
+    if Path(name).is_dir():
+        raise InputError(f"{name}: the folder holds no images.")
+    return read_image(Path(name))
 
 
 def _new_file(folder: Path, source: Path) -> Path:

@@ -8,7 +8,7 @@ from functools import partial
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.ros.nodes.live import make_nodes
 from lp_attention.ros.runtime.process import running
-from lp_attention.ros.settings import widened
+from lp_attention.ros.settings import NodeSettings, widened
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with running(partial(make_nodes, widened(read_settings(args))), args.ros_args) as process:
+    with running(
+        partial(make_nodes, widened(read_settings(args, NodeSettings()))), args.ros_args
+    ) as process:
         process.spin()
     return 0

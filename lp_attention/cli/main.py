@@ -9,10 +9,11 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from lp_attention.cli.native import muted
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import scrubbed
 from lp_attention.core.threads import use_one_thread
 
 
@@ -58,6 +59,11 @@ _PACKAGES = {
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(scrubbed(message))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -83,12 +89,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def complain(message: str) -> int:
     """Say what went wrong in one line on standard error, and return the status for it."""
-    print("lp_attention:", *message.splitlines(), file=sys.stderr)
+    print("lp_attention:", *scrubbed(message).splitlines(), file=sys.stderr)
     return 1
 
 
 def _dispatch(words: list[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="lp_attention",
         description="Find faces with a log-polar retina, and turn a robot head to look at them.",
     )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 
 from lp_attention.core.errors import InputError
-from lp_attention.settings import Settings, entries
+from lp_attention.settings import Settings, entries, with_profile
 
 
 def add_settings_options(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +24,20 @@ def add_settings_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_settings(args: argparse.Namespace) -> Settings:
+def read_settings(args: argparse.Namespace, defaults: Settings | None = None) -> Settings:
     """The defaults, overridden by the profile and then by single settings."""
-    settings = Settings.load(args.profile) if args.profile else Settings()
+    settings = defaults or Settings()
+    if args.profile:
+        settings = with_profile(settings, args.profile)
     values = dict(_assignment(text, settings) for text in args.set)
     if args.model is not None:
         values["detector.model"] = args.model
     return settings.updated(values)
+
+
+def user_path(name: str) -> Path:
+    """A path with any `~` expanded, which a shell leaves as it is in quotes or after `=`."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def _assignment(text: str, settings: Settings) -> tuple[str, object]:

@@ -6,19 +6,22 @@ import argparse
 import json
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache, partial
+from typing import Any
 
 from lp_attention.attention import Result
 from lp_attention.cli.records import person_record
 from lp_attention.core.arrays import Pixels
+from lp_attention.core.secrets import without_secrets
 from lp_attention.media.drawing import draw_panel, draw_people, draw_view
 from lp_attention.media.replay import Picture, Replay
 from lp_attention.media.sources import Pace
 from lp_attention.media.steady import SteadyBoxes
 from lp_attention.media.video_writer import VideoWriter
 from lp_attention.media.window import Window
-from lp_attention.settings import without_secrets
+from lp_attention.people.events import Event
+from lp_attention.people.face import Face
 
 _WIDEST_VIDEO, _WIDEST_GIF, _WIDEST_IN_BAG = 1920, 640, 1280
 _LONGEST_SLEEP = 0.05
@@ -36,6 +39,9 @@ class Outputs:
     ) -> None:
         self._args, self._replay, self._stack, self._interrupted = args, replay, stack, interrupted
         self._steady, self._pace, self._opened = SteadyBoxes(), Pace(), False
+        self._stamp = 0.0
+        self._held: dict[str, Any] | None = None
+        """A recording's line waits for the next frame, since the last one ends every visit."""
         title = f"lp_attention: {without_secrets(args.source)}"
         self._window = stack.enter_context(Window(title)) if args.show else None
 
@@ -83,11 +89,36 @@ class Outputs:
             while not self._replay.live and (wait := self._pace.wait(seconds)) and not self.ended():
                 time.sleep(min(wait, _LONGEST_SLEEP))
             self._window.show(draw(_WIDEST_VIDEO))
-        if args.json:
-            record = {
-                "stamp": picture.stamp_ns / 1e9,
-                "faces": list(map(person_record, result.faces)),
-                "people": list(map(person_record, result.people)),
-                "events": [event._asdict() for event in result.events],
-            }
-            print(json.dumps(record), flush=self._replay.live or args.show)
+        self._stamp = picture.stamp_ns / 1e9
+        self._print(result.faces, result.people, result.events)
+
+    def add_events(self, events: list[Event], now: float) -> None:
+        """Send on what happened while no frame came."""
+        self._stamp = now
+        if events:
+            self._print([], [], events)
+
+    def finish(self, end_visits: Callable[[float], list[Event]]) -> None:
+        """Let everyone leave, with a recording's last frame or after a camera's."""
+        events = end_visits(self._stamp)
+        # The other outputs must be completed though the pipe has closed. `main` reports that.
+        with suppress(BrokenPipeError):
+            if self._held is None:
+                self.add_events(events, self._stamp)
+            else:
+                self._held["events"] += [event._asdict() for event in events]
+                print(json.dumps(self._held))
+
+    def _print(self, faces: list[Face], people: list[Face], events: list[Event]) -> None:
+        if not self._args.json:
+            return
+        record: dict[str, Any] | None = {
+            "stamp": self._stamp,
+            "faces": list(map(person_record, faces)),
+            "people": list(map(person_record, people)),
+            "events": [event._asdict() for event in events],
+        }
+        if not self._replay.live:
+            record, self._held = self._held, record
+        if record:
+            print(json.dumps(record), flush=self._replay.live or self._args.show)

@@ -12,7 +12,7 @@ def person_record(person: Face) -> dict[str, Any]:
     """A face or a person that is followed."""
     box = box_record(person.x, person.y, person.width, person.height, person.score, person.eyes)
     pose = {"yaw": round(person.yaw, 3), "pitch": round(person.pitch, 3)}
-    return {"id": person.id, **box, "facing": person.facing, **pose}
+    return {"id": person.id, **box, "facing": person.facing, **pose, "speaking": person.speaking}
 
 
 def box_record(

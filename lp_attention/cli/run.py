@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from tqdm import tqdm
 
 from lp_attention.attention import Attention, Result
-from lp_attention.cli.options import add_settings_options, read_settings
+from lp_attention.cli.options import add_settings_options, read_settings, user_path
 from lp_attention.cli.outputs import Outputs
 from lp_attention.cli.tally import Tally
 from lp_attention.core.errors import InputError
-from lp_attention.media.replay import Joints, Odometry, Picture, Replay
-from lp_attention.media.sources import open_source
+from lp_attention.core.secrets import scrubbed
+from lp_attention.media.replay import Joints, Odometry, Picture, Replay, Silence
+from lp_attention.media.sources import open_source, reads_file
 from lp_attention.media.video_writer import SUFFIXES
 
 _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -36,10 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--show", action="store_true", help="show a window; Q or Escape ends")
     group.add_argument("--json", action="store_true", help="print a JSON line per frame")
     group.add_argument(
-        "--video", type=Path, metavar="FILE", help=f"write an annotated {' or '.join(SUFFIXES)}"
+        "--video",
+        type=user_path,
+        metavar="FILE",
+        help=f"write an annotated {' or '.join(SUFFIXES)}",
     )
     group.add_argument("--overwrite", action="store_true", help="replace an existing --video file")
-    group.add_argument("--bag", type=Path, metavar="DIR", help="write the results as a new bag")
+    group.add_argument(
+        "--bag", type=user_path, metavar="DIR", help="write the results as a new bag"
+    )
     group = parser.add_argument_group("pictures")
     group.add_argument(
         "--debug", action="store_true", help="also draw the fovea, spots, candidates and eyes"
@@ -59,12 +64,12 @@ def run(args: argparse.Namespace) -> int:
         replay = stack.enter_context(open_source(args.source, settings, _note, topic=args.topic))
         interrupted = stack.enter_context(_deferred_interrupt())
         outputs = Outputs(args, replay, stack, lambda: bool(interrupted))
+        stack.callback(outputs.finish, attention.gaze.finish)
         try:
-            for picture, result in _follow(attention, replay, outputs.ended, quiet=args.quiet):
+            for picture, result in _follow(attention, replay, outputs, quiet=args.quiet):
                 outputs.open()
                 tally.add(picture, result)
-                attended = attention.gaze.attended
-                outputs.add(picture, result, attended.id if attended else 0)
+                outputs.add(picture, result, attention.gaze.attended_id)
         except (InputError, OSError) as error:
             if not tally.frames:
                 raise
@@ -82,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _follow(
-    attention: Attention, replay: Replay, ended: Callable[[], bool], *, quiet: bool
+    attention: Attention, replay: Replay, outputs: Outputs, *, quiet: bool
 ) -> Iterator[tuple[Picture, Result]]:
     # A log file gets a line now and then, and a short run gets none.
     pace = 0.2 if sys.stderr.isatty() else 5.0
@@ -95,11 +100,13 @@ def _follow(
                 attention.gaze.add_joints(*event)
             elif isinstance(event, Odometry):
                 attention.gaze.add_odometry(*event)
-            elif event is not None:
+            elif isinstance(event, Silence):
+                outputs.add_events(attention.gaze.expire(event.now), event.now)
+            else:
                 (pixels, rgb), stamp, now = (event.frame, event.stamp_ns / 1e9, event.time_ns / 1e9)
                 yield (event, attention.step(pixels, stamp, camera=event.camera, rgb=rgb, now=now))
                 progress.update()
-            if ended():
+            if outputs.ended():
                 return
 
 
@@ -110,17 +117,16 @@ def _check_outputs(args: argparse.Namespace) -> None:
     if args.debug and not (args.video or args.show or args.bag):
         raise InputError("--debug changes the pictures. Add --show or --video FILE.")
     if args.video and args.video.exists():
-        source = Path(args.source)
-        if args.video.is_dir() or (
-            "://" not in args.source and source.exists() and args.video.samefile(source)
-        ):
-            raise InputError(f"{args.video} is the input or a folder. Choose another name.")
+        if args.video.is_dir() or reads_file(args.source, args.video):
+            raise InputError(
+                f"{args.video} is the input, a part of it, or a folder. Choose another name."
+            )
         if not args.overwrite:
             raise InputError(f"{args.video} exists. Choose another name, or add --overwrite.")
 
 
 def _note(message: str) -> None:
-    tqdm.write(f"lp_attention: {message}", file=sys.stderr)
+    tqdm.write(f"lp_attention: {scrubbed(message)}", file=sys.stderr)
 
 
 @contextmanager

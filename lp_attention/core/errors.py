@@ -3,9 +3,18 @@
 import math
 from numbers import Real
 
+from lp_attention.core.secrets import scrubbed
+
 
 class InputError(ValueError):
-    """Something that the user supplied cannot be used. The message names the cause, in one line."""
+    """Something that the user supplied cannot be used. The message names the cause, in one line.
+
+    Messages quote what was typed, and a camera's address can be typed anywhere. So its password
+    is hidden here, for all of them.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(scrubbed(message))
 
 
 def checked_number(value: object, name: str, least: float = -math.inf) -> float:

@@ -44,6 +44,7 @@ _LEAST_PROPOSED, _EVEN, _STEEPNESS = 0.25, 0.59, 16.0
 """YuNet's scores: the least that is proposed, that of even odds, and log-odds for each unit."""
 _NOSE_DEPTH, _NOSE_HEIGHT = 0.55, 0.55
 """In eye distances before the eyes, and as a share of the way from the eyes to the mouth."""
+_NOT_NUMBERS = "NaN, or numbers that are out of range"
 
 Network = Callable[[Floats], Sequence[Floats]]
 
@@ -58,7 +59,14 @@ class YuNetModels:
     symmetric = True
 
     def __init__(self, path: Path) -> None:
-        self._network = _load(path)
+        self._path, self._network = path, _load(path)
+        # Some layers turn NaN into 0. Then all is finite, but the picture no longer matters.
+        noise = np.random.default_rng(0).integers(0, 256, (2, _SIDE, _SIDE, 3), np.uint8)
+        first, second = map(self._run, noise)
+        if any(map(np.array_equal, first, second)):
+            raise self._damaged("the same answer for every picture")
+        if not all(np.isfinite(output).all() for output in first):
+            raise self._damaged(_NOT_NUMBERS)
 
     def propose(self, cortex: Cortex) -> list[Scored]:
         """See `Models.propose`."""
@@ -88,6 +96,10 @@ class YuNetModels:
             for x, y, width, height, score, *_ in faces
         ]
 
+    def find_bodies(self, surround: Pixels) -> list[Scored]:
+        """None: the body model is part of the shipped weights, which are not loaded."""
+        return []
+
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`. Each spot is set into its enlarged context."""
         return [self._verify(spot, context) for spot, context in zip(spots, contexts)]
@@ -111,10 +123,12 @@ class YuNetModels:
         """Rows of centre x, centre y, width, height, score and five landmarks' x, y."""
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-        outputs, faces = self._network(picture.transpose(2, 0, 1)[None].astype("f4", "C")), []
+        outputs, faces = self._run(picture), []
         for level, stride in enumerate(_STRIDES):
             face, anything, boxes, marks = outputs[level :: len(_STRIDES)]
             squared = (face * anything).ravel()
+            if not squared.max() < 1.01:
+                raise self._damaged(_NOT_NUMBERS)
             for index in (squared > _LEAST_PROPOSED**2).nonzero()[0].tolist():
                 row, column = divmod(index, picture.shape[1] // stride)
                 x, y, *sides = boxes[0, index].tolist()
@@ -122,7 +136,18 @@ class YuNetModels:
                 score = math.sqrt(min(squared.item(index), 1))
                 centre = (column + x) * stride, (row + y) * stride
                 faces.append([*centre, *sides, score, *marks[0, index].tolist()])
+        if not math.isfinite(sum(map(sum, faces))):
+            raise self._damaged(_NOT_NUMBERS)
         return faces
+
+    def _run(self, picture: Pixels) -> Sequence[Floats]:
+        try:
+            return self._network(picture.transpose(2, 0, 1)[None].astype("f4", "C"))
+        except Exception as error:
+            raise self._damaged("an error") from error
+
+    def _damaged(self, symptom: str) -> InputError:
+        return InputError(f"{self._path}: the network is damaged: it gives {symptom}.")
 
 
 def _direction(marks: list[float]) -> tuple[float, float]:

@@ -69,7 +69,7 @@ class ImageFolder:
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder.")
-        files = sorted(_visible_files(folder, set()), key=natural_order)
+        files = sorted(visible_files(folder), key=natural_order)
         self.paths = [path for path in files if path.suffix.lower() in SUFFIXES]
         self.skipped = {
             path: f"{path}: not an image." for path in files if path.suffix.lower() not in SUFFIXES
@@ -90,8 +90,9 @@ def natural_order(path: Path) -> list[int | str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def _visible_files(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """Links to folders are followed, each once."""
+def visible_files(folder: Path, visited: set[Path] | None = None) -> Iterator[Path]:
+    """Those in a folder and its subfolders. Links to folders are followed, each once."""
+    visited = visited or set()
     visited.add(folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
@@ -99,7 +100,7 @@ def _visible_files(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if not path.is_dir():
             yield path
         elif path.resolve() not in visited:
-            yield from _visible_files(path, visited)
+            yield from visible_files(path, visited)
 
 
 def _opaque(pixels: Pixels) -> Pixels:

@@ -16,8 +16,11 @@ import cv2
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
+from lp_attention.media.video import square_size
 from lp_attention.retina.camera import check_frame_size
-from lp_attention.settings import SourceSettings, without_secrets
+from lp_attention.retina.encodings import refuse_tiny
+from lp_attention.settings import SourceSettings
 
 Connect = Callable[[], Generator[Pixels, None, None]]
 """Opens a source and yields its BGR frames as they come, until it drops."""
@@ -95,23 +98,28 @@ class LiveCamera:
 
 def is_camera(source: str) -> bool:
     """Whether a source is a camera's number or device, or a stream's URL."""
+    if _URL.match(source):
+        return True
     if source.isdecimal():
         return not Path(source).exists()
-    is_device = source.startswith(("/dev/video", "/dev/v4l/")) or Path(source).is_char_device()
-    return is_device or bool(_URL.match(source))
+    return source.startswith(("/dev/video", "/dev/v4l/")) or Path(source).is_char_device()
 
 
 def camera_frames(settings: SourceSettings) -> Generator[Pixels, None, None]:
     """The frames of `settings.source`, for which `is_camera` holds."""
     name, source = without_secrets(settings.source), settings.source
     capture = _open_stream(source) if _URL.match(source) else _open_device(settings)
+    wide, high = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    aspect = wide / high if high > 0 else 1.0
     try:
         while True:
             found, pixels = capture.read()
             if not found:
                 raise InputError(f"{name}: the camera sends no frames.")
-            check_frame_size(*pixels.shape[1::-1])
-            yield pixels
+            size = square_size(pixels.shape[1], pixels.shape[0], aspect)
+            check_frame_size(*size)
+            refuse_tiny(*size)
+            yield pixels if size == pixels.shape[1::-1] else cv2.resize(pixels, size)
     finally:
         capture.release()
 

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lp_attention.core.errors import InputError
+from lp_attention.media.one_camera import OneCamera
 from lp_attention.media.video import DEFAULT_RATE, Note
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.encodings import Decoder, Frame
+from lp_attention.retina.encodings import Decoder, Frame, refuse_tiny
 from lp_attention.settings import Settings, TopicSettings, camera_on_topic
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ class Odometry(NamedTuple):
     now: float
 
 
+class Silence(NamedTuple):
+    """A live source's word, now and then, that no frame has come by `now`."""
+
+    now: float
+
+
 class BagTopics(NamedTuple):
     """The topics of a bag that the loop reads. Those that it lacks are empty."""
 
@@ -60,12 +67,9 @@ class BagTopics(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """A source's events in order, its frames a second, and its frames in all or 0.
+    """A source's events in order, its frames a second, and its frames in all or 0."""
 
-    A `live` source gives None now and then while no frame comes.
-    """
-
-    events: Iterator[Picture | Joints | Odometry | None]
+    events: Iterator[Picture | Joints | Odometry | Silence]
     rate: float
     length: int
     live: bool = False
@@ -92,10 +96,17 @@ def _bag_events(
     # A camera that starts with 16UC1 is taken only if the user has named it.
     decoder = Decoder("" if camera in bag.cameras() else camera)
     frames, skipped, first_error = 0, 0, ""
+    cameras, clash = OneCamera(), ""
     for record in bag.records(topics):
         try:
             message = bag.decode(record)
-            frame = decoder.decode(message) if record.topic == camera else None
+            frame = None
+            if record.topic == camera:
+                if not cameras.admits(message, record.time_ns / 1e9):
+                    continue
+                clash = clash or cameras.clash(record.time_ns / 1e9)
+                frame = decoder.decode(message)
+                refuse_tiny(*frame.pixels.shape[1::-1])
         except InputError as error:
             skipped, first_error = (skipped + 1, first_error or f"{record.topic}: {error}")
             continue
@@ -107,7 +118,8 @@ def _bag_events(
             model = calibration.camera(*frame.pixels.shape[1::-1])
             yield Picture(frame, model, stamp_ns or record.time_ns, record.time_ns, header.frame_id)
         elif record.topic == info:
-            calibration.update(message)
+            if not cameras.describes_another(header):
+                calibration.update(message)
         elif record.topic == joints:
             yield Joints(message.name, message.position.tolist(), *times)
         else:
@@ -115,6 +127,8 @@ def _bag_events(
             yield Odometry(place.x, place.y, yaw_of(turn), *times)
     if not frames:
         raise InputError(first_error or f"{bag.path}: {camera} has no messages.")
+    if clash:
+        note(f"{camera}: {clash}")
     if skipped:
         note(f"skipped {skipped} unreadable messages. The first was on {first_error}")
     if info and calibration.source != "camera_info":

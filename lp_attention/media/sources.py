@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,14 +13,15 @@ from pathlib import Path
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
 from lp_attention.media import images
 from lp_attention.media.bag_files import is_bag
 from lp_attention.media.live_camera import Connect, LiveCamera, camera_frames, is_camera
-from lp_attention.media.replay import Picture, Replay, replay_bag
+from lp_attention.media.replay import Picture, Replay, Silence, replay_bag
 from lp_attention.media.video import Note, VideoReader
 from lp_attention.retina.calibration import Calibration
-from lp_attention.retina.encodings import Frame
-from lp_attention.settings import Settings, SourceSettings, without_secrets
+from lp_attention.retina.encodings import Frame, refuse_tiny
+from lp_attention.settings import Settings, SourceSettings
 
 Timed = tuple[float, Pixels]
 """Seconds, and a BGR frame."""
@@ -35,11 +37,11 @@ def open_source(
     """Open a source in `with`. `topic` names the camera in a bag that has several."""
     wanted = replace(settings.source, source=str(source))
     live = is_camera(wanted.source)
-    if not live and is_bag(Path(source)):
+    if not live and is_bag(path := source_path(wanted.source)):
         # Only bags need rosbags.
         from lp_attention.media.bags import Bag
 
-        with Bag(Path(source)) as bag:
+        with Bag(path) as bag:
             yield replay_bag(bag, settings, note, topic)
     elif topic:
         raise InputError(
@@ -51,6 +53,25 @@ def open_source(
     else:
         with _open_frames(wanted, note) as (frames, rate, length), ThreadPoolExecutor(1) as reader:
             yield Replay(_pictures(_read_ahead(iter(frames), reader), settings), rate, length)
+
+
+def source_path(source: str) -> Path:
+    """The file or folder that a source other than a camera names."""
+    # Unlike Path's, this leaves the name of an unknown user as it is.
+    path = Path(os.path.expanduser(source))  # noqa: PTH111
+    shown = without_secrets(source)
+    if (shown != source or "://" in source) and not os.path.lexists(path):
+        raise InputError(f"{shown}: no such file. A stream's URL starts with rtsp:// or http://.")
+    return path
+
+
+def reads_file(source: str, file: Path) -> bool:
+    """Whether an existing file is a source or a part of it, under whichever name."""
+    if is_camera(source):
+        return False
+    path = source_path(source)
+    parts = images.visible_files(path) if path.is_dir() else [path]
+    return any(part.exists() and file.samefile(part) for part in parts)
 
 
 def connector(settings: SourceSettings) -> Connect:
@@ -89,11 +110,7 @@ def _open_frames(
     settings: SourceSettings, note: Note
 ) -> Iterator[tuple[Iterable[Timed], float, int]]:
     """The frames of a video or a folder, their rate, and how many there are."""
-    if "://" in settings.source:
-        raise InputError(
-            f"{without_secrets(settings.source)}: a stream's URL starts with rtsp:// or http://."
-        )
-    path = Path(settings.source).expanduser()
+    path = source_path(settings.source)
     if path.is_dir():
         folder = images.ImageFolder(path)
         if not folder.paths:
@@ -103,7 +120,7 @@ def _open_frames(
         raise InputError(f"{path}: not a video or a bag. For an image, use lp_attention detect.")
     else:
         with VideoReader(path, note) as video:
-            yield video, video.rate, video.length
+            yield _video_frames(video, path, note), video.rate, video.length
 
 
 def _read_ahead(frames: Iterator[Timed], reader: Executor) -> Iterator[Timed]:
@@ -114,18 +131,40 @@ def _read_ahead(frames: Iterator[Timed], reader: Executor) -> Iterator[Timed]:
         yield timed
 
 
+def _video_frames(video: VideoReader, path: Path, note: Note) -> Iterator[Timed]:
+    """A video's size may change part of the way through."""
+    used, skipped = 0, ""
+    for stamp, pixels in video:
+        try:
+            refuse_tiny(*pixels.shape[1::-1])
+        except InputError as error:
+            skipped = skipped or f"{path}: at {stamp:.2f} s, {error}"
+        else:
+            used += 1
+            yield stamp, pixels
+    if not used:
+        raise InputError(skipped)
+    if skipped:
+        note(f"{skipped} Such frames were skipped.")
+
+
 def _folder_frames(folder: images.ImageFolder, rate: float, note: Note) -> Iterator[Timed]:
     numbers = {path: number for number, path in enumerate(folder.paths)}
     for path, pixels in folder.read():
-        yield numbers[path] / rate, pixels
+        try:
+            refuse_tiny(*pixels.shape[1::-1])
+        except InputError as error:
+            folder.skipped[path] = f"{path}: {error}"
+        else:
+            yield numbers[path] / rate, pixels
     problems = [folder.skipped[path] for path in folder.paths if path in folder.skipped]
     if len(problems) == len(folder.paths):
         raise InputError(problems[0])
     if problems:
-        note(f"skipped {len(problems)} unreadable images. The first was {problems[0]}")
+        note(f"skipped {len(problems)} images. The first was {problems[0]}")
 
 
-def _newest(camera: LiveCamera, note: Note) -> Iterator[Timed | None]:
+def _newest(camera: LiveCamera, note: Note) -> Iterator[Timed | Silence]:
     """Frames under their Unix times. A camera that has never worked is an error."""
     epoch, connected, reported = time.time() - time.monotonic(), False, False
     while True:
@@ -138,14 +177,14 @@ def _newest(camera: LiveCamera, note: Note) -> Iterator[Timed | None]:
                 raise InputError(problem)
             note(f"{problem} Trying again.")
             reported = True
-        yield shot and (epoch + shot.arrived, shot.pixels)
+        yield (epoch + shot.arrived, shot.pixels) if shot else Silence(epoch + time.monotonic())
 
 
-def _pictures(frames: Iterable[Timed | None], settings: Settings) -> Iterator[Picture | None]:
+def _pictures(frames: Iterable[Timed | Silence], settings: Settings) -> Iterator[Picture | Silence]:
     calibration = Calibration(settings.camera)
     for timed in frames:
-        if timed is None:
-            yield None
+        if isinstance(timed, Silence):
+            yield timed
         else:
             stamp_ns, pixels = round(timed[0] * 1e9), timed[1]
             yield Picture(

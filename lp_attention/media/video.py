@@ -81,19 +81,20 @@ class VideoReader:
         self._stack.close()
 
     def __iter__(self) -> Iterator[tuple[float, Pixels]]:
-        """Each frame, upright and in BGR, with its time in seconds. The times always rise."""
+        """Each frame, upright, in square BGR pixels, with its time in seconds, which rises."""
         from av.video.reformatter import VideoReformatter
 
         last, converter = -math.inf, VideoReformatter()
         for frame in self._frames():
-            self._check_size(frame.width, frame.height)
+            width, height = square_size(frame.width, frame.height, self._stream.sample_aspect_ratio)
+            self._check_size(width, height)
             # Raw streams have no times.
             stamp = 0.0 if frame.pts is None else max(0.0, frame.time - self._start)
             last = stamp if stamp > last else last + 1 / self.rate
             self._damage.add_frame(last)
             if frame.is_corrupt:
                 self._damage.add_error()
-            pixels = converter.reformat(frame, format="bgr24").to_ndarray()
+            pixels = converter.reformat(frame, width, height, "bgr24").to_ndarray()
             # Phones record upright video sideways, with a tag that says how to turn it.
             turn = _TURNS.get(frame.rotation % 360)
             yield last, pixels if turn is None else cv2.rotate(pixels, turn)
@@ -155,6 +156,13 @@ class VideoReader:
             check_frame_size(width, height)
         except InputError as error:
             raise InputError(f"{self._path}: {error}") from error
+
+
+def square_size(width: int, height: int, aspect: float | None) -> tuple[int, int]:
+    """The size at which pixels that are `aspect` times as wide as high are square, none lost."""
+    if not aspect or aspect < 0:
+        return width, height
+    return (round(width * aspect), height) if aspect > 1 else (width, round(height / aspect))
 
 
 class _Damage:

@@ -83,6 +83,11 @@ _CONVERTED_WHOLE = 500_000
 """Pixels up to which converting a whole frame is cheaper than converting each part of it."""
 _DARK_FRAMES = 15
 _PAGE = 4096
+_ALIGNMENTS = [2**power for power in range(1, 10)]
+"""The pixels or bytes to which drivers round a row up."""
+_DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+SMALLEST_FRAME = 8
+"""Pixels a side. No face can be found in less."""
 
 
 class Decoder:
@@ -129,9 +134,7 @@ class Decoder:
 
     def _packed(self, message: Any, packed: _Packed) -> Raster:
         width, height, size = message.width, message.height, packed.sample_bytes
-        row = width * packed.channels * size
-        pixels = _rows(message, 0, height, row, message.step or row)
-        _refuse_surplus(message, height, message.step or row)
+        pixels = _packed_rows(message, packed.channels * size)
         if size == 2:
             pixels = np.ascontiguousarray(pixels).view(">u2" if message.is_bigendian else "<u2")
         if packed.channels > 1:
@@ -168,6 +171,25 @@ class Decoder:
         if bits > self._bits or self._dark_frames > _DARK_FRAMES:
             self._bits, self._dark_frames = bits + bits % 2, 0
         return to_8_bits(pixels, self._bits)
+
+
+def depth_pixels(message: Any) -> Pixels:
+    """A view of the values in a depth Image."""
+    if message.encoding not in _DEPTH_TYPES:
+        raise InputError(f"a depth image is 16UC1 or 32FC1, not {message.encoding!r}.")
+    check_frame_size(message.width, message.height)
+    kind = np.dtype("<>"[bool(message.is_bigendian)] + _DEPTH_TYPES[message.encoding])
+    rows = _packed_rows(message, kind.itemsize)
+    shape = message.height, message.width
+    return np.ndarray(shape, kind, message.data, strides=(rows.strides[0], kind.itemsize))
+
+
+def refuse_tiny(width: int, height: int) -> None:
+    """Raise if a frame is too small to show anyone, as a placeholder or an icon is."""
+    if min(width, height) < SMALLEST_FRAME:
+        raise InputError(
+            f"a frame of {width}×{height} is too small. It needs {SMALLEST_FRAME} pixels a side."
+        )
 
 
 def is_depth_topic(topic: str) -> bool:
@@ -224,10 +246,30 @@ def _refuse_video(message: Any) -> None:
         )
 
 
-def _refuse_surplus(message: Any, rows: int, step: int) -> None:
-    """Drivers round their buffers up a little. More than that means that the fields are wrong."""
+def _packed_rows(message: Any, pixel_bytes: int) -> Pixels:
+    row = message.width * pixel_bytes
+    pixels = _rows(message, 0, message.height, row, message.step or row)
+    _refuse_surplus(message, message.height, message.step or row, pixel_bytes)
+    return pixels
+
+
+def _refuse_surplus(
+    message: Any, rows: int, step: int, pixel_bytes: int = 1, *, planar: bool = False
+) -> None:
+    """Drivers round their buffers up. Refuse one that another layout would explain as well."""
     size, needed = len(message.data), rows * step
-    if size > needed and (size % rows == 0 or size - needed > max(needed // 8, _PAGE)):
+    if size <= needed:
+        return
+    widest = (size - message.width * pixel_bytes) // max(rows - 1, 1)
+    aligned = (step + -step % (n * unit) for n in _ALIGNMENTS for unit in (1, pixel_bytes))
+    if (
+        size - needed > max(needed // 8, _PAGE)
+        or size % rows == 0
+        or any(step < other <= widest for other in aligned)
+        or (size % step and any(size % other == 0 for other in range(step + 1, widest + 1)))
+        # Spare rows may lie between the planes.
+        or (planar and size - needed >= step and size != needed + -needed % _PAGE)
+    ):
         raise InputError(
             f"the image has {size} bytes, which is more than the {needed} of its step × height "
             f"({message.width}×{message.height} {message.encoding}, step {message.step}). "
@@ -274,9 +316,12 @@ def _planar(message: Any) -> Raster:
     """A plane of luma and then one of interleaved chroma."""
     width, height, full_chroma = (message.width, message.height, message.encoding == "nv24")
     rows = 3 * height if full_chroma else height + (height + 1) // 2
-    # Publishers differ on whether `step` counts the chroma too, so the data's length decides.
-    step = max(width, min(message.step, len(message.data) // rows))
-    _refuse_surplus(message, rows, step)
+    step, size = message.step or width, len(message.data)
+    if step * rows > size:
+        # Some publishers' `step` counts the chroma too, or two bytes a pixel.
+        step = next((s for s in (step * height // rows, step // 2) if s * rows == size), width)
+    step = max(step, width)
+    _refuse_surplus(message, rows, step, planar=True)
     if not full_chroma and (width % 2 or height % 2):
         raise InputError(f"{message.encoding} needs even sides, not {width}×{height}.")
     luma, shared = _rows(message, 0, height, width, step), 1 if full_chroma else 2

@@ -29,7 +29,7 @@ class NodeInterface(NamedTuple):
 _IMAGE, _CLOUD = "sensor_msgs/msg/Image", "sensor_msgs/msg/PointCloud2"
 _POINT, _TEXT = "geometry_msgs/msg/PointStamped", "std_msgs/msg/String"
 _JOINTS, _TRIGGER = "sensor_msgs/msg/JointState", "std_srvs/srv/Trigger"
-_TF = "tf2_msgs/msg/TFMessage"
+_POSE, _TF = "geometry_msgs/msg/PoseStamped", "tf2_msgs/msg/TFMessage"
 
 IMAGE = Topic("image_raw", _IMAGE, "The camera's frames, reliable or best-effort.")
 COMPRESSED = Topic(
@@ -76,7 +76,7 @@ EVENTS = Topic(
     "events",
     _TEXT,
     'JSON: `{"event", "id", "stamp"}`. `arrived` and `left` come once a visit; also `attended`, '
-    "`facing` and `turned_away`.",
+    "`facing`, `turned_away`, `started_speaking` and `stopped_speaking`.",
 )
 FACE_CROPS = Topic(
     "faces/cropped", _IMAGE, "Each face in the camera's own pixels. `frame_id` names the face."
@@ -90,19 +90,40 @@ HRI_ROI = Topic(
     "/humans/faces/ID/roi", "hri_msgs/msg/NormalizedRegionOfInterest2D", "ROS4HRI: a face's box."
 )
 HRI_CROPPED = Topic("/humans/faces/ID/cropped", _IMAGE, "ROS4HRI: its picture, 128×128.")
+HRI_ALIGNED = Topic("/humans/faces/ID/aligned", _IMAGE, "ROS4HRI: the same, with the eyes level.")
+HRI_LANDMARKS = Topic(
+    "/humans/faces/ID/landmarks",
+    "hri_msgs/msg/FacialLandmarks",
+    "ROS4HRI: its two pupils. Other points have a confidence of 0.",
+)
 ATTEND = Topic(
     "attend",
     "std_msgs/msg/UInt32",
     "Follow this id in any mode but `idle`, until 0 comes or the person has left.",
 )
 ATTENDED = Topic("attended", _POINT, "The person being looked at, while there is one.")
-GAZE = Topic("gaze", "geometry_msgs/msg/PoseStamped", "The optical frame, in `head.base_frame`.")
+GAZE = Topic("gaze", _POSE, "The optical frame, in `head.base_frame`.")
 EXPLORED = Topic("explored", _CLOUD, "Reachable directions, and how long each has been unseen.")
 LOOK_AT = Topic(
     "look_at",
     _POINT,
     "Look here now. In `head.base_frame` or the optical frame, or any frame with tf2.",
 )
+VOICE = Topic(
+    "voice",
+    _POSE,
+    "While someone talks: a pose whose x axis points at the sound. In `head.base_frame` or the "
+    "optical frame, or any frame with tf2.",
+)
+HEARD = Topic(
+    "heard", _POSE, "The steadied direction of a voice, in `head.base_frame`, while there is one."
+)
+PRIORITY = Topic(
+    "priority",
+    _TEXT,
+    'JSON: `{"id": 3, "weight": 2.0}` multiplies their claim on the gaze until they leave.',
+)
+REQUESTS = (VOICE, PRIORITY, ATTEND, LOOK_AT)
 PAUSED = Topic("attention/paused", "std_msgs/msg/Bool", "True pauses the node.", latched=True)
 DIAGNOSTICS = Topic(
     "/diagnostics",
@@ -164,12 +185,20 @@ POINT_HEAD = Topic(
     "control_msgs/action/PointHead",
     "An action: `look_at` with feedback and a result, where control_msgs is installed.",
 )
-PAUSE = Topic("~/pause", _TRIGGER, "Brake the head, and pause every node in the namespace.")
+PAUSE = Topic(
+    "~/pause",
+    _TRIGGER,
+    "Brake the head, and pause every node in the namespace. It outlasts a restart.",
+)
 RESUME = Topic("~/resume", _TRIGGER, "End the pause.")
+ASSUME_HOME = Topic(
+    "~/assume_home", _TRIGGER, "Say that a head without feedback is at `head.forward`."
+)
 CAMERA_ON = Topic("~/camera_on", "std_srvs/srv/SetBool", "False stops the frames, to try a fault.")
 
 _FRAMES = ("image_transport", "topics.image")
-_HEAD = ("head.", "topics.joint_states", "topics.command")
+_MOUNT = ("camera.on_head", "camera.position", "camera.yaw_deg", "camera.pitch_deg")
+_HEAD = ("head.", *_MOUNT, "topics.joint_states", "topics.command")
 
 LOGPOLAR = NodeInterface(
     "logpolar",
@@ -178,24 +207,25 @@ LOGPOLAR = NodeInterface(
     "subscriber.",
     (IMAGE, COMPRESSED, CAMERA_INFO, FOVEA, PLAN),
     (CORTICAL, SAMPLING),
-    ("retina.", "camera.", *_FRAMES, "topics.camera_info"),
+    ("managed", "retina.", "camera.", *_FRAMES, "topics.camera_info"),
 )
 DETECTOR = NodeInterface(
     "detector",
     "Searches each cortical image. It takes the grid from `cortical/info`, and needs no camera.",
     (CORTICAL, SAMPLING),
     (CANDIDATES, CONTEXT, OWNERSHIP),
-    ("detector.",),
+    ("managed", "detector."),
 )
 GAZE_CONTROLLER = NodeInterface(
     "gaze_controller",
     "Remembers people, and aims the fovea and the head. It also reads `camera_info` behind another "
     "detector, and the camera's frames while a crop has a subscriber.",
-    (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH, LOOK_AT, ATTEND),
+    (CANDIDATES, CONTEXT, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH, *REQUESTS),
     (*_COMMANDS, FOVEA, PLAN, FACES, IN_VIEW, FACE_CROPS, DETECTIONS, PEOPLE, TRACKS, EVENTS,
-     ATTENDED, GAZE, EXPLORED, HRI_TRACKED, HRI_ROI, HRI_CROPPED, PAUSED),
-    ("mode", "gaze.", *_HEAD, "topics.depth"),
-    (HOME, PAUSE, RESUME, POINT_HEAD),
+     ATTENDED, GAZE, EXPLORED, HRI_TRACKED, HEARD, HRI_ROI, HRI_CROPPED, HRI_ALIGNED,
+     HRI_LANDMARKS, PAUSED),
+    ("managed", "mode", "gaze.", *_HEAD, "topics.depth"),
+    (HOME, ASSUME_HOME, PAUSE, RESUME, POINT_HEAD),
 )  # fmt: skip
 VIEWER = NodeInterface(
     "view",
@@ -212,6 +242,7 @@ VIEWER = NodeInterface(
         PEOPLE,
         GAZE,
         EXPLORED,
+        HEARD,
     ),
     (VIEW, RETINAL, PANEL, MARKERS),
     ("view.", *_FRAMES),
@@ -220,22 +251,25 @@ SIM_HEAD = NodeInterface(
     "sim_head",
     "A pan/tilt head with a late, noisy camera, among photos. `head.*` describes the true head.",
     _COMMANDS,
-    (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, ODOMETRY, DESCRIPTION, TF, AIM_ERRORS),
-    ("sim.", "head.", "image_transport"),
+    (IMAGE, COMPRESSED, CAMERA_INFO, JOINT_STATES, ODOMETRY, DESCRIPTION, TF, VOICE, AIM_ERRORS),
+    ("sim.", "head.", *_MOUNT, "image_transport"),
     (CAMERA_ON,),
 )
 BAG_PLAYER = NodeInterface(
     "bag_player",
-    "Plays one camera or the cortical images of a bag, with joints and TF, and nothing else.",
+    "Plays one camera or the cortical images of a bag, with all else that gaze reads. It plays no "
+    "head commands.",
     (),
-    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DESCRIPTION, TF,
-     TF_STATIC, CLOCK),
+    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH,
+     *REQUESTS, TF, TF_STATIC, CLOCK),
     ("bag.",),
 )  # fmt: skip
 RECORDER = NodeInterface(
     "recorder",
-    "Writes an mcap bag of the camera or the cortical images, the joints and the head commands.",
-    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES,
+    "Writes an mcap bag of the camera or the cortical images, all else that gaze reads, and its "
+    "events, faces and head commands.",
+    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH,
+     *REQUESTS, TF, TF_STATIC, EVENTS, FACES,
      *(topic for topic in _COMMANDS if topic != COMMANDS["action"])),
     (),
     ("record.", "head.command", "image_transport", "topics."),

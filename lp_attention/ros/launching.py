@@ -26,6 +26,7 @@ def common_arguments(namespace: str) -> list[Any]:
     return [
         argument("namespace", namespace, "Namespace of all nodes."),
         argument("params_file", "", "A parameter file. It overrides the profile."),
+        argument("managed", "false", "Start the pipeline as lifecycle nodes, unconfigured."),
         argument("rviz", "false", "Start rviz2."),
         argument(
             "separate", "false", "Run logpolar, detector and gaze_controller as three processes."
@@ -52,6 +53,8 @@ class Launch:
             # It may have sections for other nodes. Each of ours checks those that it is given.
             with suppress(InputError):
                 self.settings = with_profile(self.settings, params_file)
+        if self.flag("managed"):
+            self._parameters.append({"managed": True})
         self.overrides: dict[str, Any] = {}
         self.remappings: list[tuple[str, str]] = []
 

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
-import struct
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Quaternion
-from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
 from lp_attention.core.arrays import Floats, Pixels
@@ -20,9 +17,6 @@ from lp_attention.retina.cortex import Cortex, PackedCortex
 from lp_attention.retina.encodings import Decoder
 from lp_attention.wire.clouds import point_fields
 from lp_attention.wire.metadata import Sampling
-
-_STAMP, _STAMP_AT = struct.Struct("=iI"), 4
-"""A serialised message that has a header starts with four bytes of format, and then its stamp."""
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -103,20 +97,21 @@ def camera_info_message(camera: Camera) -> Any:
 
 def is_heard(publisher: Any) -> bool:
     """Whether there is a publisher, and anyone subscribes to it."""
-    # rclpy's own method also locks the handle, against threads that we do not have.
-    return publisher is not None and publisher.handle.get_subscription_count() > 0
+    return publisher is not None and publisher.get_subscription_count() > 0
 
 
 class CloudPublisher:
-    """Publishes arrays of one layout from `wire.clouds`.
-
-    rclpy takes longer to convert a cloud's list of fields than to send it. So a cloud of each size
-    is serialised once, and later ones change only its stamp and its points.
-    """
+    """Publishes arrays of one layout from `wire.clouds`."""
 
     def __init__(self, publisher: Any, layout: Any) -> None:
-        self._publisher, self._layout = publisher, layout
-        self._around_points = lru_cache(maxsize=64)(self._serialise)
+        fields = [
+            PointField(name=name, offset=offset, datatype=datatype, count=1)
+            for name, offset, datatype in point_fields(layout)
+        ]
+        self._publisher = publisher
+        self._cloud = PointCloud2(
+            height=1, fields=fields, point_step=layout.itemsize, is_dense=True
+        )
 
     @property
     def wanted(self) -> bool:
@@ -124,21 +119,8 @@ class CloudPublisher:
         return is_heard(self._publisher)
 
     def publish(self, points: Any, header: Any) -> None:
-        start, middle, end = self._around_points(header.frame_id, len(points))
-        stamp = _STAMP.pack(header.stamp.sec, header.stamp.nanosec)
-        self._publisher.publish(b"".join((start, stamp, middle, points.tobytes(), end)))
-
-    def _serialise(self, frame_id: str, count: int) -> tuple[bytes, bytes, bytes]:
-        """What comes before the stamp, between it and the points, and after them."""
-        fields = [
-            PointField(name=name, offset=offset, datatype=datatype, count=1)
-            for name, offset, datatype in point_fields(self._layout)
-        ]
-        step = self._layout.itemsize
-        cloud = PointCloud2(height=1, width=count, fields=fields, point_step=step, is_dense=True)
-        cloud.header.frame_id, cloud.row_step = frame_id, count * step
-        filler = b"\xa5" * cloud.row_step
-        cloud.data.frombytes(filler)
-        data = serialize_message(cloud)
-        at = data.rindex(filler)
-        return data[:_STAMP_AT], data[_STAMP_AT + _STAMP.size : at], data[at + len(filler) :]
+        cloud = self._cloud
+        cloud.header, cloud.width, cloud.row_step = header, len(points), points.nbytes
+        del cloud.data[:]
+        cloud.data.frombytes(points.tobytes())
+        self._publisher.publish(cloud)

@@ -11,12 +11,12 @@ from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Header
 
 from lp_attention.core.arrays import Pixels
+from lp_attention.core.secrets import without_secrets
 from lp_attention.media.live_camera import LiveCamera
 from lp_attention.media.sources import connector
 from lp_attention.ros.interface import COMPRESSED, Topic
 from lp_attention.ros.messages import image_message, time_message
 from lp_attention.ros.runtime.node import BaseNode
-from lp_attention.settings import without_secrets
 
 
 class OwnCamera:

@@ -27,7 +27,8 @@ directly and ignore `cortical/image`, `candidates` and `fovea` from outside, but
 - Every node publishes `/diagnostics` once a second: rates, latency, drops and the reason for any
   silence. Drops are judged from the gaps between stamps.
 - Every node but sim_head and calibrate obeys `attention/paused`.
-- Ctrl-C and SIGTERM brake the head, and exit with status 0.
+- With `managed`, logpolar, detector and gaze_controller are lifecycle nodes.
+- Ctrl-C and SIGTERM end every visit, brake the head, and exit with status 0.
 """
 _FIELDS = {
     "x y z": "Metres. In `candidates`, the optical frame, with the range judged from the size.",
@@ -47,6 +48,7 @@ _FIELDS = {
     "occluded": "The share of the eyes' pixels that their model does not explain.",
     "id": "The person. It lasts through saccades, short occlusions and time out of view.",
     "attended": "1 for the person who has the gaze.",
+    "speaking": "1 while the voice is theirs.",
     "in_view": "1 while the camera sees the person.",
     "unseen": "Seconds since last seen; 100,000 for a direction that never was.",
 }

@@ -62,6 +62,9 @@ class RecordSettings(Group):
 class NodeSettings(Settings):
     """The loop's settings, and those of the nodes around it."""
 
+    managed: bool = setting(
+        False, doc="Be a lifecycle node, which waits to be configured and activated."
+    )
     sim: SimSettings = SimSettings()
     view: ViewSettings = ViewSettings()
     bag: BagSettings = BagSettings()

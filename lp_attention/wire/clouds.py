@@ -10,6 +10,7 @@ import numpy as np
 
 from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import BANDS, Candidate, Eyes, Kind
+from lp_attention.gaze.reports import Person
 from lp_attention.people.face import Face
 
 MAX_POINTS = 4096
@@ -37,7 +38,10 @@ CANDIDATE = _layout(
 )
 _FACE_FLOATS = (*_FIXED[3:], "width", "height", *_EYES)
 FACE = _layout(_FACE_FLOATS, ("has_eyes", "id", "attended", "facing"), "yaw", "pitch")
-PERSON = _layout(("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended", "facing"))
+FACE = np.dtype([*FACE.descr, ("speaking", "<u4")])
+PERSON = _layout(
+    ("x", "y", "z", "score", "unseen"), ("id", "in_view", "attended", "facing", "speaking")
+)
 DIRECTION = _layout(("x", "y", "z", "unseen"))
 
 
@@ -64,10 +68,19 @@ def face_points(faces: Iterable[Face], attended: int) -> Any:
     rows = [
         (f.x + f.width / 2, f.y + f.height / 2, math.sqrt(f.width * f.height), f.score,
          f.width, f.height, *_eye_fields(f.eyes), f.id, f.id == attended, f.facing, f.yaw,
-         f.pitch)
+         f.pitch, f.speaking)
         for f in faces
     ]  # fmt: skip
     return np.array(rows, FACE)
+
+
+def person_points(people: Iterable[Person], attended: int) -> Any:
+    """An array of `PERSON`."""
+    rows = [
+        (*p.position, p.score, p.unseen, p.id, p.in_view, p.id == attended, p.facing, p.speaking)
+        for p in people
+    ]
+    return np.array(rows, PERSON)
 
 
 def read_candidates(cloud: Any) -> list[Candidate]:
@@ -97,7 +110,7 @@ def read_faces(cloud: Any) -> tuple[list[Face], int]:
     faces = [
         Face(int(p["id"]), p["u"] - p["width"] / 2, p["v"] - p["height"] / 2,
              p["width"], p["height"], p["score"], _read_eyes(p), bool(p.get("facing", 1)),
-             *_read_pose(p))
+             *_read_pose(p), bool(p.get("speaking")))
         for p in points
     ]  # fmt: skip
     return faces, next((int(p["id"]) for p in points if p["attended"]), 0)

@@ -52,7 +52,7 @@ def test_a_video_gives_a_line_per_frame_and_one_id_for_one_face(command, video):
     assert [r["stamp"] for r in result.records] == pytest.approx(np.arange(FRAMES) / RATE)
     assert len({face["id"] for record in result.records for face in record["faces"]}) == 1
     events = [event["event"] for record in result.records for event in record["events"]]
-    assert events.count("arrived") == 1
+    assert events.count("arrived") == events.count("left") == 1
     for index in range(8, FRAMES):
         (face,) = result.records[index]["faces"]
         assert centre(face) == pytest.approx((225 - 2 * index, 120), abs=15)

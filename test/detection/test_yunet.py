@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -51,3 +52,19 @@ def test_a_missing_runtime_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(InputError, match="pip install onnxruntime"):
         attention_with(tmp_path / "yunet.onnx")
+
+
+@pytest.mark.parametrize("filler", [b"\xff", b"\x7f"], ids=["NaN", "huge"])
+@pytest.mark.parametrize("name", ["yunet_n_dynamic.onnx", "yunet_n_320_320.onnx"])
+def test_a_network_with_spoilt_weights_is_named(shared_data, tmp_path, name, filler):
+    pytest.importorskip("onnxruntime")
+    data = bytearray((shared_data / "peers" / name).read_bytes())
+    # The raw_data field of each 64×64 convolution.
+    starts = [found.end() for found in re.finditer(b"J\x80\x80\x01", data)]
+    assert len(starts) > 5
+    for start in starts[::3]:
+        spoilt = data.copy()
+        spoilt[start : start + 2**14] = filler * 2**14
+        (tmp_path / "model.onnx").write_bytes(spoilt)
+        with pytest.raises(InputError, match=r"model\.onnx: the network is damaged"):
+            attention_with(tmp_path / "model.onnx")

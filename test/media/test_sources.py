@@ -6,8 +6,10 @@ import pytest
 from streams import PASSWORD, NetworkCamera, number_of
 
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
+from lp_attention.media.replay import Picture
 from lp_attention.media.sources import open_source
-from lp_attention.settings import Settings, without_secrets
+from lp_attention.settings import Settings
 
 GREY = np.full((120, 160, 3), 128, np.uint8)
 
@@ -17,7 +19,7 @@ def test_a_slow_consumer_gets_the_newest_frame_also_after_the_server_restarts():
 
     def consume(pictures, count):
         for _ in range(count):
-            number = number_of(next(filter(None, pictures)).frame.pixels)
+            number = number_of(next(p for p in pictures if isinstance(p, Picture)).frame.pixels)
             # By the camera's own times, which a busy machine does not stretch for us alone.
             lags.append(camera.sent[max(camera.sent)] - camera.sent[number])
             time.sleep(0.15)

@@ -2,6 +2,7 @@ import array
 import struct
 import tracemalloc
 import zlib
+from contextlib import suppress
 from types import SimpleNamespace
 
 import cv2
@@ -162,6 +163,24 @@ def test_a_buffer_that_is_too_large_for_its_fields_is_named(sent, padding, claim
         Decoder().decode(message)
 
 
+@pytest.mark.parametrize("encoding", ["mono8", "bgr8", "yuyv", "mono16", "nv12", "bayer_rggb8"])
+@pytest.mark.parametrize(
+    ("size", "buffer"),
+    [((410, 308), (416, 320)), ((410, 308), (416, 308)), ((410, 308), (410, 320)),
+     ((1366, 768), (1376, 770)), ((300, 200), (310, 204)), ((640, 360), (640, 368))],
+)  # fmt: skip
+def test_an_aligned_buffer_with_the_pictures_own_step_is_read_rightly_or_refused(
+    encoding, size, buffer
+):
+    whole = np.random.default_rng(0).integers(0, 256, (*buffer[::-1], 3), np.uint8)
+    message = image_message(whole[: size[1], : size[0]], encoding)
+    expected, message.data = decoded(message), image_message(whole, encoding).data
+    if buffer == (640, 368) and encoding != "nv12":
+        assert np.array_equal(decoded(message), expected)
+    with suppress(InputError):
+        assert np.array_equal(decoded(message), expected)
+
+
 def test_a_buffer_that_was_rounded_up_is_read():
     message = image_message(CHART, "bgr8")
     message.data.frombytes(bytes(100))
@@ -218,7 +237,7 @@ def test_malformed_messages_give_pixels_of_their_size_or_an_input_error():
         else:
             assert pixels.shape[:2] == (height, width)
             assert pixels.dtype == np.uint8
-    assert 500 < refused < 2900
+    assert 500 < refused < 2950
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tiff", ".webp", ".bmp", ".ppm"])

@@ -37,7 +37,7 @@ class CandidateInput:
         self._infos = node.listen_in_batches(
             interface.CAMERA_INFO._replace(name=node.settings.topics.camera_info),
             self._on_info,
-            changes_only=True,
+            newest_only=True,
             history=True,
             wanted=False,
         )

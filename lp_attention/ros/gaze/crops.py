@@ -19,6 +19,11 @@ from lp_attention.ros.runtime.node import BaseNode
 _KEPT = 8
 
 
+def _key(header: Any) -> tuple[int, str]:
+    """Two cameras on one topic may share their stamps."""
+    return nanoseconds(header.stamp), header.frame_id
+
+
 class Cropper:
     """Joins each frame's faces with its image, whichever comes first, while it is `wanted`.
 
@@ -27,9 +32,11 @@ class Cropper:
 
     def __init__(self, node: BaseNode, deliver: Callable[[Face, Pixels, Any], None]) -> None:
         self._deliver, self._decoder = deliver, decoder_for(node)
-        self._input = node.listen(image_topic(node), self._on_image, depth=2, wanted=False)
+        self._input = node.listen(
+            image_topic(node), self._on_image, depth=2, in_place=True, wanted=False
+        )
         self._images: deque[Any] = deque(maxlen=_KEPT)
-        self._faces: deque[tuple[int, list[Face], Camera]] = deque(maxlen=_KEPT)
+        self._faces: deque[tuple[tuple[int, str], list[Face], Camera]] = deque(maxlen=_KEPT)
 
     @property
     def wanted(self) -> bool:
@@ -46,17 +53,17 @@ class Cropper:
 
     def add(self, faces: list[Face], camera: Camera, header: Any) -> None:
         """Take in the faces of a frame."""
-        stamp = nanoseconds(header.stamp)
+        key = _key(header)
         for image in reversed(self._images):
-            if nanoseconds(image.header.stamp) == stamp:
+            if _key(image.header) == key:
                 self._cut(image, faces, camera)
                 return
-        self._faces.append((stamp, faces, camera))
+        self._faces.append((key, faces, camera))
 
     def _on_image(self, image: Any) -> None:
-        stamp = nanoseconds(image.header.stamp)
+        key = _key(image.header)
         for waiting in self._faces:
-            if waiting[0] == stamp:
+            if waiting[0] == key:
                 self._faces.remove(waiting)
                 self._cut(image, *waiting[1:])
                 return

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PointStamped, Pose, PoseStamped
+from rclpy.duration import Duration
 from std_msgs.msg import Header, String
 
 from lp_attention.gaze.gaze import Gaze
@@ -36,6 +38,7 @@ NEVER_SEEN = 1e5
 """The `unseen` of a direction that has never been in view."""
 _EXPLORED_EVERY = 0.5
 _EVENTS_KEPT = 200
+_DELIVERY = 0.3
 
 
 class GazeOutputs:
@@ -75,6 +78,11 @@ class GazeOutputs:
         for event in events:
             self._events.publish(String(data=json.dumps(event._asdict())))
 
+    def flush(self) -> None:
+        """Wait a moment for the last events to arrive, before the process ends."""
+        with suppress(NotImplementedError):
+            self._events.wait_for_all_acked(Duration(seconds=_DELIVERY))
+
     def publish_memory(self, camera: Camera | None, header: Any, now: float) -> None:
         """All that follows from the frame that gaze has just observed."""
         gaze, detecting = self._gaze, is_heard(self._detections)
@@ -112,7 +120,7 @@ class GazeOutputs:
     def publish_blind(self) -> None:
         """While no frames come, nobody is in view. It falls silent once nobody is remembered."""
         stamp = self._node.get_clock().now().to_msg()
-        people = [person._replace(in_view=False) for person in self._gaze.people]
+        people = [person._replace(in_view=False, speaking=False) for person in self._gaze.people]
         if people or self._had_people:
             self._publish_people(people, stamp)
         self._humans.publish_none(Header(stamp=stamp))
@@ -121,11 +129,7 @@ class GazeOutputs:
         header, attended = self._in_base(stamp), self._gaze.attended_id
         self._had_people = bool(people)
         if self._people.wanted:
-            rows = [
-                (*p.position, p.score, p.unseen, p.id, p.in_view, p.id == attended, p.facing)
-                for p in people
-            ]
-            self._people.publish(np.array(rows, clouds.PERSON), header)
+            self._people.publish(clouds.person_points(people, attended), header)
         if self._tracks and is_heard(self._tracks):
             from lp_attention.ros.gaze.vision import tracks
 

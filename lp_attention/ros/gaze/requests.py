@@ -32,6 +32,7 @@ class Requests:
         self._look_at = node.listen(interface.LOOK_AT, lambda m: self._look(m, time.monotonic()))
         node.listen(interface.ATTEND, lambda message: gaze.attend(message.data), depth=10)
         node.create_service(Trigger, interface.HOME.name, self._on_home)
+        node.create_service(Trigger, interface.ASSUME_HOME.name, self._on_assume_home)
         self.action: PointHeadServer | None = None
         if installed(interface.POINT_HEAD):
             self.action = PointHeadServer(node, gaze, link, self._request_for)
@@ -71,9 +72,17 @@ class Requests:
         else:
             self._waiting = point, since
 
+    def _on_assume_home(self, _: Any, response: Any) -> Any:
+        try:
+            self._link.assume_home()
+            response.success, response.message = True, "The head is taken to be at head.forward."
+        except InputError as error:
+            response.success, response.message = False, str(error)
+        return response
+
     def _on_home(self, _: Any, response: Any) -> Any:
         node = self._node
-        response.success, response.message = False, "The pipeline is paused. Resume it first."
+        response.success, response.message = False, "gaze_controller is paused or not active."
         if not node.paused:
             self._link.read_motion()
             self._gaze.home(node.now())

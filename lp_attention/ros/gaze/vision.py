@@ -47,6 +47,7 @@ def tracks(people: list[Person], attended: int, camera: Pose, header: Any) -> An
             "in_view": person.in_view,
             "facing": person.facing,
             "attended": person.id == attended,
+            "speaking": person.speaking,
         }
         names = ["person", *(name for name, holds in states.items() if holds)]
         results = [_result(name, person.score, pose) for name in names]

@@ -56,6 +56,8 @@ class DetectorNode(BaseNode):
 
     def search(self, cortex: Cortex, header: Any, began: float | None = None) -> None:
         """Search one cortical image, and publish what is found."""
+        if self.paused:
+            return
         began = began or time.monotonic()
         if cortex.grid != self._detector.grid:
             self._detector = Detector(self.settings.detector, cortex.grid)

@@ -6,20 +6,18 @@ import math
 import time
 from typing import Any
 
-from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
-
 from lp_attention.detection.candidates import Findings
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.gaze.tuning import PICTURE
 from lp_attention.head.faults import Fault
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import Look
+from lp_attention.retina.look import Look, glance
 from lp_attention.ros import interface
 from lp_attention.ros.gaze.candidates import CandidateInput
 from lp_attention.ros.gaze.depth import DepthInput
 from lp_attention.ros.gaze.outputs import GazeOutputs
+from lp_attention.ros.gaze.pause import Pause
 from lp_attention.ros.gaze.requests import Requests
 from lp_attention.ros.heads.link import HeadLink
 from lp_attention.ros.messages import seconds
@@ -29,8 +27,6 @@ from lp_attention.ros.settings import NodeSettings
 
 _ASSUMED_SIZE = 1280, 960
 """Of another detector's frames, until a camera_info comes. Too tall does less harm than too low."""
-_DISCOVERY = 3.0
-"""Seconds in which another gaze_controller's pause would have reached us."""
 
 
 class GazeNode(BaseNode):
@@ -51,19 +47,20 @@ class GazeNode(BaseNode):
         self._link = HeadLink(self, gaze.head, gaze.command, odometry=True)
         self._requests, self._depth = Requests(self, gaze, self._link), DepthInput(self)
         self._candidates = None if in_process else CandidateInput(self, gaze, self.observe)
-        self._pause = self.advertise(interface.PAUSED)
-        self._holds_pause, self._announce_at = False, time.monotonic() + _DISCOVERY
-        self.create_service(Trigger, interface.PAUSE.name, lambda _, r: self._on_pause(True, r))
-        self.create_service(Trigger, interface.RESUME.name, lambda _, r: self._on_pause(False, r))
+        self._pause = Pause(self)
 
     def plan(self, camera: Camera, header: Any) -> Look:
         """The look for a frame that has just arrived."""
+        if self.paused:
+            return glance(camera, self.settings.retina)
         self._link.read_motion()
         self._planned = self._gaze.plan(camera, seconds(header.stamp), self.now())
         return self._planned
 
     def observe(self, findings: Findings, camera: Camera | None, header: Any) -> None:
         """Take in a frame's candidates, and publish all that follows from them."""
+        if self.paused:
+            return
         began, gaze, outputs = time.monotonic(), self._gaze, self._outputs
         if self._candidates:
             self._link.read_motion()
@@ -84,30 +81,32 @@ class GazeNode(BaseNode):
         if "mode" in changed:
             self._gaze.mode = settings.mode
 
+    def on_pause(self, paused: bool) -> None:
+        self._pause.hear(paused)
+
     def set_paused(self, paused: bool) -> None:
-        if self._holds_pause and not paused:
-            # Only our own `resume` ends our own pause. The other nodes have heard this too.
-            self._pause.publish(Bool(data=True))
-            return
-        if paused and not self.paused:
-            self._announce_at = math.inf
+        if paused:
             self._link.brake()
             self._outputs.publish_blind()
         super().set_paused(paused)
 
+    def enter_state(self, state: str) -> None:
+        super().enter_state(state)
+        if state in ("unconfigured", "finalized"):
+            self._end_visits()
+
     def poll(self) -> None:
         super().poll()
-        if time.monotonic() > self._announce_at:
-            # Nodes that outlived a paused gaze_controller cannot hear otherwise that it is gone.
-            self._announce_at = math.inf
-            self._pause.publish(Bool(data=False))
+        self._pause.poll()
         if (now := self.now()) - self._observed > PICTURE.camera_timeout:
             self._outputs.publish_events(self._gaze.expire(now))
             self._outputs.publish_blind()
 
     def stop(self) -> None:
         self._requests.close()
+        self._end_visits()
         self._link.finish()
+        self._outputs.flush()
 
     def health(self) -> Health:
         self._link.read_motion()
@@ -129,16 +128,14 @@ class GazeNode(BaseNode):
             "attended": gaze.attended_id,
             "commands": self._link.commands,
             "stamp offset (s)": round(status.stamp_offset, 3),
+            "focal length (px)": round(focal) if (focal := gaze.focal_length) else "not measured",
             "head lag (s)": round(status.lag, 3),
         }
         return Health(" ".join([*problems, self._link.problem()]).strip(), values)
 
-    def _on_pause(self, paused: bool, response: Any) -> Any:
-        self._holds_pause = paused
-        self.set_paused(paused)
-        self._pause.publish(Bool(data=paused))
-        response.success, response.message = True, "paused" if paused else "running"
-        return response
+    def _end_visits(self) -> None:
+        self._outputs.publish_events(self._gaze.finish(self.now()))
+        self._outputs.publish_blind()
 
 
 def make_nodes() -> list[BaseNode]:

@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.media.drawing import draw_panel, draw_people, draw_retinal, draw_view
+from lp_attention.media.one_camera import OneCamera
 from lp_attention.media.steady import SteadyBoxes
 from lp_attention.retina.encodings import Decoder
 from lp_attention.retina.sampling import SampledCortex
@@ -63,6 +64,8 @@ class ViewNode(BaseNode):
         self._outputs = {topic: self.advertise(topic, depth=2) for topic in _NEEDS}
         self._wanted: list[Topic] = []
         self._debugging = False
+        self._one = OneCamera()
+        self._optical: str | None = None
         self._frames: dict[int, dict[Topic, Any]] = {}
         self._latest: dict[Topic, Any] = {}
         self._decoder, self._meter = decoder_for(self), Meter()
@@ -104,6 +107,10 @@ class ViewNode(BaseNode):
             if topic is GAZE and self._take_turn("markers"):
                 self._draw_markers()
             return
+        if topic in (CORTICAL, CANDIDATES, IN_VIEW, FACES):
+            self._optical = message.header.frame_id
+        elif topic is IMAGE and not self._is_ours(message):
+            return
         if topic is SAMPLING:
             message = Sampling.read(message.data)
         stamp = message.stamp_ns if topic is SAMPLING else nanoseconds(message.header.stamp)
@@ -120,6 +127,13 @@ class ViewNode(BaseNode):
             self._frames.pop(stamp, None)
             if self._take_turn("pictures"):
                 self._draw_pictures(parts, stamp)
+
+    def _is_ours(self, image: Any) -> bool:
+        """Of several cameras on one topic, the one that the pipeline uses is shown."""
+        alone = self._one.admits(image, time.monotonic(), self._sources[IMAGE].publishers)
+        if self._one.contested and self._optical is not None:
+            return bool(image.header.frame_id == self._optical)
+        return alone
 
     def _take_turn(self, job: str) -> bool:
         now, period = time.monotonic(), 1 / self.settings.view.rate

@@ -15,9 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
 from lp_attention.profiles import EVERY_NODE, find_profile, parse_yaml, read_sections
 
 _NAMESPACE = re.compile(r"__ns:=(.*)")
+SOURCE = "camera.source"
+_ADDRESSES: dict[str, str] = {}
+"""Each camera address that was withheld, by what ROS was given in its place."""
 _ALL_IN_ONE = "live"
 """An executable and no node, but the name that its users know."""
 
@@ -36,7 +40,13 @@ def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
             document = {
                 node: {"ros__parameters": kept}
                 for node, values in sections.items()
-                if (kept := {name: x for name, x in values.items() if name not in overridden})
+                if (
+                    kept := {
+                        name: _withheld(name, x)
+                        for name, x in values.items()
+                        if name not in overridden
+                    }
+                )
             }
             overridden.update(sections[EVERY_NODE])
             words[index] = str(folder / f"{index}.yaml")
@@ -44,10 +54,27 @@ def normalised(arguments: Sequence[str], folder: Path) -> list[str]:
         elif flag in ("-p", "--param"):
             name, _, value = word.partition(":=")
             overridden.add(name)
+            if name.rpartition(":")[2] == SOURCE and without_secrets(value) != value:
+                address = value[1:-1] if value[0] == value[-1] in "'\"" else value
+                words[index] = f"{name}:={_as_yaml(_withheld(SOURCE, address))}"
             with suppress(InputError):
-                if value.lstrip().startswith("["):
+                if name != SOURCE and value.lstrip().startswith("["):
                     words[index] = f"{name}:={_as_yaml(parse_yaml(value))}"
     return words
+
+
+def with_password(source: Any) -> Any:
+    """The value of `camera.source` as the user gave it."""
+    return _ADDRESSES.get(source, source) if isinstance(source, str) else source
+
+
+def _withheld(name: str, value: Any) -> Any:
+    """ROS is never given a password: it would announce it on /parameter_events."""
+    if name != SOURCE or not isinstance(value, str) or (shown := without_secrets(value)) == value:
+        return value
+    while _ADDRESSES.setdefault(shown, value) != value:
+        shown += "*"
+    return shown
 
 
 def _by_full_name(sections: dict[str, dict[str, Any]], namespace: str) -> dict[str, dict[str, Any]]:

@@ -9,15 +9,12 @@ from typing import Any
 
 from rclpy.serialization import deserialize_message
 
-from lp_attention.core.errors import InputError
 from lp_attention.ros.interface import Topic
-from lp_attention.ros.runtime.inputs import Input
+from lp_attention.ros.runtime.inputs import Input, message_type
 
 _SPACING = 0.035
 """Seconds. Between samples this far apart, a head at 10 rad/s² strays 0.09° from a line."""
 _DEPTH = 100
-_AFTER_STAMP = 12
-"""Where a serialised message's header ends its stamp."""
 _OLDEST = 1.0
 """Seconds. A greater age comes from a clock that was set, or from a middleware that gives none."""
 
@@ -26,8 +23,7 @@ class BatchedInput(Input):
     """Messages wait in the middleware until `drain`, which decodes only some of them.
 
     `callback` gets each of those with the seconds since its arrival. Several publishers may share
-    a topic, so messages are thinned apart for each of `names` that they hold.
-    `changes_only` is as `newest_only`, and passes over a message in which only the stamp is new.
+    a topic of joint states, so those are thinned apart for each joint of `names`.
     With `raw`, the callback gets the serialised bytes.
     """
 
@@ -39,62 +35,57 @@ class BatchedInput(Input):
         *,
         names: Sequence[str] = (),
         newest_only: bool = False,
-        changes_only: bool = False,
         history: bool = False,
         raw: bool = False,
     ) -> None:
-        depth = 1 if newest_only or changes_only else _DEPTH
+        depth = 1 if newest_only else _DEPTH
         super().__init__(node, topic, lambda _: None, depth=depth, history=history, raw=True)
-        self._deliver, self._changes_only = callback, changes_only
+        self._deliver, self._names, self._type = callback, names, message_type(topic)
         self._decodes = not raw
-        self._names, self._last = [name.encode() for name in names], b""
+        self._spacing = 0.0 if newest_only else _SPACING
 
     def drain(self) -> None:
         """Deliver the newest message, and before it the earlier ones that are not too close."""
-        if (subscription := self._subscription) is None:
-            return
         batch: list[tuple[bytes, Any]] = []
-        with subscription.handle:
-            take, kind = subscription.handle.take_message, subscription.msg_type
-            while len(batch) < self._depth and (taken := take(kind, True)):
-                batch.append(taken)
+        while len(batch) < self._depth and (taken := self._take()):
+            batch.append(taken)
         if not batch:
             return
         self.received += len(batch)
-        now, chosen = time.time(), []
-        kept_at: dict[tuple[bool, ...], float] = {}
+        now = time.time()
+        chosen: list[tuple[Any, float]] = []
+        due, soonest = dict.fromkeys(self._names or [""], -math.inf), -math.inf
         for data, info in reversed(batch):
-            age, key = (
-                now - info["received_timestamp"] * 1e-9,
-                tuple([n in data for n in self._names]),
-            )
+            age = now - info["received_timestamp"] * 1e-9
             age = age if 0 < age < _OLDEST else 0.0
-            if age - kept_at.get(key, -math.inf) >= _SPACING:
-                kept_at[key] = age
-                chosen.append((data, age))
-        for data, age in reversed(chosen):
-            if not self._changes_only or data[_AFTER_STAMP:] != self._last:
-                self._last = data[_AFTER_STAMP:]
-                self._node.guarded(self.name, self._decode, data, kind, age)
+            if age < soonest or (message := self._decode(data)) is None:
+                continue
+            held = message.name if self._names else [""]
+            if fresh := [name for name in due if name in held and age >= due[name]]:
+                due.update(dict.fromkeys(fresh, age + self._spacing))
+                soonest = min(due.values())
+            # The newest goes in any case, so that the user can be told which joints it does have.
+            if fresh or not chosen:
+                chosen.append((message if self._decodes else data, age))
+        for message, age in reversed(chosen):
+            self._node.guarded(self.name, self._deliver, message, age)
 
     def poll(self) -> None:
         self.drain()
         super().poll()
 
     def close(self) -> None:
-        if self._subscription is not None:
-            self._node._subscriptions.append(self._subscription)
+        self._node.unwatched.discard(self._subscription)
         super().close()
 
     def _subscribe(self) -> Any:
         subscription = super()._subscribe()
-        # An executor serves what it finds in this list. rclpy has no public way to hide from it.
-        self._node._subscriptions.remove(subscription)
+        self._node.unwatched.add(subscription)
         return subscription
 
-    def _decode(self, data: bytes, kind: Any, age: float) -> None:
+    def _decode(self, data: bytes) -> Any:
         try:
-            message = deserialize_message(data, kind) if self._decodes else data
-        except (RuntimeError, UnicodeDecodeError) as error:
-            raise InputError("a message could not be read.") from error
-        self._deliver(message, age)
+            return deserialize_message(data, self._type)
+        except (RuntimeError, UnicodeDecodeError):
+            self._node.complain(self.name, "a message could not be read.")
+            return None

@@ -1,8 +1,9 @@
-"""Receiving an Image without rclpy's last copy of its pixels, a third of what receiving costs.
+"""Receiving an Image without rclpy's last copy of its pixels, which takes 0.6 ms at 720p.
 
 rclpy takes a message into a C structure, and calls the function that the message's class names to
 copy that into Python objects. The class made here names a function that keeps the pixels where
-they are. It is used only if the structure has the layout that is expected.
+they are. ROS has no public way to do that. So it is used only on a release that the tests have
+run on, and after a check of the structure's layout. Otherwise Images are received as usual.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from lp_attention.core.arrays import Pixels
+from lp_attention.ros.runtime.release import is_tested
 
 
 class ImageView(NamedTuple):
@@ -107,7 +109,7 @@ def in_place_image_type() -> Any:
     """A class to subscribe with, whose messages arrive as `ImageView`. Or else Image itself."""
     with suppress(AttributeError, TypeError, ValueError):
         type(Image).__import_type_support__()
-        if _has_expected_layout():
+        if is_tested() and _has_expected_layout():
 
             class InPlace(type(Image)):  # type: ignore[misc]
                 _CONVERT_TO_PY = _new_capsule(ctypes.cast(_convert, c_void_p), None, None)

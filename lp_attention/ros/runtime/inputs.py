@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from lp_attention.ros.interface import COMPRESSED, IMAGE, Topic
 from lp_attention.ros.messages import nanoseconds
 from lp_attention.ros.runtime.in_place import in_place_image_type
-from lp_attention.ros.runtime.transport import route_frames, worth_waiting_for_camera
+from lp_attention.ros.runtime.routes import ROUTES
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -108,9 +108,14 @@ class Input:
         if offers and (mode := (reliable, latched and self._history)) != self._mode:
             self._mode = mode
             self.close()
-        if self._frames and not found and not self._subscription and worth_waiting_for_camera():
+        if (
+            self._frames
+            and not found
+            and not self._subscription
+            and ROUTES.worth_waiting_for_camera()
+        ):
             return
-        if self._frames and route_frames(self.name, [each.endpoint_gid for each in found]):
+        if self._frames and ROUTES.move_to_udp(self.name, [each.endpoint_gid for each in found]):
             self.close()
         if self._subscription is None:
             self._subscription = self._subscribe()
@@ -120,6 +125,13 @@ class Input:
         if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
+
+    def deepen(self, depth: int) -> None:
+        """Queue at least this many messages from now on."""
+        if depth > self._depth:
+            self._depth = depth
+            self.close()
+            self.poll()
 
     def silence(self) -> str:
         """Why nothing may be arriving."""
@@ -146,15 +158,16 @@ class Input:
                 return
             self.received += 1
             self._node.guarded(self.name, self._callback, message)
-            if taken == self._depth or (message := self._take()) is None:
+            if taken == self._depth or not (pair := self._take()):
                 return
+            message = pair[0]
 
     def _take(self) -> Any:
+        """The next message and its metadata, taken as `rclpy.wait_for_message` takes one."""
         if (subscription := self._subscription) is None:
             return None
         with subscription.handle:
-            pair = subscription.handle.take_message(subscription.msg_type, self._raw)
-        return pair[0] if pair else None
+            return subscription.handle.take_message(subscription.msg_type, self._raw)
 
 
 class Pairing(Generic[Metadata]):

@@ -1,4 +1,4 @@
-"""What every node has: checked parameters, guarded callbacks, diagnostics and the pause."""
+"""What every node has: checked parameters, guarded callbacks, diagnostics, and being held."""
 
 from __future__ import annotations
 
@@ -15,10 +15,19 @@ from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 
 from lp_attention.core.errors import InputError
-from lp_attention.ros.interface import DIAGNOSTICS, PAUSED, TF_STATIC, NodeInterface, Topic
+from lp_attention.core.secrets import scrubbed
+from lp_attention.ros.interface import (
+    DIAGNOSTICS,
+    PAUSED,
+    PIPELINE,
+    TF_STATIC,
+    NodeInterface,
+    Topic,
+)
 from lp_attention.ros.runtime.batches import BatchedInput
 from lp_attention.ros.runtime.health import Health
 from lp_attention.ros.runtime.inputs import Input, message_type, qos
+from lp_attention.ros.runtime.lifecycle import Managed
 from lp_attention.ros.runtime.parameters import Parameters
 from lp_attention.ros.settings import NodeSettings
 
@@ -41,19 +50,25 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-class BaseNode(Node):
-    """A node with the given interface. Its ROS parameters override `defaults`."""
+class BaseNode(Node, Managed):
+    """A node with the given interface. Its ROS parameters override `defaults`.
+
+    It is `paused` while either the operator or its lifecycle holds it, and may start so.
+    """
 
     interface: ClassVar[NodeInterface]
     pausable: ClassVar[bool] = True
 
     def __init__(self, defaults: NodeSettings | None = None) -> None:
+        self.unwatched: set[Any] = set()
+        """Subscriptions whose messages their owners take, so that none wakes the executor."""
         with _checking_names(self.interface.name):
-            super().__init__(
-                self.interface.name, automatically_declare_parameters_from_overrides=True
+            Node.__init__(
+                self, self.interface.name, automatically_declare_parameters_from_overrides=True
             )
         self._checked = Parameters(self, self.interface, defaults or NodeSettings(), self.adjust)
         self.paused = self.finished = False
+        self._operator_pause, self._state = False, "active"
         self._simulated = self.get_parameter("use_sim_time").value
         self.failure = ""
         """Why the node finished, if that is an error."""
@@ -70,8 +85,17 @@ class BaseNode(Node):
         self.create_timer(1.0, self._report, clock=self._steady)
         self.every(_POLL_EVERY, self.poll)
         if self.pausable:
-            self._pause_input = Input(self, PAUSED, lambda m: self.set_paused(m.data), depth=1)
+            self._pause_input = Input(self, PAUSED, lambda m: self.on_pause(m.data), depth=1)
             self._pause_input.poll()
+        if self.settings.managed and self.interface.name in PIPELINE:
+            self.offer_lifecycle()
+            self._state = "unconfigured"
+            BaseNode.set_paused(self, True)
+
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """Those that an executor is to serve."""
+        return (each for each in super().subscriptions if each not in self.unwatched)
 
     @property
     def settings(self) -> NodeSettings:
@@ -123,7 +147,6 @@ class BaseNode(Node):
         *,
         names: Sequence[str] = (),
         newest_only: bool = False,
-        changes_only: bool = False,
         history: bool = False,
         raw: bool = False,
         wanted: bool = True,
@@ -136,7 +159,6 @@ class BaseNode(Node):
                 callback,
                 names=names,
                 newest_only=newest_only,
-                changes_only=changes_only,
                 history=history,
                 raw=raw,
             )
@@ -146,7 +168,8 @@ class BaseNode(Node):
 
     def add_input(self, source: Source) -> None:
         """Open an input, and keep it open but for pauses."""
-        source.poll()
+        if not self.paused:
+            source.poll()
         self._inputs.append(source)
 
     def destroy_node(self) -> None:
@@ -159,6 +182,9 @@ class BaseNode(Node):
         name = callback.__name__.strip("_")
         timer = self.create_timer(period, lambda: self.guarded(name, callback), clock=self._steady)
         self._working_timers.append(timer)
+        if self.paused:
+            timer.cancel()
+            self._paused_timers.append(timer)
         return timer
 
     def guarded(self, source: str, callback: Callable[..., None], *arguments: Any) -> None:
@@ -181,10 +207,22 @@ class BaseNode(Node):
         self._complained_at, self._rejected = time.monotonic(), self._rejected + 1
         self._warn(source, self._complaint)
 
+    def on_pause(self, paused: bool) -> None:
+        """Take in a word on `attention/paused`."""
+        self.hold(operator=paused)
+
+    def enter_state(self, state: str) -> None:
+        self._state = state
+        self.hold(operator=self._operator_pause)
+
+    def hold(self, *, operator: bool) -> None:
+        """Begin or end the operator's pause. Work goes on only if the node is also active."""
+        self._operator_pause = operator
+        if (paused := operator or self._state != "active") != self.paused:
+            self.set_paused(paused)
+
     def set_paused(self, paused: bool) -> None:
-        """Stop or start all work but the diagnostics."""
-        if paused == self.paused:
-            return
+        """Stop or start all work but the diagnostics. `hold` calls it at each change."""
         self.paused = paused
         if paused:
             self._paused_timers = [each for each in self._working_timers if not each.is_canceled()]
@@ -232,12 +270,13 @@ class BaseNode(Node):
         level = DiagnosticStatus.WARN if problem else DiagnosticStatus.OK
         if self._fault and time.monotonic() - self._faulted_at < _FAULT_LASTS:
             level, problem = DiagnosticStatus.ERROR, f"{self._fault} {problem}".strip()
+        holds = ["paused"] * self._operator_pause + [self._state] * (self._state != "active")
         status = DiagnosticStatus(
             level=level,
             name=f"{self.get_namespace().rstrip('/')}/{self.get_name()}".lstrip("/"),
-            message=problem or ("paused" if self.paused else "running"),
+            message=scrubbed(problem) or ", ".join(holds) or "running",
             hardware_id="lp_attention",
-            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+            values=[KeyValue(key=key, value=scrubbed(str(value))) for key, value in values.items()],
         )
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
@@ -248,7 +287,7 @@ class BaseNode(Node):
         if now - self._logged_at.get(source, -_REPEAT_AFTER) < _REPEAT_AFTER:
             return False
         self._logged_at[source] = now
-        self.get_logger().warning(text)
+        self.get_logger().warning(scrubbed(text))
         return True
 
 

@@ -15,9 +15,11 @@ from rcl_interfaces.msg import (
 
 from lp_attention.core.declare import Declaration
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
 from lp_attention.ros.interface import ADJUSTABLE, NodeInterface, among
+from lp_attention.ros.runtime.arguments import SOURCE, with_password
 from lp_attention.ros.settings import NodeSettings
-from lp_attention.settings import READ_BY_ROS, entries, updated, without_secrets
+from lp_attention.settings import READ_BY_ROS, entries, updated
 
 
 class Parameters:
@@ -34,6 +36,8 @@ class Parameters:
         apply: Callable[[NodeSettings, set[str]], None],
     ) -> None:
         given = _values(node.get_parameters_by_prefix(""))
+        if SOURCE in given:
+            given[SOURCE] = with_password(given[SOURCE])
         self.settings, self._apply = updated(defaults, given), apply
         for name in given:
             node.undeclare_parameter(name)
@@ -41,7 +45,7 @@ class Parameters:
             if among(name, interface.parameters):
                 adjustable = among(name, ADJUSTABLE.get(interface.name, ()))
                 listed = list(value) if isinstance(value, tuple) else value
-                if name == "camera.source":
+                if name == SOURCE:
                     # Anyone on the network can read a parameter.
                     listed = without_secrets(value)
                 descriptor = _descriptor(declaration, adjustable)
