@@ -49,5 +49,12 @@ class Models(Protocol):
     def propose_in(self, window: Pixels) -> list[Scored]:
         """The same for a window, in its own cells."""
 
+    def find_bodies(self, surround: Pixels) -> list[Scored]:
+        """For each upper body in an upright `Cortex.surround`, the box where its face should be.
+
+        Centre and size are shares of the frame's width and height, so y is negative for a face
+        above the frame. The likeliest comes first. Models that know no bodies find none.
+        """
+
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """Judge spots of `SPOT_SIDE` cells, each aimed at an object of `SPOT_OBJECT` cells."""

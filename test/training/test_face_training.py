@@ -83,9 +83,11 @@ def test_the_same_seed_retrains_the_same_model(tmp_path, shared_data, wall_with)
         words += [f"--heads={tmp_path / 'scenes'}", f"--crops={tmp_path / 'rooms'}"]
         words += [f"--{name}={tmp_path / name}" for name in ("scenes", "rooms")]
         words += [f"--teacher={shared_data / 'peers' / 'yunet_n_320_320.onnx'}"]
+        words += [f"--body-teacher={shared_data / 'peers' / 'yolox_nano.onnx'}", "--body-steps=2"]
         assert main([*words, f"--work={tmp_path / run}", f"--output={tmp_path / run}.npz"]) == 0
     first, second = (read_model(tmp_path / f"{run}.npz").arrays for run in "ab")
     assert all(np.array_equal(first[name], second[name]) for name in first)
+    assert "bodies.0.kernel" in first
     assert Detector(DetectorSettings(model=str(tmp_path / "a.npz")), Grid()).models
 
 

@@ -48,6 +48,10 @@ class EigenModels:
         """Nothing: these models know no heads, and the fovea searches what has changed."""
         return []
 
+    def find_bodies(self, surround: Pixels) -> list[Scored]:
+        """None: these models know one kind of object."""
+        return []
+
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`. The contexts are not used."""
         return [Verdict(*row) for row in self._verifier.verify(list(spots)).tolist()]

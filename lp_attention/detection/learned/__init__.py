@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lp_attention.core.arrays import Pixels
 from lp_attention.detection.boxes import Scored
 from lp_attention.detection.learned.bank import PROPOSAL_OVERLAP, Bank
+from lp_attention.detection.learned.bodies import BodyFinder
 from lp_attention.detection.learned.network import Scratch
 from lp_attention.detection.learned.verifier import Verifier
 from lp_attention.detection.model_file import ModelFile
@@ -33,6 +34,8 @@ class LearnedModels:
         scratch = Scratch()
         self._bank = Bank(model, grid, scratch)
         self._verifier = Verifier(model.arrays, scratch)
+        has_bodies = "bodies.0.kernel" in model.arrays
+        self._bodies = BodyFinder(model.arrays, scratch) if has_bodies else None
 
     def propose(self, cortex: Cortex) -> list[Scored]:
         """See `Models.propose`."""
@@ -41,6 +44,10 @@ class LearnedModels:
     def propose_in(self, window: Pixels) -> list[Scored]:
         """See `Models.propose_in`."""
         return self._bank.propose_in(window, _LEAST_LOG_ODDS[False])
+
+    def find_bodies(self, surround: Pixels) -> list[Scored]:
+        """See `Models.find_bodies`."""
+        return self._bodies.find(surround) if self._bodies else []
 
     def verify(self, spots: Sequence[Pixels], contexts: Sequence[Pixels]) -> list[Verdict]:
         """See `Models.verify`."""

@@ -13,13 +13,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.core.arrays import Floats, Indices
+from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.core.errors import InputError
 
 Shape = tuple[int, int]
 """A layer's kernel side and stride."""
 _GATHERED = 2**15
 """The most numbers that are gathered at once. More would have left the cache when they are used."""
+CONTRAST_FLOOR = 6.0
+"""Grey levels that are added to a deviation, so that noise on a plain wall is not magnified."""
 
 
 class Layer(NamedTuple):
@@ -53,6 +55,13 @@ def as_matrix(layer: Layer, *, last: bool = False) -> Floats:
     inner = 0 if taps == 1 else round(taps**0.5) + 1
     matrix[inner, inputs] = layer.bias if last else (*layer.bias, 1)
     return matrix.reshape(-1, matrix.shape[2])
+
+
+def normalised(picture: Pixels, part: Pixels) -> Floats:
+    """A picture less the mean of a part of it, over that part's deviation."""
+    mean, deviation = cv2.meanStdDev(part.reshape(len(part), -1))
+    gain = 1 / (deviation.item() + CONTRAST_FLOOR)
+    return cv2.addWeighted(picture, gain, picture, 0, -mean.item() * gain, dtype=cv2.CV_32F)
 
 
 class Scratch:

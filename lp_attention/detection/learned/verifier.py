@@ -16,7 +16,14 @@ import numpy as np
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import clamp
-from lp_attention.detection.learned.network import Network, Scratch, Shape, as_matrix, read_layers
+from lp_attention.detection.learned.network import (
+    Network,
+    Scratch,
+    Shape,
+    as_matrix,
+    normalised,
+    read_layers,
+)
 from lp_attention.detection.models import Verdict
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 
@@ -27,7 +34,10 @@ FACE, HEAD, OUTPUTS, WIDTH = 0, 5, 8, 64
 sizes; a head's log-odds; yaw and pitch. Each branch ends in `WIDTH` numbers."""
 MIDDLE = slice(6, SPOT_SIDE - 6)
 """Contrast is normalised by this part of a spot, so that a bright window behind does not count."""
-CONTRAST_FLOOR = 6.0
+CORE = slice(11, SPOT_SIDE - 11)
+"""The part of a spot that shows nothing but the face. It sets the exposure of spot and context."""
+WHITE_GAIN, WHITE_OFFSET = 2.0, 20.0
+"""The grey level that becomes white is this gain times the core's mean, plus this offset."""
 WIDE_PENALTY = 3.0
 """Log-odds per logarithm of width over height. Upright faces are tall, and hair is often wide."""
 _BATCH = 4
@@ -52,15 +62,12 @@ class Branch:
             for count in range(1, _BATCH + 1)
         ]
 
-    def run(self, patches: Sequence[Pixels], part: slice) -> Floats:
+    def run(self, patches: Sequence[Pixels], gains: Sequence[float], part: slice) -> Floats:
         """A row for each patch, whose contrast is normalised by that of its `part`."""
         network = self._networks[len(patches) - 1]
-        for index, patch in enumerate(patches):
-            middle = patch[part, part]
-            mean, deviation = cv2.meanStdDev(middle.reshape(len(middle), -1))
-            gain = 1 / (deviation.item() + CONTRAST_FLOOR)
-            offset = -mean.item() * gain
-            network.load(index, cv2.addWeighted(patch, gain, patch, 0, offset, dtype=cv2.CV_32F))
+        for index, (patch, gain) in enumerate(zip(patches, gains)):
+            exposed = cv2.convertScaleAbs(patch, alpha=gain) if gain > 1 else patch
+            network.load(index, normalised(exposed, exposed[part, part]))
         return network.run()
 
 
@@ -81,13 +88,22 @@ class Verifier:
         """See `Models.verify`."""
         verdicts = []
         for start in range(0, len(spots), _BATCH):
-            outputs = self._spot.run(spots[start : start + _BATCH], MIDDLE)
+            part = slice(start, start + _BATCH)
+            gains = list(map(_exposure, spots[part]))
+            outputs = self._spot.run(spots[part], gains, MIDDLE)
             if self._reads_context:
-                outputs += self._context.run(contexts[start : start + _BATCH], slice(None))
+                outputs += self._context.run(contexts[part], gains, slice(None))
                 hidden = cv2.threshold(outputs[:, OUTPUTS:], 0, 0, cv2.THRESH_TOZERO)[1]
                 outputs = outputs[:, :OUTPUTS] + hidden @ self._joint
             verdicts += [_verdict(*row) for row in outputs.tolist()]
         return verdicts
+
+
+def _exposure(spot: Pixels) -> float:
+    """The gain that exposes for a dark face, and burns out a bright room behind it."""
+    core = spot[CORE, CORE]
+    mean = sum(cv2.sumElems(core)) / core.size  # type: ignore[arg-type]
+    return 255 / (WHITE_GAIN * mean + WHITE_OFFSET)
 
 
 def _verdict(

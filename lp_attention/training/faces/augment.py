@@ -25,7 +25,9 @@ _SHARES = {
     Role.CROPS: 0.07,
 }
 """Of the faces that are drawn."""
-_LUMA = torch.tensor([0.114, 0.587, 0.299])
+PROFILE = 0.95
+"""Radians of yaw from which a face counts as a profile."""
+LUMA = torch.tensor([0.114, 0.587, 0.299])
 
 
 class Pool:
@@ -56,6 +58,7 @@ class Cutter:
         self.rng, self.random = np.random.default_rng(seed), random.Random(seed)
         is_face = corpus.labels["face"] >= SURE_SCORE
         faces = _weights(corpus, is_face, smallest_face)
+        faces *= 1 + 0.7 * (np.abs(corpus.labels["pose"][:, 0]) > PROFILE)
         role = corpus.role[corpus.photo_of_label]
         for each in Role:
             faces[role == each] *= _SHARES.get(each, 0) / max(faces[role == each].sum(), 1e-9)
@@ -108,21 +111,27 @@ class Lighting:
         """Patches (N, rows, columns, 3) of uint8 become floats from 0 to 255."""
         count = len(patches)
 
-        def sometimes(share: float, low: float, high: float) -> torch.Tensor:
-            drawn = torch.empty(count, 1, 1, 1).uniform_(low, high)
-            return drawn * (torch.rand(count, 1, 1, 1) < share)
-
         x = torch.from_numpy(patches).float().add_(0.5).div_(256)
-        x = x.log_().mul_(sometimes(0.6, -0.45, 0.65).exp()).exp_()
-        saturation = sometimes(0.7, -0.6, 0.4).exp() * (sometimes(0.17, 1, 1) == 0)
-        cast = (torch.randn(count, 1, 1, 3) * sometimes(0.6, 0, 0.14) * (saturation > 0)).exp()
-        mixing = (saturation * torch.eye(3) + (1 - saturation) * _LUMA[:, None]) * cast
+        x = x.log_().mul_(sometimes(count, 0.6, -0.45, 0.65).exp()).exp_()
+        saturation = sometimes(count, 0.7, -0.6, 0.4).exp() * (sometimes(count, 0.17, 1, 1) == 0)
+        cast = (
+            torch.randn(count, 1, 1, 3) * sometimes(count, 0.6, 0, 0.14) * (saturation > 0)
+        ).exp()
+        mixing = (saturation * torch.eye(3) + (1 - saturation) * LUMA[:, None]) * cast
         x = (x.flatten(1, 2) @ mixing[:, 0]).view_as(x)
-        shade = 1 + sometimes(0.2, -0.6, 0.6) * self._across
-        x.mul_(shade * (255 * sometimes(0.6, -0.9, 0.35).exp())).add_(sometimes(0.3, -10, 50))
+        shade = 1 + sometimes(count, 0.2, -0.6, 0.6) * self._across
+        x.mul_(shade * (255 * sometimes(count, 0.6, -0.9, 0.35).exp())).add_(
+            sometimes(count, 0.3, -10, 50)
+        )
         start = int(torch.randint(len(self._noise) - count, ()))
-        x.addcmul_(self._noise[start : start + count], sometimes(0.5, 0, 2.2) ** 2)
+        x.addcmul_(self._noise[start : start + count], sometimes(count, 0.5, 0, 2.2) ** 2)
         return x.clamp_(0, 255)
+
+
+def sometimes(count: int, share: float, low: float, high: float) -> torch.Tensor:
+    """A number (count, 1, 1, 1) for each patch: uniform for a share of them, and otherwise 0."""
+    drawn = torch.empty(count, 1, 1, 1).uniform_(low, high)
+    return drawn * (torch.rand(count, 1, 1, 1) < share)
 
 
 def _weights(corpus: Corpus, wanted: Mask, smallest: float) -> Floats:

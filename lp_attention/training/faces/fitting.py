@@ -11,9 +11,11 @@ from tqdm import tqdm
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.files import replacing
+from lp_attention.detection.learned.network import CONTRAST_FLOOR
 
 _CHECKPOINT_STEPS = 500
 _ECHO_STEPS = 25
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 PARTS = "kernel", "bias"
 Batch = TypeVar("Batch")
 
@@ -124,6 +126,13 @@ def _named(name: str, layers: Sequence[Sequence[torch.Tensor]]) -> list[tuple[st
         for index, layer in enumerate(layers)
         for part, tensor in zip(PARTS, layer)
     ]
+
+
+def normalised(pictures: torch.Tensor, parts: torch.Tensor) -> torch.Tensor:
+    """As `detection.learned.network.normalised`, for a batch."""
+    mean = parts.mean(dim=(1, 2, 3), keepdim=True)
+    variance = parts.square().mean(dim=(1, 2, 3), keepdim=True) - mean**2
+    return (pictures - mean) / (variance.clamp(min=0).sqrt() + CONTRAST_FLOOR)
 
 
 def convolve(x: torch.Tensor, taps: torch.Tensor, bias: torch.Tensor, stride: int) -> torch.Tensor:

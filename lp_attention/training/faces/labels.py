@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lp_attention.core.arrays import Floats
+from lp_attention.core.arrays import Floats, Mask
 from lp_attention.core.errors import InputError
 from lp_attention.training.tables import read_table
 
@@ -46,3 +46,8 @@ def overlaps(first: Floats, second: Floats) -> Floats:
     high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
     shared = np.clip(high - low, 0, None).prod(axis=2)
     return shared / (a[..., 2] ** 2 + b[..., 2] ** 2 - shared)
+
+
+def within(points: Floats, boxes: Floats) -> Mask:
+    """Which of N points lie in which of M boxes, given by centre and size; (N, M)."""
+    return (np.abs(points[:, None, :2] - boxes[:, :2]) < boxes[:, 2:4] / 2).all(axis=2)

@@ -20,12 +20,14 @@ from lp_attention.training.faces.labels import overlaps, squares
 from lp_attention.training.faces.sources import Role
 
 _PER_PHOTO = {
-    Role.SCENES: 150,
-    Role.ROOMS: 300,
-    Role.HEADS: 40,
-    Role.BACKGROUNDS: 40,
-    Role.PEOPLE: 24,
+    Role.SCENES: 110,
+    Role.ROOMS: 150,
+    Role.HEADS: 25,
+    Role.BACKGROUNDS: 25,
+    Role.PEOPLE: 16,
+    Role.ANIMALS: 20,
 }
+_ANIMAL_WEIGHT = 1.5
 _NOT_A_FACE_IOU = 0.17
 _SMALLEST = 14
 
@@ -64,14 +66,15 @@ class Negatives:
                 np.save(draft, _mine(corpus, bank, np.random.default_rng(seed)))
         rows = np.load(cache)
         self.photos, self.squares, self.turns = rows[:, 0].astype(int), rows[:, 1:4], rows[:, 5]
-        self._hardness = 0.05 + rows[:, 4]
+        self.hardness = 0.05 + rows[:, 4]
+        self._weights = np.where(corpus.role[self.photos] == Role.ANIMALS, _ANIMAL_WEIGHT, 1)
         self._faces, self._queue = corpus.squares, np.empty(0, int)
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Indices of places to train on next."""
         if len(self._queue) < count:
             # The cap keeps faces that the labels missed from taking over.
-            weights = np.minimum(self._hardness, 0.3) + 0.006
+            weights = self._weights * (np.minimum(self.hardness, 0.3) + 0.006)
             self._queue = rng.choice(len(weights), 200 * count, p=weights / weights.sum())
         drawn, self._queue = np.split(self._queue, [count])
         return drawn
@@ -82,7 +85,7 @@ class Negatives:
         The running loop aims again at each corrected box, and so climbs to the most face-like
         view of a place.
         """
-        self._hardness[drawn] = 0.5 * (self._hardness[drawn] + scores)
+        self.hardness[drawn] = 0.5 * (self.hardness[drawn] + scores)
         for index, square in zip(drawn[scores > 0.3], corrected[scores > 0.3, None]):
             faces = self._faces[self.photos[index]]
             if square[0, 2] > _SMALLEST and not (overlaps(square, faces) >= _NOT_A_FACE_IOU).any():
@@ -94,6 +97,8 @@ def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
     rows = []
     for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=30):
         photo, faces, role = corpus.photos[index], corpus.squares[index], corpus.role[index]
+        if role in (Role.CROPS, Role.FIGURES):
+            continue
         places = _near_misses(faces, rng)
         if role in _PER_PHOTO:
             # Turned over, a photo shows the bank new hands and folds.
@@ -118,8 +123,14 @@ def _turned_proposals(
 
 
 def _near_misses(faces: Floats, rng: np.random.Generator) -> Floats:
-    """Parts of faces, and boxes much too large for them, which the bank seldom ranks first."""
+    """Parts of faces, boxes much too large for them, collars and shoulders.
+
+    The bank seldom proposes these, but a track that slips off its head is aimed at them.
+    """
     faces = np.repeat(faces[faces[:, 2] > 24][:3], 2, axis=0)
     scale = rng.choice([0.3, 0.38, 0.7, 1.0, 1.0, 2.7], (len(faces), 1))
     moved = faces[:, :2] + rng.normal((0, 0.4), 0.6, (len(faces), 2)) * faces[:, 2:]
+    shoulders = rng.random(len(faces)) < 0.35
+    below = faces[:, :2] + rng.uniform((-1.2, 0.9), (1.2, 2), moved.shape) * faces[:, 2:]
+    moved[shoulders], scale[shoulders] = below[shoulders], 1
     return np.column_stack([moved, faces[:, 2:] * scale, np.zeros((len(faces), 2))])

@@ -1,4 +1,4 @@
-"""The whole of training: corpus, bank, hard negatives, verifier, calibration."""
+"""The whole of training: corpus, bodies, bank, hard negatives, verifier, calibration."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from lp_attention.detection.learned.bank import Bank
 from lp_attention.detection.model_file import ModelFile
 from lp_attention.retina.grid import Grid
 from lp_attention.training.faces.bank import GAMMA, train_bank
+from lp_attention.training.faces.bodies import train_bodies
 from lp_attention.training.faces.calibration import calibrate
 from lp_attention.training.faces.corpus import Corpus, build_shard
 from lp_attention.training.faces.mining import Negatives
@@ -27,32 +28,37 @@ _BANK_PARTS = {"fovea": 1.0, "heads": 1.5, "rings": 0.2}
 
 def train_faces(
     sources: Sequence[Source],
-    teacher: Path,
+    teachers: tuple[Path, Path | None],
     start: dict[str, Floats],
     work: Path,
     *,
+    body_steps: int,
     bank_steps: int,
     verifier_steps: int,
     seed: int,
 ) -> ModelFile:
     """Train the face models on from the arrays in `start`, which may be empty.
 
-    Each stage keeps its result in `work`, and a rerun goes on from it.
+    The `teachers` are YuNet and YOLOX, which the body model needs. Each stage keeps its result
+    in `work`, and a rerun goes on from it.
     """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     work.mkdir(parents=True, exist_ok=True)
     rooms = next(source.folder for source in sources if source.role is Role.ROOMS)
-    labeller = Labeller(teacher, rooms, seed)
+    labeller = Labeller(*teachers, rooms, seed)
     corpus = Corpus([build_shard(source, labeller, work) for source in sources])
     info = {
         "gamma": GAMMA,
         "seed": seed,
+        "body_steps": body_steps,
         "bank_steps": bank_steps,
         "verifier_steps": verifier_steps,
     }
     arrays = dict(start)
+    if labeller.body_teacher and body_steps:
+        arrays |= train_bodies(corpus, start, body_steps, work / "bodies.pt", seed)
     for part, share in _BANK_PARTS.items():
         arrays |= train_bank(corpus, part, arrays, math.ceil(share * bank_steps), work, seed)
     bank = Bank(ModelFile("learned", info, arrays), Grid())

@@ -20,7 +20,7 @@ from lp_attention.retina.grid import (
 )
 from lp_attention.retina.sampling import halve
 from lp_attention.training.faces import painting
-from lp_attention.training.faces.augment import Cutter
+from lp_attention.training.faces.augment import PROFILE, Cutter
 from lp_attention.training.faces.mining import Negatives
 from lp_attention.training.faces.sources import Role
 from lp_attention.training.faces.teacher import DOUBTFUL_SCORE
@@ -34,7 +34,10 @@ _WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
 _DROP = round(CONTEXT_DROP * SPOT_OBJECT)
 _LEFT = (_WHOLE - SPOT_SIDE) // 2
 _SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
-_SHADED = 0.33
+_SHADED, _LYING, _BEHIND_HAIR = 0.2, 0.11, 0.2
+"""Shares of all samples, and the last of the profiles."""
+_STILL_A_FACE = 0.9
+"""Radians of roll beyond which a face need only be found as a head."""
 _UNCLEAR, _UNLABELLED_FACE, _UNLABELLED_HEAD = 0.044, 0.004, 0.03
 """Floors under the likelihood. They let the network give up on a labelled face that nobody could
 make out, or on a negative that is really a face or head, and not learn that any blur may be one."""
@@ -56,7 +59,7 @@ class Batch(NamedTuple):
     drawn: Indices
     """Indices into the corpus's labels, or for `OTHERS` into the negatives."""
     plain: Mask
-    """Which rows are faces or negatives as their photos show them."""
+    """Which rows are upright faces or negatives as their photos show them, but for animals."""
 
 
 def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
@@ -70,13 +73,18 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     boxes = labels["box"]
     boxes[OTHERS] = negatives.squares[others][:, [0, 1, 2, 2]]
     boxes[PRINTS, 1] += boxes[PRINTS, 3] * cutter.rng.uniform(1.5, 2.2, PRINTS.stop - PRINTS.start)
-    lying = cutter.rng.random(PRINTS.start) < 0.04
-    turns[: PRINTS.start] = lying * cutter.rng.uniform(-1.7, 1.7, PRINTS.start)
+    lying = cutter.rng.random(BATCH) < _LYING
+    lying[PAINTED_HEADS.start : PRINTS.stop] = False
+    turns += lying * cutter.rng.choice((-1, 1), BATCH) * cutter.rng.triangular(0.5, 1.6, 1.8, BATCH)
+    boxes[lying, 2:] = np.sqrt(boxes[lying, 2:].prod(axis=1, keepdims=True))
 
     sheets = np.zeros((BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
-    targets, aims, plain = [], [], np.ones(BATCH, bool)
+    targets, aims, plain = (
+        [],
+        [],
+        ~lying & ~np.isin(corpus.role[photos], (Role.CROPS, Role.ANIMALS)),
+    )
     plain[HEADS.start : PRINTS.stop] = False
-    plain[FACES] = corpus.role[photos[FACES]] != Role.CROPS
     rows = zip(photos.tolist(), boxes.tolist(), turns.tolist(), labels["pose"].tolist())
     for row, (photo, (u, v, width, height), turn, (yaw, pitch)) in enumerate(rows):
         spread = 0.06 if row >= PRINTS.start else (0.05, 0.05, 0.11, 0.19)[row % 4]
@@ -88,7 +96,13 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
         whole = cutter.cut(photo, u + b * _DROP, v + d * _DROP, axes, _WHOLE)
         middle = _WHOLE / 2 + x * SPOT_OBJECT, _WHOLE / 2 - _DROP + y * SPOT_OBJECT
         place = painting.Place(*middle, SPOT_OBJECT * size / aimed)
-        _paint(whole, place, row, sheets, rand)
+        yaw *= math.copysign(1, a * d - b * c)
+        if row < FACES.stop and abs(yaw) > PROFILE and not turn and rand.random() < _BEHIND_HAIR:
+            back = math.copysign(rand.uniform(0.35, 0.6), yaw) * place.size
+            painting.turn_away(whole, place._replace(x=place.x - back), rand)
+            plain[row] = False
+        else:
+            _paint(whole, place, row, sheets, rand)
         if rand.random() < _SHADED:
             whole = painting.shade(whole, place, rand, person=not turn and row < PRINTS.start)
             plain[row] = False
@@ -97,7 +111,6 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
         sheets[row, :SPOT_SIDE] = cutter.blurred(whole[_SPOT], detail)
         context = halve(cv2.resize(whole, (2 * CONTEXT_SIDE, 2 * CONTEXT_SIDE)))
         sheets[row, SPOT_SIDE:, :CONTEXT_SIDE] = context
-        yaw *= math.copysign(1, a * d - b * c)
         targets.append((0, x, y, math.log(width / aimed), math.log(height / aimed), 0, yaw, pitch))
         aims.append((u, v, aimed, *axes))
 
@@ -105,16 +118,34 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     if cutter.has_heads:
         signs[HEADS, 0] = -0.4 * (labels["face"][HEADS] < DOUBTFUL_SCORE)
     signs[PAINTED_HEADS, 0], signs[PRINTS.start :] = -1, -1
-    signs[: PRINTS.start, 0] *= ~lying
+    signs[FACES, 0] *= np.abs(turns[FACES]) < _STILL_A_FACE
     doubts[PRINTS.start :] = _UNLABELLED_FACE
     doubts[OTHERS, 1][~corpus.every_head_labelled[photos[OTHERS]]] = _UNLABELLED_HEAD
     trust, role = np.zeros((BATCH, OUTPUTS), np.float32), corpus.role[photos[FACES], None]
     # The teacher's boxes slide towards the ear on a profile, so they count for less.
     trust[: PRINTS.start, 1:5], trust[FACES, 1:5] = 0.35, np.where(role == Role.SCENES, 1.4, 0.5)
+    trust[FACES, 1:5] *= np.where(
+        (role != Role.SCENES) & (np.abs(labels["pose"][FACES, :1]) > PROFILE), 0.25, 1
+    )
     trust[FACES, 6:] = np.where(role == Role.POSES, (0.7, 0.4), (0.2, 0.06))
     trust[FACES, 6:] *= np.isfinite(labels["pose"][FACES]) & ~lying[FACES, None]
     wanted = np.nan_to_num(np.array(targets, np.float32))
     return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn, plain)
+
+
+def plain_sheets(cutter: Cutter, negatives: Negatives, chosen: Indices) -> Pixels:
+    """Sheets of some negatives as they were proposed, for a first rating."""
+    sheets = np.zeros((len(chosen), SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
+    rows = np.c_[negatives.squares[chosen], negatives.turns[chosen]].tolist()
+    for sheet, photo, (u, v, size, turn) in zip(sheets, negatives.photos[chosen], rows):
+        cos, sin = size * math.cos(turn), size * math.sin(turn)
+        for part, cells, drop in (
+            (sheet[:SPOT_SIDE], SPOT_OBJECT, 0),
+            (sheet[SPOT_SIDE:, :CONTEXT_SIDE], CONTEXT_OBJECT, CONTEXT_DROP),
+        ):
+            axes = cos / cells, -sin / cells, sin / cells, cos / cells
+            part[:] = cutter.cut(photo, u - drop * sin, v + drop * cos, axes, len(part))
+    return sheets
 
 
 def _paint(patch: Pixels, place: painting.Place, row: int, sheets: Pixels, rand: Random) -> None:

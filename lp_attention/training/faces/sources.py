@@ -12,9 +12,15 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.media.images import ImageFolder, read_image
-from lp_attention.training.faces.labels import is_held_out_room, overlaps, read_labels, squares
+from lp_attention.training.faces.labels import (
+    is_held_out_room,
+    overlaps,
+    read_labels,
+    squares,
+    within,
+)
 from lp_attention.training.faces.poses import pose_in_name
-from lp_attention.training.faces.teacher import SURE_SCORE, Teacher
+from lp_attention.training.faces.teacher import SURE_SCORE, BodyTeacher, Teacher
 
 LABEL = np.dtype(
     [
@@ -33,6 +39,7 @@ _FACE_OF_HEAD = 0.76
 _PORTRAIT_FACE = 34
 _PORTRAIT_MARGIN = 2.7
 _PEOPLE_SIDE, _PEOPLE_FACE = 560, 44
+_ANIMAL_SIDE = 280
 _FACE_IN_CROP = 0.5, 0.46, 0.81, 0.97
 """Centre, width and height, as shares of the crop's sides."""
 
@@ -52,6 +59,14 @@ class Role(IntEnum):
     """Portraits whose names end in the head's tilt and pan, as those of Pointing'04 do."""
     CROPS = 7
     """Tight crops of one face each. All count, so that the teacher's misses are not passed on."""
+    ANIMALS = 8
+    """Photos of animals. Those that also show a person are left out."""
+    FIGURES = 9
+    """Whole people, one in each picture, cut out with a transparent surround."""
+
+
+WHOLE_SCENES = Role.SCENES, Role.HEADS, Role.BACKGROUNDS, Role.PEOPLE, Role.ANIMALS
+"""The roles in whose photos bodies are labelled."""
 
 
 class Source(NamedTuple):
@@ -64,14 +79,31 @@ class Source(NamedTuple):
 class Labeller:
     """Completes each folder's own labels with the teacher's."""
 
-    def __init__(self, teacher: Path, rooms: Path, seed: int) -> None:
+    def __init__(self, teacher: Path, body_teacher: Path | None, rooms: Path, seed: int) -> None:
         self._teacher, self._rng = Teacher(teacher), np.random.default_rng(seed)
+        self.body_teacher = BodyTeacher(body_teacher) if body_teacher else None
         self._rooms = [
             room for path, room in ImageFolder(rooms).read() if not is_held_out_room(path)
         ]
 
-    def read(self, source: Source) -> Iterator[tuple[Pixels, Labels]]:
-        """The photos of a folder, shrunk as far as their faces allow."""
+    def read(self, source: Source) -> Iterator[tuple[Pixels, Labels, Floats]]:
+        """A folder's photos, shrunk as far as their faces allow, with their heads and bodies."""
+        for photo, labels in self._with_labels(source):
+            people = animals = np.empty((0, 5))
+            if source.role in WHOLE_SCENES and self.body_teacher:
+                people, animals = self.body_teacher.label(photo)
+            elif source.role in WHOLE_SCENES and source.role is not Role.ANIMALS:
+                # Someone may be anywhere in it.
+                height, width = photo.shape[:2]
+                people = np.array([[width / 2, height / 2, width, height, 0]])
+            if source.role in (Role.BACKGROUNDS, Role.PEOPLE):
+                # YuNet takes many a dog for a person.
+                human, animal = (within(labels["box"], b).any(axis=1) for b in (people, animals))
+                labels = labels[human | ~animal]
+            if source.role is not Role.ANIMALS or not len(people):
+                yield photo, labels, people
+
+    def _with_labels(self, source: Source) -> Iterator[tuple[Pixels, Labels]]:
         role, folder = source
         if role is Role.ROOMS:
             yield from ((room, np.empty(0, LABEL)) for room in self._rooms)
@@ -83,7 +115,12 @@ class Labeller:
                 yield self._with_heads(read_image(path), boxes)
         else:
             for path, photo in ImageFolder(folder).read():
-                if role in (Role.BACKGROUNDS, Role.PEOPLE):
+                if role is Role.ANIMALS:
+                    yield _shrunk(
+                        photo, np.empty(0, LABEL), min(1, _ANIMAL_SIDE / max(photo.shape))
+                    )
+                    continue
+                if role in (Role.BACKGROUNDS, Role.PEOPLE, Role.FIGURES):
                     yield self._with_people(photo)
                     continue
                 labels = self._label(photo, 256 if max(photo.shape) > 256 else 96)

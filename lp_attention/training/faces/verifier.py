@@ -9,31 +9,47 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from lp_attention.core.arrays import Floats
+from lp_attention.core.arrays import Floats, Mask
 from lp_attention.detection.learned.network import Shape
 from lp_attention.detection.learned.verifier import (
     CONTEXT_SHAPES,
-    CONTRAST_FLOOR,
+    CORE,
     FACE,
     HEAD,
     MIDDLE,
     OUTPUTS,
     SHAPES,
+    WHITE_GAIN,
+    WHITE_OFFSET,
     WIDTH,
 )
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
 from lp_attention.training.faces.corpus import Corpus
-from lp_attention.training.faces.fitting import Stack, convolve, echoed, fit
+from lp_attention.training.faces.fitting import (
+    HAS_BFLOAT16,
+    Stack,
+    convolve,
+    echoed,
+    fit,
+    normalised,
+)
 from lp_attention.training.faces.mining import Negatives
-from lp_attention.training.faces.samples import BATCH, FACES, HEADS, OTHERS, make_batch
+from lp_attention.training.faces.oddities import Oddities
+from lp_attention.training.faces.samples import (
+    BATCH,
+    FACES,
+    HEADS,
+    OTHERS,
+    make_batch,
+    plain_sheets,
+)
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = {"verifier": (3, 23, 39, 39, 63, 63, 63), "context": (3, 15, 31, 31, 47, 47, 63)}
-_LOYALTY, _CLEAR_ODDS = 0.006, 7.0
+_LOYALTY, _CLEAR_ODDS = 0.004, 7.0
 """The weight of the squared change to the log-odds of the model that training starts from, on
 samples that are not painted, and the log-odds beyond which no change counts."""
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Branch(Stack):
@@ -55,7 +71,7 @@ class Branch(Stack):
 
     def forward(self, patches: torch.Tensor) -> torch.Tensor:
         """The branch's share of the outputs and of the joint layer's inputs."""
-        with torch.autocast("cpu", enabled=_HAS_BFLOAT16 and self.training):
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16 and self.training):
             features = self.features(patches)[-1]
         return features.float() @ self.last + self.last_bias
 
@@ -129,13 +145,10 @@ def _channels(arrays: dict[str, Floats]) -> dict[str, Sequence[int]]:
 
 
 def _normalised(sheets: torch.Tensor) -> list[torch.Tensor]:
-    spots, contexts, patches = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE], []
-    for patch, part in ((spots, spots[:, MIDDLE, MIDDLE]), (contexts, contexts)):
-        part = part.flatten(1)
-        mean = part.mean(dim=1)[:, None, None, None]
-        variance = part.square().mean(dim=1).view_as(mean) - mean**2
-        patches.append((patch - mean) / (variance.clamp(min=0).sqrt() + CONTRAST_FLOOR))
-    return patches
+    core = sheets[:, CORE, CORE].mean(dim=(1, 2, 3), keepdim=True)
+    sheets = (sheets * (255 / (WHITE_GAIN * core + WHITE_OFFSET)).clamp(min=1)).clamp_(max=255)
+    spots, contexts = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE]
+    return [normalised(spots, spots[:, MIDDLE, MIDDLE]), normalised(contexts, contexts)]
 
 
 def train_verifier(
@@ -150,21 +163,24 @@ def train_verifier(
     torch.manual_seed(seed)
     network, cutter = VerifierNetwork(CHANNELS), Cutter(corpus, seed, smallest_face=19)
     lighting = Lighting(BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE)
+    oddities = Oddities(cutter.rng)
     batches = echoed(lambda: make_batch(cutter, negatives), 2)
     if start:
         original = VerifierNetwork.read(start)
         network = original.narrowed(torch.cat([lighting(next(batches).sheets) for _ in range(12)]))
+        _rate_all(negatives, original, cutter)
 
     def loss() -> torch.Tensor:
         batch = next(batches)
         sheets = lighting(batch.sheets)
-        outputs = network(sheets)
+        plain = torch.from_numpy(batch.plain)
+        unspoilt = sheets[plain]
+        outputs = network(oddities(sheets))
         odds, verdicts = outputs[:, [FACE, HEAD]], outputs.detach()
         face, head = odds.detach().sigmoid().numpy().T
         cutter.faces.rate(batch.drawn[FACES], face[FACES])
         cutter.heads.rate(batch.drawn[HEADS], head[HEADS])
-        # Where not every head is labelled, a head that is found may well be one.
-        fooled = np.maximum(face, head * np.where(batch.doubts[:, 1] < 0.01, 1, 0.25))
+        fooled = _fooled(odds.detach(), batch.doubts[:, 1] < 0.01)
         moved = _corrected(batch.aims[OTHERS], verdicts[OTHERS])
         negatives.rate(batch.drawn[OTHERS], fooled[OTHERS], moved)
         signs, doubts, targets, trust = map(torch.from_numpy, batch[1:5])
@@ -172,13 +188,28 @@ def train_verifier(
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
         total = found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH
         if start:
-            plain = torch.from_numpy(batch.plain)
-            both = torch.stack([odds[plain, 0], original(sheets[plain])[:, FACE]])
+            both = torch.stack([odds[plain, 0], original(unspoilt)[:, FACE]])
             total += _LOYALTY * both.clamp(-_CLEAR_ODDS, _CLEAR_ODDS).diff(dim=0).var()
         return total
 
     fit(network, loss, steps, checkpoint, rate=8e-4 if start else 3e-3)
     return network.export()
+
+
+def _rate_all(negatives: Negatives, network: VerifierNetwork, cutter: Cutter) -> None:
+    """Most negatives are easy, and training would take thousands of steps to find the others."""
+    count = len(negatives.photos)
+    for part in np.array_split(np.arange(count), count // BATCH + 1):
+        outputs = network(torch.from_numpy(plain_sheets(cutter, negatives, part)).float())
+        labelled = cutter.corpus.every_head_labelled[negatives.photos[part]]
+        negatives.hardness[part] = _fooled(outputs[:, [FACE, HEAD]], labelled)
+
+
+def _fooled(odds: torch.Tensor, every_head_labelled: Mask) -> Floats:
+    """How wrong these log-odds of a face and a head are for negatives, from 0 to 1."""
+    face, head = odds.sigmoid().numpy().T
+    # Where not every head is labelled, a head that is found may well be one.
+    return np.maximum(face, head * np.where(every_head_labelled, 1, 0.25))
 
 
 def _corrected(aims: Floats, outputs: torch.Tensor) -> Floats:
