@@ -19,6 +19,8 @@ _SMALLEST, _SMALLEST_SHARE = 24.0, 1 / 45
 """Objects are sought from this many pixels, or from this share of the photo if that is less."""
 _OVERLAP, _SCALE_STEP = 16, 3.0
 """Tiles share as many cells as the largest object that the next scale does not find."""
+_WIDEST_TILE = 1.4
+"""The last tile's side over the photo's: an object that fills the photo needs a margin."""
 _FEWEST_VERIFIED = 32
 
 
@@ -55,8 +57,9 @@ def _tiles(camera: Camera, detector: Detector) -> Iterator[Look]:
     pitch = max(
         min(longest * _SMALLEST_SHARE, _SMALLEST) / detector.models.photo_cells, FINEST_PITCH
     )
+    coarsest = max(_WIDEST_TILE * longest / side, FINEST_PITCH)
     while True:
-        pitch = min(pitch, max(longest / side, FINEST_PITCH))
+        pitch = min(pitch, coarsest)
         span, stride = side * pitch, (side - overlap) * pitch
         across, down = (
             np.linspace(half, length - half, math.ceil((length - 2 * half) / stride - 1e-6) + 1)
@@ -65,6 +68,6 @@ def _tiles(camera: Camera, detector: Detector) -> Iterator[Look]:
         )
         for v in down.tolist():
             yield from (Look(u, v, pitch, search_periphery=False) for u in across.tolist())
-        if len(across) == len(down) == 1:
+        if pitch == coarsest:
             return
         pitch *= _SCALE_STEP

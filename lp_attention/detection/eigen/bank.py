@@ -17,6 +17,9 @@ from lp_attention.retina.grid import Grid
 MAX_PROPOSALS = 256
 # Whatever LRIM accepts scores enough for the planner to have it verified.
 _ACCEPTED, _SCORE_RANGE = 0.35, 0.6
+_LENIENCY, _SIZE_PRIOR = 0.2, 0.5
+"""What a photo's search adds to a rank, and adds for each e-fold of size. Large locations are few,
+so each is likelier to hold the object; otherwise its own parts outrank it."""
 _LEAST_VISIBLE = 0.6
 _NOISE = 4.0  # Grey levels of contrast that mean nothing.
 
@@ -48,9 +51,13 @@ class Bank:
         self.families = [
             FoldedFamily(family, exemplars) for family in families(self._sheets, exemplars.aspect)
         ]
+        self._smallest = min(models.size for models in self.families)
 
     def search(self, cortex: Cortex) -> Floats:
-        """The best of the locations that LRIM accepts: rows of x, y, width, height and a score."""
+        """The best of the locations that LRIM accepts: rows of x, y, width, height and a score.
+
+        A photo's tiles have time for more verdicts, and also give the locations that come close.
+        """
         look = cortex.look
         # Without a fovea, the rings are all that there is to search.
         rings = look.search_periphery or (look.search_fovea and not cortex.grid.fovea)
@@ -60,6 +67,9 @@ class Bank:
         for models in self.families:
             if rings if models.family.sheet.polar else look.search_fovea:
                 margins, ranks = models.apply(sheets[models.family.sheet])
+                if look.verify_proposals and not rings:
+                    ranks += _LENIENCY + _SIZE_PRIOR * np.log(models.size / self._smallest)
+                    margins = ranks
                 accepted = np.nonzero((margins > 0) & (ranks > 0))
                 found.append(np.column_stack([models.family.places[accepted], ranks[accepted]]))
         boxes = np.concatenate(found)
@@ -75,7 +85,7 @@ class FoldedFamily:
     def __init__(self, family: Family, exemplars: Exemplars) -> None:
         from scipy.sparse import csr_matrix
 
-        self.family = family
+        self.family, self.size = family, float(np.sqrt(family.places[0, 0, 2:].prod()))
         locations = [Location.under(box, family.retina) for box in family.boxes]
         templates, shares, biases, contrasts = [], [], [], []
         for location in locations:
@@ -111,7 +121,9 @@ class FoldedFamily:
         pattern = weighted[:, ::2] - mean * weighted[:, 1::2]
         margins = pattern + mean * self._template_sum + self._bias
         ranks = pattern * self._contrast / np.sqrt(np.abs(variance) + _NOISE**2) + self._bias
-        return np.where(visible > _LEAST_VISIBLE, margins, -1), ranks
+        hidden = visible <= _LEAST_VISIBLE
+        margins[hidden] = ranks[hidden] = -np.inf
+        return margins, ranks
 
 
 def _typical_contrast(model: LocationModel, weights: Floats) -> float:
