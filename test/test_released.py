@@ -62,7 +62,7 @@ def test_a_head_is_driven_without_ros_as_the_docs_said(portrait):
     assert head.position[0] > 0.02
 
 
-@pytest.mark.parametrize("name", ["faces", "faces_eigen"])
+@pytest.mark.parametrize("name", ["faces", "faces_with_heads", "faces_eigen"])
 def test_its_models_find_a_face(name, portrait):
     attention = Attention(Settings().updated({"detector.model": str(RELEASED / f"{name}.npz")}))
     results = [attention.step(portrait[:240, 65:385], frame / 30) for frame in range(10)]

@@ -10,7 +10,15 @@ from pathlib import Path
 from lp_attention.attention import Attention
 from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.core.errors import InputError
-from lp_attention.evaluation.detection import accuracy, cost, figures, portraits, trials, video
+from lp_attention.evaluation.detection import (
+    accuracy,
+    bodies,
+    cost,
+    figures,
+    portraits,
+    trials,
+    video,
+)
 from lp_attention.evaluation.detection.footage import Footage
 
 _PARTS = {
@@ -26,8 +34,8 @@ _PARTS = {
     "cpu": cost.loads,
     "start": cost.start_up,
 }
-_ON_REQUEST = {"pose": portraits.head_pose, "groups": portraits.groups}
-"""These need the further folders `pointing` and `fairface`."""
+_ON_REQUEST = {"pose": portraits.head_pose, "groups": portraits.groups, "bodies": bodies.bodies}
+"""These need the further folders `pointing`, `fairface` and `figures`."""
 _FIGURES = {"watch": figures.plot_recall, "smallest": figures.plot_smallest}
 
 

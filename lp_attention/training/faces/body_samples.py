@@ -150,7 +150,7 @@ def _figure(photo: Pixels, labels: Labels) -> Picture:
     """Reading made what was transparent exactly mid-grey."""
     clear = cv2.inRange(photo, np.full(3, OUTSIDE), np.full(3, OUTSIDE))
     kernel = np.ones((3, 3), np.uint8)
-    cover = ~cv2.dilate(cv2.erode(clear, kernel), kernel, iterations=2)
+    cover = cv2.bitwise_not(cv2.dilate(cv2.erode(clear, kernel), kernel, iterations=2))
     left, top, width, height = cv2.boundingRect(cover)
     person = left + width / 2, top + height / 2, width, height, *labels["box"][labels["head"]][0]
     return Picture(np.dstack([as_grey(photo), cover]), np.array([person]))
