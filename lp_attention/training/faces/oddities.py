@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import math
-
-import cv2
 import numpy as np
 import torch
 
-from lp_attention.core.arrays import Pixels
 from lp_attention.retina.grid import CONTEXT_OBJECT, CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 from lp_attention.retina.sampling import sample_patch
 from lp_attention.training.faces.augment import LUMA
+from lp_attention.training.faces.painting import projector_dots
 
 _SWAPPED, _DOTTED = 0.11, 0.09
 """Shares of the sheets."""
 _FIELDS, _FIELD_SIDE, _SHEETS_A_FIELD = 12, 512, 100
-
-
-def projector_dots(
-    shape: tuple[int, int], share: float, blur: float, level: float, rng: np.random.Generator
-) -> Pixels:
-    """The light of dots on a `share` of the pixels. Each is blurred, and peaks at `level`."""
-    dots = cv2.GaussianBlur((rng.random(shape) < share).astype(np.float32), (0, 0), blur)
-    return cv2.convertScaleAbs(dots, alpha=level * math.tau * blur**2)
 
 
 class Oddities:

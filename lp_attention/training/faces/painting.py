@@ -115,6 +115,14 @@ def inset(patch: Pixels, place: Place, picture: Pixels) -> None:
     patch[:] = patch[..., 1:2]
 
 
+def projector_dots(
+    shape: tuple[int, int], share: float, blur: float, level: float, rng: np.random.Generator
+) -> Pixels:
+    """The light of dots on a `share` of the pixels. Each is blurred, and peaks at `level`."""
+    dots = cv2.GaussianBlur((rng.random(shape) < share).astype(np.float32), (0, 0), blur)
+    return cv2.convertScaleAbs(dots, alpha=level * math.tau * blur**2)
+
+
 def _hair_colour(rand: Random) -> Floats:
     return np.array(rand.choice(_HAIR)) * rand.uniform(0.6, 1.25)
 

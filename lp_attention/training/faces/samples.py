@@ -34,8 +34,10 @@ _WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
 _DROP = round(CONTEXT_DROP * SPOT_OBJECT)
 _LEFT = (_WHOLE - SPOT_SIDE) // 2
 _SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
-_SHADED, _LYING, _BEHIND_HAIR = 0.2, 0.11, 0.2
-"""Shares of all samples, and the last of the profiles."""
+_SHADED, _LYING = 0.2, 0.11
+"""Shares of the samples."""
+_BEHIND_HAIR, _AIMED_AT_HEAD = 0.2, 0.3
+"""Shares of the profiles. The box must lead from the middle of such a head back to its face."""
 _STILL_A_FACE = 0.9
 """Radians of roll beyond which a face need only be found as a head."""
 _UNCLEAR, _UNLABELLED_FACE, _UNLABELLED_HEAD = 0.044, 0.004, 0.03
@@ -91,13 +93,18 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
         size = math.sqrt(width * height)
         aimed = size * math.exp(rand.gauss(0, min(1.6 * spread, 0.22)))
         x, y = rand.gauss(0, spread), rand.gauss(0, 0.8 * spread)
+        profile = row < FACES.stop and abs(yaw) > PROFILE and not turn
+        at_head = rand.random() if profile and rand.random() < _AIMED_AT_HEAD else 0
+        aimed *= 1 + 0.35 * at_head
         a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT, lying=turn)
+        yaw *= math.copysign(1, a * d - b * c)
+        x += math.copysign(0.4 * at_head, yaw) if at_head else 0
         u, v = u - (a * x + b * y) * SPOT_OBJECT, v - (c * x + d * y) * SPOT_OBJECT
         whole = cutter.cut(photo, u + b * _DROP, v + d * _DROP, axes, _WHOLE)
         middle = _WHOLE / 2 + x * SPOT_OBJECT, _WHOLE / 2 - _DROP + y * SPOT_OBJECT
         place = painting.Place(*middle, SPOT_OBJECT * size / aimed)
-        yaw *= math.copysign(1, a * d - b * c)
-        if row < FACES.stop and abs(yaw) > PROFILE and not turn and rand.random() < _BEHIND_HAIR:
+        plain[row] &= not at_head
+        if profile and rand.random() < _BEHIND_HAIR:
             back = math.copysign(rand.uniform(0.35, 0.6), yaw) * place.size
             painting.turn_away(whole, place._replace(x=place.x - back), rand)
             plain[row] = False
@@ -127,6 +134,8 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     trust[FACES, 1:5] *= np.where(
         (role != Role.SCENES) & (np.abs(labels["pose"][FACES, :1]) > PROFILE), 0.25, 1
     )
+    # A head that may show a face must not draw the box away from it.
+    trust[HEADS, 1:5] *= np.where(labels["face"][HEADS, None] < DOUBTFUL_SCORE, 1, 0.2)
     trust[FACES, 6:] = np.where(role == Role.POSES, (0.7, 0.4), (0.2, 0.06))
     trust[FACES, 6:] *= np.isfinite(labels["pose"][FACES]) & ~lying[FACES, None]
     wanted = np.nan_to_num(np.array(targets, np.float32))
