@@ -168,10 +168,14 @@ def _inner_groups(group: Group) -> Iterator[tuple[str, Group]]:
 
 
 def _replaced(group: G, values: Mapping[str, Any]) -> G:
-    changes = {name: _replaced(inner, values) for name, inner in _inner_groups(group)}
+    changes: dict[str, Any] = {
+        name: _replaced(inner, values) for name, inner in _inner_groups(group)
+    }
     for name in group.declarations():
         if group.prefix + name in values:
             changes[name] = values[group.prefix + name]
+    if isinstance(group, HeadSettings):
+        return replace(group, **changes, stated=group.stated.union(changes))
     return replace(group, **changes)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from lp_attention.core.geometry import UNMOVED, Pair, Planar, Pose, compose, invert
+from lp_attention.core.geometry import UNMOVED, Pair, Planar, Pose, clamp, compose, invert
 from lp_attention.head.clock import StreamClock
 from lp_attention.head.history import History
 from lp_attention.head.joint import Joint
@@ -38,7 +38,6 @@ class Body:
         self._anchor = UNMOVED
         self._follower: Pair | None = None
         """Where an ideal head with our lag would be."""
-        self._followed = -math.inf
 
     def configure(self, settings: HeadSettings) -> None:
         """Change the settings, and keep the readings."""
@@ -68,13 +67,13 @@ class Body:
                 joint.read(time, value, now)
             self.known = bool(self.pan.times and self.tilt.times)
 
-    def follow(self, setpoint: Pair | None, lag: float, now: float) -> None:
+    def follow(self, setpoint: Pair | None, lag: float, elapsed: float, now: float) -> None:
         """Model joints that follow a setpoint with a lag. None means that they have no command.
 
         The model stands in for a head without feedback, and fills the gaps of a slow one.
         """
-        left = math.exp(-max(now - self._followed, 0.0) / lag) if lag > 0 else 0.0
-        before, self._followed = self._follower or setpoint, now
+        left = math.exp(-elapsed / lag) if lag > 0 else 0.0
+        before = self._follower or setpoint
         self._follower, moves = None, (0.0, 0.0)
         if setpoint is not None and before is not None:
             moves = (1 - left) * (setpoint[0] - before[0]), (1 - left) * (setpoint[1] - before[1])
@@ -147,6 +146,32 @@ class Body:
         span = FEEDBACK.rate_span
         (pan, tilt), before = self.joints(time), self.joints(time - span)
         return State((pan, tilt), ((pan - before[0]) / span, (tilt - before[1]) / span))
+
+    def rests(self, time: float) -> bool:
+        """Whether the joints have been read for a while, and stood still."""
+        then = time - max(FEEDBACK.resting_span, 2 * self.pan.period)
+        both = self.pan, self.tilt
+        return self.known and all(
+            joint.times[0] <= then and abs(joint.at(then) - joint.values[-1]) < FEEDBACK.resting
+            for joint in both
+        )
+
+    def possible_states(self, time: float, lag: float, speed: float) -> list[State]:
+        """The states from which a controller may start, by the joints. The likeliest is first."""
+        if not self.known or not self._settings.feedback:
+            return []
+        span = FEEDBACK.rate_span
+        state, earlier = self.state(time), self.state(time - span / 2)
+        # The measured velocity is that of half its span ago.
+        pan, tilt = (2 * new - old for new, old in zip(state.velocity, earlier.velocity))
+        (left, up), reach = state.position, FEEDBACK.longest_lag * speed
+        read = (
+            clamp(self.pan.latest, left - reach, left + reach),
+            clamp(self.tilt.latest, up - reach, up + reach),
+        )
+        setpoint = left + lag * pan, up + lag * tilt
+        states = state, State((left, up)), State((left, up), (pan, tilt)), State(read)
+        return list(dict.fromkeys([*states, State(setpoint, (pan, tilt))]))
 
     def base(self, time: float, ahead: float = 0.0) -> Planar:
         """The base frame in the world frame at `time`, or as expected `ahead` seconds later."""

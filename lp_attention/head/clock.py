@@ -1,10 +1,52 @@
-"""Putting messages on the receiver's clock, whatever their stamps say."""
+"""Telling the time from clocks and stamps that may step."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
+from typing import NamedTuple
 
-from lp_attention.head.tuning import CLOCK
+from lp_attention.head.tuning import CLOCK, PATH
+
+
+class Tick(NamedTuple):
+    """The seconds from one call to the next."""
+
+    shown: float
+    """By the caller's clock, which may have stepped."""
+    likely: float
+    least: float
+    most: float
+
+
+class CommandClock:
+    """Judges the time between calls by the rhythm in which they come.
+
+    A call that is out of rhythm came early or late, or else the clock stepped. Only a second,
+    steady clock can tell which.
+    """
+
+    def __init__(self) -> None:
+        self._gaps: deque[float] = deque(maxlen=CLOCK.gaps_kept)
+        self._last: tuple[float, float | None] | None = None
+
+    def advance(self, now: float, steady: float | None) -> Tick:
+        """The time since the last call."""
+        (then, steady_then), self._last = self._last or (now, None), (now, steady)
+        gap = now - then
+        if steady is not None and steady_then is not None:
+            return Tick(gap, *[max(steady - steady_then, 0.0)] * 3)
+        if not gap:
+            return Tick(0.0, 0.0, 0.0, 0.0)
+        gaps = sorted(self._gaps) or [min(abs(gap), PATH.stream_period)]
+        # A few of them may be steps themselves.
+        short, long = gaps[len(gaps) // 6], gaps[-1 - len(gaps) // 6]
+        if gap < 0:
+            return Tick(gap, short, short, math.inf)
+        self._gaps.append(gap)
+        if gap > long + CLOCK.jitter:
+            return Tick(gap, gap if gap < CLOCK.longest_stall else short, short, gap)
+        return Tick(gap, gap, gap, long if gap < short - CLOCK.jitter else gap)
 
 
 class StreamClock:

@@ -23,6 +23,10 @@ class Fault(Enum):
         "Joint states for {joints} seem to be in degrees, or are far outside the limits, so the "
         "head is held. The driver must report radians."
     )
+    POSITION_UNKNOWN = (
+        "The head's position is not known, so it is held. {cause} Restart its driver, or put the "
+        "head at head.forward and call gaze_controller/assume_home."
+    )
     NO_CONTROLLER = "The head is held until its controller is found."
     YIELDING = "Someone else is moving the head, so it is left alone for a while."
     NOT_FOLLOWING = (
@@ -37,7 +41,7 @@ class Fault(Enum):
     TILT_REVERSED = _REVERSED.format("tilt")
     FROZEN_PICTURE = (
         "The picture stays the same while the head turns, so the head is held. The camera is "
-        "frozen and repeats one frame, or it is not on this head."
+        "frozen and repeats one frame, or it is not on this head: see camera.on_head."
     )
     OUT_OF_REACH = "The requested point is {degrees:.0f}° beyond the head's limits."
     NO_CANDIDATES = "No candidates are arriving, so the head is held."

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair, Vector, apart, carry, clamp, invert
 from lp_attention.head.body import Body
-from lp_attention.head.braking import Braking
+from lp_attention.head.clock import CommandClock, Tick
 from lp_attention.head.faults import Fault
+from lp_attention.head.pilot import Pilot
 from lp_attention.head.settings import HeadSettings
-from lp_attention.head.steering import Aim, Steering
-from lp_attention.head.stream import Stream
+from lp_attention.head.steering import Aim
+from lp_attention.head.straying import Straying
 from lp_attention.head.supervisor import Supervisor, Verdict
-from lp_attention.head.trajectory import Command, Limits, Path, State
+from lp_attention.head.trajectory import Command, Limits
 from lp_attention.head.tuning import CLOCK, FEEDBACK, STEERING, SUPERVISION
 
 _FIXED = ("command", "waypoints", "feedback", "pan_joint", "tilt_joint")
@@ -32,33 +35,45 @@ class Head:
         self.now = -math.inf
         """The latest time that was given."""
         self.restarts = 0
-        """How often time has started again."""
+        """How often all that was seen became void: time started again, or the geometry changed."""
         self.occupied = False
         """Whether someone else's goal is being executed. The head is left alone until it ends."""
-        self._connected = True
+        self.steady_time: float | None = None
+        """Set it before each `drive`, from a clock that never steps, if there is one."""
+        self._connected, self._given, self._described = True, settings, dict[str, Any]()
         self._robot_limits: tuple[Pair | None, Pair | None, float | None] = None, None, None
         self._requested_speed = math.inf
         self.limits = self._combined_limits()
         """The limits in force."""
-        self._steering, self._supervisor = Steering(settings, self.limits), Supervisor()
-        self._stream = Stream()
-        self._braking: Braking | None = None
+        self._pilot = Pilot(settings, self.body, self.limits)
+        self._supervisor, self._straying, self._clock = Supervisor(), Straying(), CommandClock()
         self._stop: Fault | None = None
+        self._lost = ""
+        """Why a head without feedback is not known to be anywhere."""
+        self._foreign: Pair | None = None
+        """Where someone else last sent a head with feedback."""
         self._clocks: dict[str, float] = {}
         self._watched = self._since = self._retry_at = self._yielded_until = -math.inf
-        self._last_joints = settings.forward
-        if not settings.feedback:
-            self._steering.rest_at(self.limits.clip(settings.forward))
+        self.assume_home()
 
     def configure(self, settings: HeadSettings) -> None:
         """Change settings while running. Nothing else changes, and no safety stop ends."""
         if fixed := [n for n in _FIXED if getattr(settings, n) != getattr(self.settings, n)]:
             raise InputError(f"head.{fixed[0]} cannot be changed while running.")
-        if settings.lag != self.settings.lag:
-            self._steering.lag = settings.lag
-        self.settings = self._steering.settings = settings
-        self.body.configure(settings)
+        self._given = settings
+        self.settings = replace(settings, **settings.unstated(self._described))
+        self._pilot.steering.configure(self.settings)
+        self.body.configure(self.settings)
         self.limits = self._combined_limits()
+
+    def describe(self, values: Mapping[str, Any]) -> None:
+        """Take settings from the robot's description, for those that the user has not stated."""
+        geometry, self._described = self.settings.geometry, dict(values)
+        self.configure(self._given)
+        if self.settings.geometry != geometry:
+            self.restarts += 1
+            if self._stop in (Fault.PAN_REVERSED, Fault.TILT_REVERSED):
+                self._stop = None
 
     def narrow_limits(
         self, pan: Pair | None = None, tilt: Pair | None = None, max_speed: float | None = None
@@ -96,14 +111,37 @@ class Head:
         if self.tick("odometry", now):
             self.body.add_odometry((x, y, yaw), stamp, now)
 
-    def assume(self, position: Pair) -> None:
-        """Take it that a head without feedback was sent here, by others or by an earlier run."""
-        if not self.settings.feedback and all(abs(value) < 100 for value in position):
-            self._release(position)
+    @property
+    def home(self) -> Pair:
+        """Where a driver without feedback puts its servos when it starts."""
+        given = self._given
+        return clamp(given.forward[0], *given.pan_limits), clamp(
+            given.forward[1], *given.tilt_limits
+        )
+
+    def assume(self, position: Pair, after: float = 0.0) -> None:
+        """Take it that others, or an earlier run, sent the head here. It takes `after` seconds."""
+        joints = self.body.pan, self.body.tilt
+        if self.settings.feedback:
+            self._foreign = position if all(map(math.isfinite, position)) else None
+            self._pilot.release(None)
+        elif all(joint.can_be(value) for joint, value in zip(joints, position)):
+            self._lost = ""
+            self._pilot.release(position, after)
+        else:
+            self.lose("It was sent to a place that it cannot reach.")
 
     def assume_home(self) -> None:
         """Take it that a head without feedback is at `head.forward`."""
-        self.assume(self.limits.clip(self.settings.forward))
+        if not self.settings.feedback:
+            self.assume(self.home)
+
+    def lose(self, cause: str, *, brake: bool = False) -> None:
+        """Hold a head without feedback until `assume`. It is braked only if that is still safe."""
+        if not self.settings.feedback:
+            self._lost = cause
+            if not brake:
+                self._pilot.release(None)
 
     def connect(self, connected: bool) -> None:
         """Say whether a controller receives the commands. A new one gets all its tries."""
@@ -116,7 +154,7 @@ class Head:
         if self.settings.yield_time:
             self._yielded_until = now + self.settings.yield_time
             self._supervisor.forget_commands()
-            self._release(None if self.settings.feedback else self.setpoint)
+            self._pilot.leave()
 
     def stop(self, fault: Fault) -> None:
         """Brake, and hold the head until `retry`."""
@@ -134,15 +172,21 @@ class Head:
         """
         if not self.tick("commands", now) or self.settings.command == "none":
             return None
-        steering, streamed = self._steering, self.settings.streamed
-        if streamed:
-            self._pace_stream(now)
-        before = steering.movement
-        self._watch(now)
-        command = self._choose(aim, now)
-        if steering.movement is not before and steering.movement is not None:
-            self._supervisor.add(steering.movement.path, steering.movement.end)
-        return self._stream.sample(steering.path, now) if streamed else command
+        pilot, tick = self._pilot, self._clock.advance(now, self.steady_time)
+        self.steady_time = None
+        self._follow_clock(tick, now)
+        self._watch(tick, now)
+        before, joints = pilot.adopted, (self.body.pan, self.body.tilt)
+        hears = self._hears_joints(now)
+        if not pilot.accepts(self.limits, now) or self._obstacle(now) or not self.body.known:
+            aim = None
+        # If the head has jumped, a movement from where it was would break the speed limit.
+        wait = now < self._retry_at or any(joint.in_doubt for joint in joints)
+        command = pilot.drive(aim, now, hears=hears, wait=wait, hint=self._foreign)
+        if pilot.adopted != before and (movement := pilot.steering.movement):
+            self._supervisor.add(movement.path, movement.end)
+            self._foreign = None
+        return command
 
     def speeds(self, command: Command) -> Pair:
         """For a driver that takes a goal and speeds: how fast each joint is to go there."""
@@ -173,15 +217,12 @@ class Head:
 
     def busy(self, now: float) -> bool:
         """Whether a movement or a brake is under way."""
-        if self.settings.streamed:
-            return self._stream.running
-        return self._braking is not None or self._steering.moving(now)
+        return self._pilot.busy(now)
 
     @property
     def setpoint(self) -> Pair | None:
         """Where the controller holds the head if it is sent nothing more; None if not known."""
-        path = self._steering.path
-        return self._stream.setpoint if self._stream.running else path and path.points[-1]
+        return self._pilot.gate.setpoint or self._foreign
 
     @property
     def turns_camera(self) -> bool:
@@ -191,7 +232,7 @@ class Head:
     @property
     def lag(self) -> float:
         """Seconds by which the joints follow a command, as measured."""
-        return self._steering.lag
+        return self._pilot.steering.lag
 
     def fault(self, now: float) -> Fault | None:
         """What is wrong with the head, if anything."""
@@ -207,7 +248,7 @@ class Head:
             for name, joint in joints.items()
             if joint.out_of_range or not now - joint.heard <= self.settings.joint_timeout
         ]
-        return fault.value.format(joints=" and ".join(names or joints))
+        return fault.value.format(joints=" and ".join(names or joints), cause=self._lost)
 
     def _obstacle(self, now: float) -> Fault | None:
         """Why the head must not be moved."""
@@ -218,7 +259,9 @@ class Head:
             return self._stop
         if self.settings.feedback and not self._hears_joints(now):
             return Fault.JOINT_STATES_STOPPED if body.known else Fault.NO_JOINT_STATES
-        if now < self._yielded_until:
+        if self._lost:
+            return Fault.POSITION_UNKNOWN
+        if now < self._yielded_until or self._pilot.gate.waiting:
             return Fault.YIELDING
         if not self._connected:
             return Fault.NO_CONTROLLER
@@ -227,133 +270,63 @@ class Head:
     def _hears_joints(self, now: float) -> bool:
         return self.settings.feedback and now - self.body.heard <= self.settings.joint_timeout
 
-    def _choose(self, aim: Aim | None, now: float) -> Command | None:
-        steering, body = self._steering, self.body
-        if steering.limits != self.limits:
-            # Only the old limits are sure to allow a stop from the present speed.
-            if steering.moving(now) and not self.limits.includes(steering.limits):
-                return self._brake(now)
-            steering.limits = self.limits
-        if aim is None or self._obstacle(now) or not body.known:
-            return self._brake(now)
-        if body.pan.in_doubt or body.tilt.in_doubt:
-            # If the head has jumped, a movement from where it was would break the speed limit.
-            return None
-        if now < self._retry_at:
-            return None
-        command = steering.steer(aim, body.state(now), now)
-        if command is None:
-            return self._repeat_brake(now)
-        self._braking = None
-        return command
+    def _follow_clock(self, tick: Tick, now: float) -> None:
+        """Keep what is under way in step with real time, if the clock was not."""
+        step = tick.shown - tick.likely
+        self._yielded_until += step
+        self._retry_at += step
+        if tick.shown < 0:
+            self.now, self._straying = now, Straying()
+            self.body.pan.rewind(now)
+            self.body.tilt.rewind(now)
+        if step:
+            self._supervisor.delay(step)
+        self._pilot.advance(tick, now)
 
-    def _brake(self, now: float) -> Command | None:
-        movement = self._steering.movement
-        if movement is None or movement.is_stop or now >= movement.end:
-            return self._repeat_brake(now)
-        if not self.settings.streamed:
-            self._braking = Braking(movement.end + SUPERVISION.latest_arrival)
-        # A driver that takes a speed follows no path of ours, so only its joints say where it is.
-        return self._send_brake(movement.path, now, from_joints=self.settings.takes_speeds)
-
-    def _repeat_brake(self, now: float) -> Command | None:
-        braking, path = self._braking, self._steering.path
-        if braking is None or path is None:
-            return None
-        # Sparse readings come too late to show whether the brake has arrived.
-        watched = self._hears_joints(now) and not self.body.pan.sparse
-        measured = self.body.state(now) if watched else None
-        if braking.is_over(measured, now):
-            self._braking = None
-        elif braking.is_due(measured, 1 / self.settings.command_rate, now):
-            return self._send_brake(path, now, from_joints=watched)
-        return None
-
-    def _send_brake(self, path: Path, now: float, *, from_joints: bool) -> Command:
-        measured = path.at(now)
-        if self._hears_joints(now):
-            measured = self.body.state(now)
-            path = Path.through(measured, now) if from_joints else path
-        command = self._steering.stop(path, measured, now)
-        if self._braking is not None:
-            self._braking.add(command, measured.position, now)
-        return command
-
-    def _watch(self, now: float) -> None:
+    def _watch(self, tick: Tick, now: float) -> None:
         """Compare the joints with the path, and act if the head is not on it."""
-        body, steering = self.body, self._steering
+        body, pilot, supervisor = self.body, self._pilot, self._supervisor
         if self.occupied:
             self.give_way(now)
-        movement = steering.movement
-        body.follow(movement and movement.setpoint(now), steering.lag, now)
+            self.lose("Someone else sent a goal to its controller.")
+        movement = pilot.steering.movement
+        body.follow(movement and movement.setpoint(now), self.lag, tick.least, now)
+        if not self.settings.feedback:
+            return
+        streamed, busy = self.settings.streamed, pilot.busy(now)
+        if streamed and self._straying.check(body, pilot.gate.setpoint, streaming=busy):
+            pilot.release(None)
         if not self._hears_joints(now):
             return
-        joints = body.reported
-        self._notice_gap(joints, now)
-        self._watched, self._last_joints = now, joints
-        verdict = self._supervisor.check(joints, steering.path, now)
+        if body.since > self._since or now - self._watched > self.settings.joint_timeout:
+            supervisor.forget_place()
+            if not (streamed or busy):
+                pilot.steering.rest_at(None)
+        self._watched, self._since, joints = now, body.since, body.reported
+        verdict = supervisor.check(joints, pilot.steering.path, now)
         if verdict is Verdict.MOVED_BY_OTHERS:
             self.give_way(now)
-            self._release(None)
+            pilot.release(None)
         elif verdict is Verdict.STALLED:
-            self._retry_at = now + SUPERVISION.retry_wait
-            if self.settings.streamed and steering.path:
-                # The head may be at the setpoint, behind a stuck encoder, or where its joints say.
-                # Leading the setpoint back is the one way on that is no step in either case.
-                self._retry_at += steering.retreat(steering.path, State(joints), now).times[-1]
-            else:
-                self._release(None)
-        if self._reports_degrees(joints):
+            self._retry_at = pilot.retreat(now) + SUPERVISION.retry_wait
+        if self._reports_degrees(joints, now):
             self._stop = Fault.NOT_RADIANS
-        body.pan.commanded_range = self._supervisor.commanded_range(0)
-        body.tilt.commanded_range = self._supervisor.commanded_range(1)
+        body.pan.commanded_range = supervisor.commanded_range(0)
+        body.tilt.commanded_range = supervisor.commanded_range(1)
 
-    def _notice_gap(self, joints: Pair, now: float) -> None:
-        """After a jump, or a time in which nobody watched, the head may be anywhere."""
-        both = self.body.pan, self.body.tilt
-        jumps = [joint.restarted for joint in both if joint.since > self._since]
-        self._since = self.body.since
-        if not jumps and now - self._watched <= self.settings.joint_timeout:
-            return
-        self._supervisor.forget_place()
-        moved = apart(joints, self._last_joints) > FEEDBACK.noise
-        if not self.settings.streamed:
-            if not self._steering.moving(now):
-                self._release(None)
-        # A jump with no silence before it is the encoder's: the controller keeps its setpoint.
-        elif any(jumps) or (moved and not jumps and not self._stream.running):
-            self._release(None)
-
-    def _reports_degrees(self, joints: Pair) -> bool:
+    def _reports_degrees(self, joints: Pair, now: float) -> bool:
         """Whether readings that are still small enough for radians are the setpoint in degrees."""
-        setpoint = self._stream.setpoint
-        if setpoint is None or self._stream.running or apart(joints, setpoint) < FEEDBACK.noise:
+        setpoint = self._pilot.gate.setpoint
+        if setpoint is None or self.busy(now) or apart(joints, setpoint) < FEEDBACK.noise:
             return False
         pairs = zip(joints, map(math.degrees, setpoint))
         return all(abs(value - degrees) < 0.02 * abs(value) + 1e-3 for value, degrees in pairs)
 
-    def _pace_stream(self, now: float) -> None:
-        steering, stream = self._steering, self._stream
-        if stream.stalled(now):
-            self._release(stream.setpoint)
-        elif steering.movement is not None and stream.running:
-            delay = stream.delay(steering.movement.path, steering.limits.speed, now)
-            steering.movement = steering.movement.delayed(delay)
-
-    def _release(self, setpoint: Pair | None) -> None:
-        """Drop the path. The next starts at rest from `setpoint`, or else from the joints."""
-        self._steering.rest_at(setpoint)
-        self._stream.running, self._braking = False, None
-
     def _restart_clock(self, now: float) -> None:
-        """Drop all that is tied to the old times. Stops and the last setpoint remain."""
-        self._release(self.setpoint if self._stream.running or not self.settings.feedback else None)
-        self._yielded_until += now - self.now
-        self._last_joints = self.body.reported
+        """Drop the readings of the old times. The next `drive` carries a movement over."""
         self.body.clear()
-        self._supervisor.forget_commands()
         self._clocks, self.now = {}, now
-        self._watched = self._since = self._retry_at = -math.inf
+        self._watched = self._since = -math.inf
         self.restarts += 1
 
     def _combined_limits(self) -> Limits:

@@ -25,10 +25,10 @@ class Joint(History):
         super().__init__()
         self.heard = -math.inf
         """When the last good reading arrived."""
+        self.latest, self.arrived = math.nan, -math.inf
+        """The last reading in range, though it be in doubt, and when it arrived."""
         self.since = -math.inf
         """The time of the first reading after a jump. Where the joint was before is not known."""
-        self.restarted = False
-        """Whether that jump followed a silence, as when the driver is restarted."""
         self.commanded_range: Sequence[float] = ()
         """Values to which it was lately sent."""
         self.expected = History()
@@ -47,13 +47,17 @@ class Joint(History):
         self._reach = (limits[1] - limits[0] + math.pi) / 2
         self._fastest = max(self._fastest, 2 * max_speed, 4.0)
 
+    def can_be(self, value: float) -> bool:
+        """Whether a value is near enough to the limits to be this joint's angle."""
+        return abs(value - self._middle) <= self._reach
+
     def read(self, time: float, value: float, now: float) -> None:
         """Take in a reading. A jump is believed only once later readings agree with it."""
         value = self._unwrapped(value)
-        if not abs(value - self._middle) <= self._reach:
+        if not self.can_be(value):
             self._out_of_range += math.isfinite(value)
             return
-        self._out_of_range = 0
+        self._out_of_range, self.latest, self.arrived = 0, value, now
         if self.times:
             gap = time - self.times[-1]
             silent = gap > max(FEEDBACK.silence, FEEDBACK.silent_periods * (self.period or gap))
@@ -61,16 +65,22 @@ class Joint(History):
                 if not self._follows(self.times[-1], self.values[-1], time, value):
                     if not self._confirms_jump(time, value):
                         return
-                    self._jump(self._doubted, silent)
+                    self._jump(self._doubted)
                 elif silent:
-                    self._jump([(time, value)], silent)
+                    self._jump([(time, value)])
             if (gap := time - self.times[-1]) > 0:
-                self.period += (0.3 if self.period else 1) * (min(gap, 0.5) - self.period)
+                longest = min(0.5, 2 * self.period or gap)
+                self.period += (0.3 if self.period else 1) * (min(gap, longest) - self.period)
                 if gap > FEEDBACK.sparse_period:
                     self._fill(time, value)
         self._doubted.clear()
         self.add(time, value)
         self.heard = now
+
+    @property
+    def patience(self) -> float:
+        """Seconds after a reading from which the next is overdue."""
+        return max(FEEDBACK.silent_periods * self.period, FEEDBACK.sparse_period)
 
     @property
     def in_doubt(self) -> bool:
@@ -101,6 +111,12 @@ class Joint(History):
             values += self.expected.sample(np.maximum(moments, last)) - self.expected.at(last, 0.0)
         return values
 
+    def rewind(self, now: float) -> None:
+        """Drop what lies in the future of a clock that was set back a little."""
+        self.cut(now)
+        self.expected.cut(now)
+        self.heard = min(self.heard, now)
+
     def uncertainty(self, time: float) -> float:
         """Radians by which the value at `time` may be off for lack of readings."""
         if not self.sparse:
@@ -112,12 +128,12 @@ class Joint(History):
         """An encoder may report any angle as one from −π to π, or from 0 to 2π."""
         if not abs(value) <= math.tau + FEEDBACK.noise:
             return value
-        plausible = abs(value - self._middle) <= self._reach
+        plausible = self.can_be(value)
         if plausible and not self.values:
             return value
         near = self.values[-1] if self.values else self._middle
         turned = value + math.tau * round((near - value) / math.tau)
-        return value if plausible and abs(turned - self._middle) > self._reach else turned
+        return value if plausible and not self.can_be(turned) else turned
 
     def _fill(self, time: float, value: float) -> None:
         """Add the commanded motion between the last reading and a new one."""
@@ -135,11 +151,11 @@ class Joint(History):
         self._doubted.append((time, value))
         return len(self._doubted) >= FEEDBACK.readings_to_believe
 
-    def _jump(self, readings: list[tuple[float, float]], silent: bool) -> None:
+    def _jump(self, readings: list[tuple[float, float]]) -> None:
         self.times, self.values = [], []
         for reading in readings:
             self.add(*reading)
-        self.since, self.restarted = self.times[0], silent
+        self.since = self.times[0]
 
     def _as_commanded(self, value: float) -> bool:
         values = self.values[-1], *self.commanded_range

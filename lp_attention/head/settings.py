@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
@@ -120,7 +121,14 @@ class HeadSettings(Group):
         at_least=0,
         doc="How long a head that someone else moved is left alone. 0 never yields.",
     )
+    driver: str = setting(
+        "",
+        doc="Without feedback: the name of the driver's node, if other nodes also subscribe to the "
+        "commands. Its restart puts the head at `head.forward`.",
+    )
     camera: CameraPlace = CameraPlace()
+    stated: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The settings that the user gave by name, even if with their default values."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -130,6 +138,15 @@ class HeadSettings(Group):
                 raise InputError(f"head.{name} must have the lower limit first, not {[low, high]}.")
         if self.pan_joint == self.tilt_joint or not (self.pan_joint and self.tilt_joint):
             raise InputError("head.pan_joint and head.tilt_joint must name two different joints.")
+
+    def unstated(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the values, by field name, for which the user has given none."""
+        declarations = self.declarations()
+        return {
+            name: value
+            for name, value in values.items()
+            if name not in self.stated and getattr(self, name) == declarations[name].default
+        }
 
     @property
     def geometry(self) -> tuple[object, ...]:

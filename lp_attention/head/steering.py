@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, apart, clamp
-from lp_attention.head import commands
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, Command, Limits, Path, State
 from lp_attention.head.tuning import FEEDBACK, RESTART, STEERING
@@ -27,7 +26,7 @@ class Aim(NamedTuple):
 
 
 class Movement(NamedTuple):
-    """A path that was sent. Its times are on the head's clock."""
+    """A path, and how it was sent. Its times are on the head's clock."""
 
     path: Path
     sent: float = -math.inf
@@ -41,6 +40,8 @@ class Movement(NamedTuple):
     amplitude: float = 0.0
     """Radians that the head was from the target."""
     is_stop: bool = False
+    duration: float | None = None
+    """The seconds to ask of a driver that takes speeds, if not those of the path."""
     origin: Pair | None = None
     """Where the joints were, for a controller that starts again from there."""
     straight: bool = False
@@ -63,6 +64,8 @@ class Movement(NamedTuple):
         """The same, later."""
         return self._replace(
             path=self.path._replace(start=self.path.start + seconds),
+            sent=self.sent + seconds,
+            joined=self.joined + seconds,
             meets=self.meets + seconds,
             brakes=self.brakes + seconds,
             end=self.end + seconds,
@@ -79,10 +82,16 @@ class Steering:
         self.settings, self.limits, self.lag = settings, limits, settings.lag
         self.movement: Movement | None = None
         """None while the head is on no path of ours. The next then starts from the joints."""
-        self._may_refine = False
+        self._refining = self._may_refine = False
         """Whether the last movement may still get one correction that is inside the dead zone."""
         self._lag_measured = -math.inf
         self._lag_weight = STEERING.first_lag_weight
+
+    def configure(self, settings: HeadSettings) -> None:
+        """Change the settings. A new `head.lag` replaces the measured one."""
+        if settings.lag != self.settings.lag:
+            self.lag = settings.lag
+        self.settings = settings
 
     @property
     def path(self) -> Path | None:
@@ -97,7 +106,7 @@ class Steering:
         """Take it that the controller holds this setpoint, or with None, wherever the head is."""
         self.movement = position and Movement(Path.resting(position, -math.inf))
 
-    def steer(self, aim: Aim, measured: State, now: float) -> Command | None:
+    def steer(self, aim: Aim, measured: State, now: float) -> Movement | None:
         """A new movement, if the present one will not do."""
         self._measure_lag(measured, now)
         settings, period = self.settings, 1 / self.settings.command_rate
@@ -140,60 +149,37 @@ class Steering:
             path, meets = path.quickest(goal.position, now, self.limits, self.lag)
         else:
             path, meets = path.towards(goal, now, self.limits, coast)
-        command = self._command(path, measured, now, insist=not self.moving(now))
-        if command is not None and settings.takes_speeds and pursuing:
-            command = self._paced(command, goal, measured)
-        if command is not None:
-            self._may_refine = not refining
-            self.movement = self._movement(path, command, measured, now)._replace(
-                meets=meets, brakes=meets + coast, amplitude=distance
-            )
-        return command
+        self._refining = refining
+        duration = self._pace(path, goal, measured) if settings.takes_speeds and pursuing else None
+        return Movement(
+            path, meets=meets, brakes=meets + coast, amplitude=distance, duration=duration
+        )
 
-    def stop(self, path: Path, measured: State, now: float) -> Command:
-        """Leave a path as soon as the limits allow, and come to rest."""
-        return self._finish(path.stopped(now, self.limits), measured, now)
+    def wish(self, movement: Movement, now: float) -> Command:
+        """A movement as the driver takes it."""
+        path = movement.path
+        if self.settings.waypoints:
+            return path.command(now)
+        return Command([movement.duration or path.end - now], path.points[-1:], [AT_REST])
 
-    def retreat(self, path: Path, measured: State, now: float) -> Command:
-        """Leave a path for the place where the head really is."""
-        there = State(measured.position)
-        return self._finish(path.towards(there, now, self.limits, 0.0)[0], measured, now)
+    def adopt(self, movement: Movement, command: Command | None, joints: Pair, now: float) -> None:
+        """Take it that a movement was sent as this command, or with None, is being streamed."""
+        times = command.times if command else [0.0]
+        straight = self.settings.takes_speeds
+        self._may_refine = not (self._refining or movement.is_stop)
+        self.movement = movement._replace(
+            sent=now,
+            joined=now + times[0],
+            end=max(movement.path.end, now + times[-1]),
+            origin=joints if self._restarts or straight else None,
+            straight=straight,
+        )
 
     @property
     def _restarts(self) -> bool:
         """Whether each command makes the controller start again from the measured state."""
         settings = self.settings
         return settings.feedback and settings.waypoints and not settings.streamed
-
-    def _finish(self, path: Path, measured: State, now: float) -> Command:
-        command = self._command(path, measured, now, insist=True)
-        assert command is not None
-        self.movement = self._movement(path, command, measured, now)._replace(is_stop=True)
-        return command
-
-    def _movement(self, path: Path, command: Command, measured: State, now: float) -> Movement:
-        end = max(path.end, now + command.times[-1])
-        straight = self.settings.takes_speeds
-        origin = measured.position if self._restarts or straight else None
-        return Movement(
-            path, now, now + command.times[0], end=end, origin=origin, straight=straight
-        )
-
-    def _command(self, path: Path, measured: State, now: float, *, insist: bool) -> Command | None:
-        """The path as the driver takes it. Unless we `insist`, None if it cannot be joined yet."""
-        settings, limits, setpoint = self.settings, self.limits, path.at(now)
-        if settings.streamed:
-            return Command([path.end - now], path.points[-1:], [AT_REST])
-        if not settings.feedback:
-            # Such a controller knows no more of the head than its own setpoint.
-            measured = setpoint
-        starts = State(measured.position), measured, setpoint
-        if settings.takes_speeds:
-            return commands.goal(path, starts, limits, now)
-        command = commands.waypoints(path, starts, limits, now) if settings.waypoints else None
-        if command is None and (insist or not settings.waypoints):
-            return commands.joined_goal(path, starts, limits, now)
-        return command
 
     def _goal(self, aim: Aim) -> State | None:
         """Where the path should be now, and how that moves."""
@@ -216,14 +202,15 @@ class Steering:
         )
         return State(self.limits.clip((pan, tilt)), goal.velocity)
 
-    def _paced(self, command: Command, goal: State, measured: State) -> Command:
+    def _pace(self, path: Path, goal: State, measured: State) -> float:
         """Time a goal so that the straight way to it meets the target when the next one is due."""
         period, (pan, tilt), (pan_rate, tilt_rate) = 1 / self.settings.command_rate, *goal
         span = max(period, RESTART.shortest_pace)
         needed = apart((pan + pan_rate * span, tilt + tilt_rate * span), measured.position) / span
         speed = clamp(needed, STEERING.slowest_pursuit, self.limits.speed)
-        time = apart(command.positions[-1], measured.position) / speed
-        return command._replace(times=[clamp(time, period, max(command.times[-1], period))])
+        distance = apart(path.points[-1], measured.position)
+        longest = max(path.end - path.start, 1.5 * distance / self.limits.speed, period)
+        return clamp(distance / speed, period, longest)
 
     def _overshoots(self, goal: State, measured: State, now: float) -> bool:
         """Whether the path leads past the goal. Only then is it worth cutting a join short."""

@@ -58,6 +58,10 @@ class Supervisor:
         self._boxes.append(_Box(end + late, (min(pans), min(tilts)), (max(pans), max(tilts))))
         self._boxes.append(_Box(math.inf, last, last))
 
+    def delay(self, seconds: float) -> None:
+        """Follow a step of the clock."""
+        self._boxes = [box._replace(until=box.until + seconds) for box in self._boxes]
+
     def commanded_range(self, axis: int) -> list[float]:
         """The ends of the ranges through which a joint was lately sent."""
         return [corner[axis] for box in self._boxes for corner in (box.low, box.high)]

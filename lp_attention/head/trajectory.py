@@ -86,9 +86,9 @@ class Path(NamedTuple):
         return cls(time, PATH.shortest_step, [position, position])
 
     @classmethod
-    def through(cls, state: State, time: float) -> Path:
+    def through(cls, state: State, time: float, step: float = PATH.shortest_step) -> Path:
         """A head that passes through a state at `time`. It is only for branching off."""
-        (pan, tilt), (pan_rate, tilt_rate), step = *state, PATH.shortest_step
+        (pan, tilt), (pan_rate, tilt_rate) = state
         spans = -step / 2, step / 2, 3 * step / 2
         return cls(time, step, [(pan + pan_rate * s, tilt + tilt_rate * s) for s in spans])
 
@@ -116,10 +116,11 @@ class Path(NamedTuple):
 
         Returns the new path and the time of the meeting.
         """
-        path, met, excess = self._stem(now, limits)._onward(goal, now, limits, coast)
+        start = self._stem(now, limits, goal.position)
+        path, met, excess = start._onward(goal, now, limits, coast)
         if excess > PATH.widest_swing:
             # A long quintic sheds its first speed slowly, and would swing far the wrong way.
-            stem = self.stopped(now, limits)
+            stem = start._extended([[], []], limits)
             stem.points.append(stem.points[-1])
             path, met, _ = stem._onward(goal, now, limits, coast)
         return path, met
@@ -154,7 +155,7 @@ class Path(NamedTuple):
         A lagging joint creeps through the last degrees. So the path goes a little past the goal,
         and comes back when a joint with this `lag` is nearly there.
         """
-        path, start = self._stem(now, limits), self.points[-1]
+        path, start = self._stem(now, limits, goal), self.points[-1]
         distance, acceleration = apart(goal, start), PATH.quick_acceleration * limits.acceleration
         peak = min(limits.speed, math.sqrt(acceleration * distance))
         extra = min(PATH.most_overdrive, PATH.overdrive * max(lag, 0.0) * peak) / distance
@@ -170,12 +171,24 @@ class Path(NamedTuple):
         """Branch off to stop as soon as the limits allow."""
         return self._stem(now, limits)._extended([[], []], limits)
 
-    def _stem(self, now: float, limits: Limits) -> Path:
-        """The control points that the head is already committed to."""
+    def command(self, now: float) -> Command:
+        """The rest of the path, from the first point that still lies ahead when it arrives."""
+        first = min(now + PATH.shortest_join, self.end)
+        knots = [self.start + k * self.step for k in range(1, len(self.points) - 2)]
+        knots = [time for time in knots if time >= first]
+        states = [*map(self.at, knots), State(self.points[-1])]
+        times = [time - now for time in (*knots, max(self.end, now + PATH.shortest_join))]
+        return Command(times, [s.position for s in states], [s.velocity for s in states])
+
+    def _stem(self, now: float, limits: Limits, goal: Pair | None = None) -> Path:
+        """The control points that the head is committed to, spaced to suit the way to `goal`."""
+        state = self.at(now)
+        way = apart(goal or state.position, state.position)
+        step = max(PATH.shortest_step, 2 * limits.duration(way) / PATH.most_steps)
         if now >= self.end:
-            span = max(high - low for low, high in limits.ranges)
-            step = max(PATH.shortest_step, limits.duration(span) / PATH.most_steps)
             return Path(now, step, self.points[-1:] * 2)
+        if not step / 2 <= self.step <= 2 * step:
+            return Path.through(state, now, step)
         index = min(int(max(now - self.start, 0.0) / self.step), len(self.points) - 3)
         return Path(self.start + index * self.step, self.step, self.points[index : index + 3])
 

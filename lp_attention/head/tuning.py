@@ -24,6 +24,12 @@ class ClockTuning:
     """An age that stays equal for this long is a clock's offset, not a backlog."""
     drift: float = 1e-3
     """Seconds a second by which two clocks may drift apart."""
+    gaps_kept: int = 16
+    """Calls whose rhythm the next is judged by."""
+    jitter: float = 1e-3
+    """How far from that rhythm a call may be."""
+    longest_stall: float = 5.0
+    """A longer gap between two calls is more likely a step of the clock."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class FeedbackTuning:
     """Seconds without a reading in which the head's driver may have restarted."""
     silent_periods: float = 4.0
     """The same in periods of the joint states. The longer of the two applies."""
+    resting_span: float = 0.2
+    resting: float = 0.003
+    """A joint that moves less than these radians in these seconds has reached its setpoint."""
+    longest_lag: float = 0.3
+    """Seconds at top speed by which a head whose readings are overdue may trail its model."""
     odometry_timeout: float = 0.5
     """Seconds after which a base without odometry is taken to stand still."""
     mean_rate_span: float = 0.4
@@ -72,6 +83,8 @@ class SupervisionTuning:
     """The share of a movement's length that is added to the margin."""
     latest_arrival: float = 1.0
     """Seconds for which a head may still follow a path that has ended or was replaced."""
+    least_progress: float = 0.6
+    """The share of the commanded motion that a head makes while its joint states are missing."""
     stall_error: float = 0.08
     """Radians from its path at which a joint must move."""
     stall_time: float = 1.0
@@ -114,12 +127,33 @@ class PathTuning:
     """Radians. This is how far a head with less lag than expected overshoots."""
     shortest_join: float = 0.055
     """Seconds before a command's first point, so that it lies ahead when the command arrives."""
-    join_acceleration: float = 0.9
-    """The share of the acceleration limit for a join, whose start is only measured."""
     stream_period: float = 0.02
     """Seconds between streamed setpoints. No step exceeds this much travel at the speed limit."""
     stream_stall: float = 0.11
     """Seconds without a setpoint after which a streamed head has come to rest."""
+
+
+@dataclass(frozen=True)
+class GateTuning:
+    """The last check of a command."""
+
+    join_acceleration: float = 0.9
+    join_speed: float = 0.97
+    """The shares of the limits for a join, whose start is only measured."""
+    stretches: int = 50
+    """How often a goal's time is made a tenth longer, in search of a safe one."""
+    time_grain: float = 0.04
+    """Seconds between the moments that are checked, when a command's age is in doubt."""
+    most_moments: int = 24
+    """How many such moments are checked."""
+    most_starts: int = 120
+    """A head that may be in more states than this is left to finish its movement."""
+    most_sag: float = 0.14
+    """Radians from its setpoint at which a sound joint may rest."""
+    lead: float = 0.3
+    """Radians by which a streamed setpoint may lead a joint that stands still."""
+    lead_time: float = 0.5
+    """Seconds of the joint's own motion that are added to that."""
 
 
 @dataclass(frozen=True)
@@ -185,4 +219,4 @@ class RestartTuning:
 
 
 CLOCK, FEEDBACK, SUPERVISION = ClockTuning(), FeedbackTuning(), SupervisionTuning()
-PATH, STEERING, RESTART = PathTuning(), SteeringTuning(), RestartTuning()
+PATH, GATE, STEERING, RESTART = PathTuning(), GateTuning(), SteeringTuning(), RestartTuning()

@@ -14,7 +14,7 @@ from lp_attention.head.settings import HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, Spot, Window
-from lp_attention.ros.heads.description import read_limits
+from lp_attention.ros.heads.description import read_description
 from lp_attention.ros.reference import reference
 from lp_attention.wire import clouds
 from lp_attention.wire.joint_states import read_joint_state
@@ -87,9 +87,9 @@ def test_soft_limits_narrow_a_urdf_and_a_continuous_joint_has_only_a_speed():
       <joint name="head_tilt_joint" type="revolute"><limit lower="-1" upper="0.8" velocity="0"/>
         <safety_controller k_velocity="1" soft_upper_limit="0.7"/></joint>
       <ros2_control><joint name="head_tilt_joint"/></ros2_control></robot>"""
-    assert read_limits(urdf, HeadSettings()) == (None, (-1, 0.7), 0.7)
+    assert read_description(urdf, HeadSettings()).limits == (None, (-1, 0.7), 0.7)
     with pytest.raises(InputError, match="cannot be read"):
-        read_limits(urdf[:-9], HeadSettings())
+        read_description(urdf[:-9], HeadSettings())
 
 
 def test_the_reference_page_is_current():

@@ -1,14 +1,16 @@
-"""The head's limits, as the robot's URDF gives them."""
+"""The head's limits and geometry, as the robot's URDF gives them."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from lp_attention.core.errors import InputError
 from lp_attention.core.geometry import Pair
 from lp_attention.head.settings import HeadSettings
+from lp_attention.ros.heads.chain import read_geometry
 
 MAX_LENGTH = 16 << 20
 
@@ -21,19 +23,35 @@ class RobotLimits(NamedTuple):
     max_speed: float | None
 
 
-def read_limits(urdf: str, head: HeadSettings) -> RobotLimits:
-    """The limits of the head's joints, soft limits included."""
+class Description(NamedTuple):
+    """What a URDF says of a head."""
+
+    limits: RobotLimits
+    settings: dict[str, Any]
+    """Fields of `HeadSettings`. Empty unless the two joints form a pan/tilt head."""
+
+
+def read_description(urdf: str, head: HeadSettings) -> Description:
+    """The limits of the head's joints, soft limits included, and the geometry of their chain."""
     if len(urdf) > MAX_LENGTH:
         raise InputError(f"the URDF is longer than {MAX_LENGTH >> 20} MB.")
     try:
         # Only the robot's own children: ros2_control and transmissions have <joint> too.
-        joints = {each.get("name"): each for each in ElementTree.fromstring(urdf).findall("joint")}
+        elements = ElementTree.fromstring(urdf).findall("joint")
+        joints = {each.get("name"): each for each in elements}
         pair = [joints.get(name) for name in (head.pan_joint, head.tilt_joint)]
         speeds = [_number(joint, "limit", "velocity", 0) for joint in pair if joint is not None]
         pan, tilt = (None if joint is None else _range(joint) for joint in pair)
     except (ElementTree.ParseError, ValueError) as error:
-        raise InputError(f"the URDF cannot be read ({error}), so no limit changes.") from error
-    return RobotLimits(pan, tilt, min((speed for speed in speeds if speed > 0), default=None))
+        raise InputError(f"the URDF cannot be read ({error}), so nothing changes.") from error
+    try:
+        settings = read_geometry(elements, head)
+        replace(head, **settings)
+    except (ValueError, InputError):
+        # The limits hold, however odd the rest of the robot is.
+        settings = {}
+    speed = min((speed for speed in speeds if speed > 0), default=None)
+    return Description(RobotLimits(pan, tilt, speed), settings)
 
 
 def _range(joint: ElementTree.Element) -> Pair | None:

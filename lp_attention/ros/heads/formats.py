@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 from builtin_interfaces.msg import Duration
 from sensor_msgs.msg import JointState
@@ -13,7 +13,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from lp_attention.head.head import Head
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
-from lp_attention.ros.messages import time_message
+from lp_attention.ros.messages import seconds, time_message
 
 
 def command_messages(command: Command, head: Head, clock: Any) -> list[Any]:
@@ -43,13 +43,32 @@ def command_messages(command: Command, head: Head, clock: Any) -> list[Any]:
     return [JointTrajectory(joint_names=names, points=points)]
 
 
-def commanded_values(message: Any, topic_index: int, settings: HeadSettings) -> dict[str, float]:
-    """Where someone's command sends each joint that it names."""
-    names: Sequence[str] = [settings.pan_joint, settings.tilt_joint]
+class Foreign(NamedTuple):
+    """Where someone else's command sends each joint that it names, and in how many seconds."""
+
+    values: dict[str, float]
+    duration: float = 0.0
+
+
+UNKNOWN_MOVE = Foreign({}, math.inf)
+
+
+def read_foreign(message: Any, topic_index: int, settings: HeadSettings, now: float) -> Foreign:
+    """What a message on a command topic asks for."""
+    names = [settings.pan_joint, settings.tilt_joint]
     if settings.command == "float64":
-        return {names[topic_index]: message.data}
+        return Foreign({names[topic_index]: message.data})
     if settings.command == "position_array":
-        return dict(zip(names, message.data))
+        # Some controllers refuse an array of the wrong length, and others take its start.
+        return Foreign(dict(zip(names, message.data))) if len(message.data) == 2 else UNKNOWN_MOVE
     if settings.command == "joint_state":
-        return dict(zip(message.name, message.position))
-    return dict(zip(message.joint_names, message.points[-1].positions)) if message.points else {}
+        sound = len(message.name) == len(message.position) > 0
+        return Foreign(dict(zip(message.name, message.position))) if sound else UNKNOWN_MOVE
+    if not message.points:
+        # An empty trajectory stops the head where it is.
+        return Foreign({})
+    last, wait = message.points[-1], max(seconds(message.header.stamp) - now, 0.0)
+    if len(last.positions) != len(message.joint_names):
+        return UNKNOWN_MOVE
+    values = dict(zip(message.joint_names, last.positions))
+    return Foreign(values, wait + max(seconds(last.time_from_start), 0.0))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import os
 import time
+from collections.abc import Callable
 
+from lp_attention.ros.heads.inputs import LastingInputs
 from lp_attention.ros.interface import Topic
 from lp_attention.ros.runtime.node import BaseNode
 
@@ -44,7 +46,10 @@ def has_foreign_goal(statuses: bytes) -> bool:
 class GoalWatch:
     """Follows the status topic of an action, whether or not anyone serves it."""
 
-    def __init__(self, node: BaseNode, action: str) -> None:
+    def __init__(
+        self, node: BaseNode | LastingInputs, action: str, on_goal: Callable[[], None]
+    ) -> None:
+        self._on_goal = on_goal
         self.occupied = False
         """Whether someone else's goal is active."""
         self._found = math.inf
@@ -76,5 +81,7 @@ class GoalWatch:
 
     def _on_status(self, statuses: bytes) -> None:
         self.occupied = has_foreign_goal(statuses)
-        if self.occupied and not self.served:
-            self._input.poll()
+        if self.occupied:
+            self._on_goal()
+            if not self.served:
+                self._input.poll()

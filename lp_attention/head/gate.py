@@ -1,0 +1,160 @@
+"""The last check of every command: position, speed and acceleration, from where the head may be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from lp_attention.core.geometry import Pair, apart, clamp
+from lp_attention.head.clock import Tick
+from lp_attention.head.controller import Run, is_within
+from lp_attention.head.settings import HeadSettings
+from lp_attention.head.trajectory import AT_REST, HEADROOM, Command, Limits, State
+from lp_attention.head.tuning import GATE, PATH
+
+
+class Gate:
+    """Knows what was sent, and lets out only what is safe after it.
+
+    It trusts no plan and reads no clock: it is told how much time has passed, at least and at
+    most. `joints` is every state that the joint readings allow, the likeliest first, or empty.
+    """
+
+    def __init__(self, settings: HeadSettings) -> None:
+        self._settings = settings
+        self.rest_at(None)
+
+    def rest_at(self, position: Pair | None, after: float = 0.0) -> None:
+        """Take it that the controller holds this setpoint, from `after` seconds on.
+
+        With None, only the joints can say where the head is.
+        """
+        self.setpoint = position
+        """Where the head ends up if it is sent nothing more; None if that is not known."""
+        self.velocity = AT_REST
+        """That of a stream's last step."""
+        self._runs = [Run.resting(position, halts) for halts in (False, True)] if position else []
+        self._wait, self._counting, self._stepped = after, False, False
+        self._span = self._last_span = PATH.stream_period
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the head is still on its way to the place that `rest_at` gave."""
+        return self._wait > 0
+
+    def advance(self, tick: Tick) -> None:
+        """Let time pass."""
+        # The first tick began before the wait did.
+        self._wait, self._counting = self._wait - tick.least * self._counting, True
+        self._runs = [run.aged(tick.least, tick.most) for run in self._runs]
+        if tick.likely:
+            if not self._stepped or tick.likely > PATH.stream_stall:
+                self.velocity = AT_REST
+            self._last_span, self._span = self._span, min(tick.least, PATH.stream_stall)
+            self._stepped = False
+
+    def admit(
+        self,
+        wish: Command,
+        joints: Sequence[State],
+        limits: Limits,
+        *,
+        insist: bool = False,
+        repeated: bool = False,
+    ) -> Command | None:
+        """The command to send in place of `wish`, or None. It is then taken to have been sent.
+
+        A path loses its leading points until the controller can join it. If we `insist`, one that
+        cannot be joined becomes a slower way to its end. A command that will be `repeated` may be
+        lost, so the next must be safe after the earlier ones too.
+        """
+        if self.waiting or not (self.setpoint or joints):
+            return None
+        if not math.isfinite(sum(map(sum, wish.positions)) + sum(wish.times)):
+            return None
+        if self._settings.streamed:
+            return self._step(wish.positions[-1], joints, limits)
+        starts = {(state, run.halts) for run in self._runs for state in run.starts()}
+        states = [*joints, *{state for state, _ in starts}]
+        if len(states) > GATE.most_starts:
+            return None
+        if self._settings.takes_speeds:
+            command: Command | None = _paced(wish, states, limits)
+        else:
+            command = _joined(wish, states, limits)
+            if command is None and (insist or len(wish.times) == 1):
+                command = _stretched(wish, states, limits)
+        if command is not None:
+            starts = starts or {(joints[0], False), (State(joints[0].position), True)}
+            self._runs = self._runs * repeated + [Run(s, command, halts) for s, halts in starts]
+            self.setpoint = command.positions[-1]
+        return command
+
+    def next_setpoint(self, wish: Pair, joints: Sequence[State], limits: Limits) -> Pair:
+        """The nearest setpoint that a stream may take now. It can always still stop in range."""
+        span, acceleration = self._span, limits.acceleration * (1 - 1e-3)
+        change = limits.acceleration * (span + self._last_span) / 2 * (1 - 1e-6)
+        fastest = limits.speed * min(PATH.stream_period / span, 1) * (1 - 1e-9)
+
+        def stoppable(room: float) -> float:
+            gentle = acceleration * span / 2
+            room = max(room, 0.0)
+            return min(room / span, max(math.sqrt(2 * acceleration * room) - gentle, gentle))
+
+        setpoint = []
+        for axis, last in enumerate(self.setpoint or joints[0].position):
+            low, high = least, most = limits.ranges[axis]
+            if joints:
+                # A controller that ignores the stream would jump to it on waking.
+                here, rate = joints[0].position[axis], joints[0].velocity[axis]
+                lead = GATE.lead + GATE.lead_time * abs(rate)
+                least, most = max(low, here - lead), min(high, here + lead)
+            speed = (wish[axis] - last) / span
+            speed = clamp(speed, -stoppable(last - least), stoppable(most - last))
+            # A late setpoint has slowed the head already, so the same step again is no change.
+            before = self.velocity[axis], self.velocity[axis] * min(self._last_span / span, 1)
+            speed = clamp(speed, min(before) - change, max(before) + change)
+            place = last + clamp(speed, -fastest, fastest) * span
+            place = wish[axis] if abs(place - wish[axis]) < 1e-12 else place
+            setpoint.append(clamp(place, min(low, last), max(high, last)))
+        return setpoint[0], setpoint[1]
+
+    def _step(self, wish: Pair, joints: Sequence[State], limits: Limits) -> Command | None:
+        if self._stepped:
+            return None
+        last = self.setpoint or joints[0].position
+        self.setpoint = pan, tilt = self.next_setpoint(wish, joints, limits)
+        self.velocity = (pan - last[0]) / self._span, (tilt - last[1]) / self._span
+        self._stepped = True
+        return Command([PATH.stream_period], [self.setpoint], [AT_REST])
+
+
+def _joined(wish: Command, starts: Sequence[State], limits: Limits) -> Command | None:
+    """The command from the first point that can be reached from every start."""
+    points = list(zip(wish.times, map(State, wish.positions, wish.velocities)))
+    if points[-1][1].velocity != AT_REST:
+        return None
+    gentle = Limits(
+        limits.ranges, GATE.join_speed * limits.speed, GATE.join_acceleration * limits.acceleration
+    )
+    for index, (time, end) in enumerate(points):
+        if all(is_within(start, end, time, gentle) for start in starts):
+            rest = pairwise(points[index:])
+            if all(is_within(a, b, then - time, limits) for (time, a), (then, b) in rest):
+                return Command(wish.times[index:], wish.positions[index:], wish.velocities[index:])
+    return None
+
+
+def _stretched(wish: Command, starts: Sequence[State], limits: Limits) -> Command | None:
+    """Only the command's end, at the first time by which it can be reached from every start."""
+    goal = _paced(wish, starts, limits)
+    tries = (goal._replace(times=[goal.times[0] * 1.1**k]) for k in range(GATE.stretches))
+    return next(filter(None, (_joined(each, starts, limits) for each in tries)), None)
+
+
+def _paced(wish: Command, starts: Sequence[State], limits: Limits) -> Command:
+    """Only the command's end, with time enough to get there at the speed limit."""
+    goal = limits.clip(wish.positions[-1])
+    time = max(apart(goal, start.position) for start in starts) / limits.speed / HEADROOM
+    return Command([max(wish.times[-1], time, PATH.shortest_join)], [goal], [AT_REST])
