@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from lp_attention.core.declare import Declaration, Group, setting
 from lp_attention.core.errors import InputError
+from lp_attention.core.secrets import without_secrets
 from lp_attention.detection.detector import DetectorSettings
 from lp_attention.gaze.settings import GazeSettings, ModeSettings
 from lp_attention.head.settings import HeadSettings
@@ -19,7 +19,7 @@ from lp_attention.retina.grid import Grid
 
 G = TypeVar("G", bound=Group)
 READ_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_NODE_GROUPS = ("sim.", "view.", "bag.", "record.")
+_NODE_GROUPS = ("sim.", "view.", "bag.", "record.", "managed")
 """Settings that only the nodes have. Elsewhere, a profile may hold them to no effect."""
 
 
@@ -149,15 +149,6 @@ def with_profile(group: G, profile: str | Path) -> G:
 def camera_on_topic(camera: CameraSettings, topic: str) -> CameraSettings:
     """The settings for a camera's topic. By ROS's convention, `image_rect` is undistorted."""
     return replace(camera, rectified=camera.rectified or "image_rect" in topic)
-
-
-def without_secrets(text: str) -> str:
-    """Text with any URL's user, password and query hidden. Cameras take passwords in all three."""
-    scheme, separator, rest = text.partition("://")
-    secret = re.search(r"(?i)\?|(pass(wo?r?d)?|pwd|token)=", rest)
-    # A password may itself hold any of the marks that are searched for.
-    first, last = rest.rfind("@") + 1, secret.end() if secret else len(rest)
-    return f"{scheme}{separator}{'***@' * bool(first)}{rest[first:last]}{'***' * bool(secret)}"
 
 
 def _inner_groups(group: Group) -> Iterator[tuple[str, Group]]:

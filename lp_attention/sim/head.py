@@ -17,6 +17,8 @@ _TICK = 0.005
 class SimulatedHead:
     """Servos with a first-order lag, limits on speed and acceleration, and end stops.
 
+    The settings can add what hobby servos have: steps, a dead band, backlash, sag and a wrong gain.
+
     Like ros2_control's joint trajectory controller, it joins the points of a command with cubics,
     or with lines if they have no velocities, and starts from the measured state. Set
     `from_measured` to False for a controller that starts from its last setpoint. With no
@@ -34,6 +36,7 @@ class SimulatedHead:
         self.from_measured = head.feedback
         self._times, self._states, self._cubic = [0.0], [State(self.position)], False
         self._past, self._play = (History(), History()), math.radians(settings.backlash_deg) / 2
+        self._sag = head.tilt_sign * math.radians(settings.sag_deg)
         self._record()
 
     def follow(self, command: Command) -> None:
@@ -58,12 +61,12 @@ class SimulatedHead:
         """Run the servos until `time`."""
         while self.time < time:
             settled = self.time >= self._times[-1] and self.velocity == AT_REST
-            if settled and apart(self.position, self._states[-1].position) < 1e-6:
+            if settled and apart(self.position, self._rest_for(self._states[-1].position)) < 1e-6:
                 self.time = time
             else:
                 step = min(_TICK, time - self.time)
                 self.time = time if step < _TICK else self.time + step
-                goal = self._setpoint().position
+                goal = self._rest_for(self._setpoint().position)
                 self.position, self.velocity = zip(*(self._servo(i, goal[i], step) for i in (0, 1)))
             self._record()
 
@@ -75,6 +78,15 @@ class SimulatedHead:
         for past, value in zip(self._past, self.position):
             last = past.values[-1] if past.values else value
             past.add(self.time, clamp(last, value - self._play, value + self._play))
+
+    def _rest_for(self, setpoint: Pair) -> Pair:
+        """Where the servos come to rest from here. Cheap ones miss the setpoint."""
+        settings, rest = self._settings, []
+        step, band = math.radians(settings.step_deg), math.radians(settings.dead_band_deg)
+        for value, here, sag in zip(setpoint, self.position, (0.0, self._sag)):
+            goal = settings.gain * (round(value / step) * step if step else value) - sag
+            rest.append(clamp(here, goal - band, goal + band))
+        return rest[0], rest[1]
 
     def _servo(self, axis: int, goal: float, step: float) -> Pair:
         settings, (low, high) = self._settings, self._ranges[axis]

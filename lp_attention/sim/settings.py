@@ -63,6 +63,18 @@ class SimSettings(Group):
     backlash_deg: float = setting(
         0.0, unit="°", at_least=0, at_most=10, doc="Play between each joint and the camera."
     )
+    step_deg: float = setting(
+        0.0, unit="°", at_least=0, at_most=10, doc="Steps in which a servo takes its setpoint."
+    )
+    dead_band_deg: float = setting(
+        0.0, unit="°", at_least=0, at_most=10, doc="How far short of its setpoint a servo stops."
+    )
+    sag_deg: float = setting(
+        0.0, unit="°", at_least=-20, at_most=20, doc="How far the tilt hangs below its setpoint."
+    )
+    gain: float = setting(
+        1.0, at_least=0.5, at_most=2, doc="How far a servo turns, for each radian that it is asked."
+    )
     velocity_feedback: bool = setting(
         True, doc="False for a controller that starts each trajectory at zero velocity."
     )

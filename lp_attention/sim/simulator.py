@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.geometry import Pair, Planar, Pose
 from lp_attention.head.kinematics import Kinematics
-from lp_attention.head.settings import HeadSettings
+from lp_attention.head.settings import CameraPlace, HeadSettings
 from lp_attention.retina.camera import Camera
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.rendering import Card, Renderer, card_axes
@@ -64,6 +65,7 @@ class Simulator:
         self.scene = scene or _from_photos(settings)
         self.head = SimulatedHead(settings, head, start)
         self._kinematics = Kinematics(head)
+        self._line_of_sight = Kinematics(replace(head, camera=CameraPlace()))
         self._frames = 0
 
     @property
@@ -131,8 +133,9 @@ class Simulator:
         return sightings
 
     def offsets(self) -> list[Pair]:
-        """Radians right of and below the optical axis at which each actor's eyes are now."""
-        pose, offsets = self.pose(self.time), []
+        """Radians right of and below the head's line of sight at which each actor's eyes are."""
+        camera, joints, offsets = self.camera, self.head.at(self.time), []
+        pose = self._line_of_sight.pose(joints, camera.roll, self.odometry, camera.mirrored)
         for actor in self.scene.actors:
             (x, y, z), (right, down) = actor.place(self.time), actor.portrait.to_eyes
             right /= max(math.hypot(x, y), 1e-9)
@@ -142,7 +145,7 @@ class Simulator:
         return offsets
 
     def errors(self) -> list[float]:
-        """Radians from the optical axis to each actor's eyes, now."""
+        """Radians from the head's line of sight to each actor's eyes, now."""
         return [math.hypot(*offset) for offset in self.offsets()]
 
     @cached_property

@@ -1,22 +1,16 @@
 """gaze_controller with head controllers that are not the simulator's."""
 
-import signal
-import time
-
 import numpy as np
 import pytest
 from rclpy.serialization import serialize_message
 from rig import JOINTS, STATUS, goal_list, header, point
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 
 from lp_attention.ros import interface
 from lp_attention.ros.heads.goals import has_foreign_goal, new_goal_id
 from lp_attention.ros.runtime.inputs import message_type
 
 BASE, NODE = "head_base_link", "gaze_controller"
-SERVO = {"head.command": "position_array", "head.feedback": False, "mode": "idle"}
-POSITIONS = interface.COMMANDS["position_array"]
 
 
 def look(graph, publisher, left, arrived):
@@ -24,34 +18,6 @@ def look(graph, publisher, left, arrived):
     timer = graph.node.create_timer(0.3, lambda: publisher.publish(point(graph, BASE, 1, left, 0)))
     graph.wait(arrived)
     graph.node.destroy_timer(timer)
-
-
-def test_a_servo_without_feedback_gets_no_step_after_a_stall_an_exit_or_a_crash(graph):
-    commands, look_at = graph.record(POSITIONS), graph.publisher(interface.LOOK_AT, heard=False)
-
-    def pan():
-        return commands[-1].data[0] if commands else 0
-
-    node = graph.start(NODE, SERVO)
-    look(graph, look_at, 2, lambda: pan() > 0.2)
-    node.send_signal(signal.SIGSTOP)
-    time.sleep(0.3)
-    node.send_signal(signal.SIGCONT)
-    look(graph, look_at, 2, lambda: pan() > 1.1)
-    node.send_signal(signal.SIGINT)
-    assert graph.exit_status(NODE) == 0
-    graph.start(NODE, {**SERVO, "head.yield_time": 0.5})
-    look(graph, look_at, 0.5, lambda: pan() < 0.4637)
-    other, foreign = graph.publisher(POSITIONS), Float64MultiArray(data=[-0.2, 0.0])
-    graph.wait(lambda: other.get_subscription_count() > 1, lasting=0.5)
-    other.publish(foreign)
-    graph.wait(lambda: foreign in commands)
-    look(graph, look_at, 2, lambda: pan() > 0.3)
-    graph.kill(NODE)
-    graph.start(NODE, SERVO)
-    look(graph, look_at, -1, lambda: pan() < 0)
-    steps = np.abs(np.diff([0, *(command.data[0] for command in commands)]))
-    assert np.delete(steps, commands.index(foreign)).max() <= 0.03
 
 
 @pytest.mark.parametrize("finished", [0, 1, 2, 1000])

@@ -84,7 +84,7 @@ class Bench:
 
 @pytest.fixture
 def bench(graph, monkeypatch, tmp_path):
-    monkeypatch.setenv("ROS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     made = Bench(graph)
     made.start_driver()
@@ -121,14 +121,14 @@ def test_stalls_other_nodes_and_restarts_cause_no_step(bench, graph):
 
 
 def test_a_head_whose_record_is_lost_is_held_until_it_is_known_again(bench, graph, tmp_path):
-    (home := tmp_path / "home").write_text("a file, so nothing can be stored below it")
+    (store := tmp_path / "lp_attention").write_text("a file, so nothing can be stored below it")
     graph.start(NODE, SERVO)
     bench.expect_hold()
-    home.unlink()
+    store.unlink()
     bench.call("assume_home")
     bench.look(0.3)
     graph.kill(NODE)
-    (record,) = home.glob("lp_attention/*.json")
+    (record,) = store.glob("*.json")
     assert json.loads(record.read_text())
     record.write_bytes(bytes(record.stat().st_size))
     graph.start(NODE, SERVO)

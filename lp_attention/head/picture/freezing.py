@@ -32,7 +32,8 @@ class FreezeDetector:
         self._proof: _Anchor | None = None
         """The face that stayed put while the camera turned."""
         self._anchors: list[_Anchor] = []
-        self._differing = 0
+        self._missed: dict[_Anchor, int] = {}
+        """For how many frames each anchor has had no face."""
 
     @property
     def frozen(self) -> bool:
@@ -51,8 +52,11 @@ class FreezeDetector:
         ][: PICTURE.most_anchors]
         if findings.shift is None:
             # Any other detector finds the same faces in the same picture.
-            self._differing = 0 if any(map(self._anchor_of, faces)) else self._differing + 1
-            changed = self._differing >= PICTURE.differing_frames
+            found = set(map(self._anchor_of, faces))
+            self._missed = {a: self._missed.get(a, 0) + 1 for a in self._anchors if a not in found}
+            gone = {a for a, frames in self._missed.items() if frames >= PICTURE.differing_frames}
+            self._anchors = [anchor for anchor in self._anchors if anchor not in gone]
+            changed = self._proof in gone
         else:
             changed = any(findings.shift) or any(c.kind is Kind.MOTION for c in findings.candidates)
         if changed:

@@ -37,7 +37,7 @@ class PictureTuning:
     same_face: float = math.radians(3)
     """Radians within which a face that has moved is taken to be the same one."""
     differing_frames: int = 4
-    """Frames in a row with other faces, or none, which show that the picture has changed."""
+    """Frames in a row without a face, which show that it has gone."""
     most_anchors: int = 8
     """Faces that are watched for a frozen picture."""
 
