@@ -23,6 +23,8 @@ def generate_launch_description():
             argument("joint_states", "", "The head's joint states."),
             argument("command_topic", "", "The head controller's topic or action, or PAN,TILT."),
             argument("odom", "", "The odometry of a mobile base."),
+            argument("voice", "", "The direction of speech, from a microphone array."),
+            argument("record", "", "Record all that a replay needs to this new bag."),
             argument("use_sim_time", "false", "Take the time from /clock."),
             *common_arguments(namespace=""),
             OpaqueFunction(function=nodes),
@@ -45,6 +47,7 @@ def nodes(context):
         (topics.depth, launch.text("depth")),
         (topics.joint_states, launch.text("joint_states")),
         ("odom", launch.text("odom")),
+        ("voice", launch.text("voice")),
         *((name, command) for name in commands if "," not in command),
     ]
     launch.remappings = [(name, new) for name, new in remappings if new]
@@ -53,4 +56,6 @@ def nodes(context):
         launch.overrides["topics.command"] = command
     if camera := launch.text("camera"):
         launch.overrides["camera.source"] = camera
-    return launch.pipeline()
+    if record := launch.text("record"):
+        launch.overrides["record.path"] = record
+    return launch.pipeline() + ([launch.node("recorder", vital=False)] if record else [])

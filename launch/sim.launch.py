@@ -16,7 +16,7 @@ def generate_launch_description():
         [
             argument("head", "", "A profile for both the simulated head and its controller."),
             argument("photos", "", "A folder of photos of people."),
-            argument("record", "", "Record the camera, joints and commands to this new bag."),
+            argument("record", "", "Record all that a replay needs to this new bag."),
             *common_arguments(namespace="lp_sim"),
             OpaqueFunction(function=nodes),
         ]

@@ -16,7 +16,7 @@ from lp_attention.cli.outputs import Outputs
 from lp_attention.cli.tally import Tally
 from lp_attention.core.errors import InputError
 from lp_attention.core.secrets import scrubbed
-from lp_attention.media.replay import Joints, Odometry, Picture, Replay, Silence
+from lp_attention.media.replay import Instruction, Joints, Odometry, Picture, Replay, Silence
 from lp_attention.media.sources import open_source, reads_file
 from lp_attention.media.video_writer import SUFFIXES
 
@@ -92,6 +92,7 @@ def _follow(
     # A log file gets a line now and then, and a short run gets none.
     pace = 0.2 if sys.stderr.isatty() else 5.0
     total = replay.length or None
+    refused: set[str] = set()
     with tqdm(
         total=total, unit=" frames", disable=quiet, leave=False, delay=pace, mininterval=pace
     ) as progress:
@@ -102,12 +103,24 @@ def _follow(
                 attention.gaze.add_odometry(*event)
             elif isinstance(event, Silence):
                 outputs.add_events(attention.gaze.expire(event.now), event.now)
+            elif isinstance(event, Instruction):
+                try:
+                    event.apply(attention.gaze)
+                except InputError as error:
+                    if event.topic not in refused:
+                        _note(f"{event.topic}: {error} Further refusals are not shown.")
+                    refused.add(event.topic)
             else:
-                (pixels, rgb), stamp, now = (event.frame, event.stamp_ns / 1e9, event.time_ns / 1e9)
-                yield (event, attention.step(pixels, stamp, camera=event.camera, rgb=rgb, now=now))
+                yield event, _step(attention, event)
                 progress.update()
             if outputs.ended():
                 return
+
+
+def _step(attention: Attention, picture: Picture) -> Result:
+    (pixels, rgb), stamp, now = picture.frame, picture.stamp_ns / 1e9, picture.time_ns / 1e9
+    depth = picture.depth and picture.depth.image
+    return attention.step(pixels, stamp, camera=picture.camera, rgb=rgb, now=now, depth=depth)
 
 
 def _check_outputs(args: argparse.Namespace) -> None:

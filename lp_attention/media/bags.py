@@ -12,6 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rosbags import rosbag2
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.typesys import Stores, get_typestore
 
 from lp_attention.core.errors import InputError
@@ -24,6 +32,10 @@ CAMERA_INFO, JOINT_STATE = "sensor_msgs/msg/CameraInfo", "sensor_msgs/msg/JointS
 ODOMETRY, TF = "nav_msgs/msg/Odometry", "tf2_msgs/msg/TFMessage"
 _RENAMED = {"tf/msg/tfMessage": TF}
 _OUR_PICTURES = re.compile(r"(^|/)(cortical|retinal|view)(/|$)")
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST, 100, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
+    QosTime(0, 0), QosTime(0, 0), QosLiveliness.AUTOMATIC, QosTime(0, 0), False,
+)  # fmt: skip
 
 
 class Topic(NamedTuple):
@@ -191,11 +203,19 @@ class BagWriter:
                 storage.close_chunk()
             storage.bio.flush()
 
-    def write_cdr(self, topic: str, kind: str, time_ns: int, data: bytes | memoryview) -> None:
+    def write_cdr(
+        self,
+        topic: str,
+        kind: str,
+        time_ns: int,
+        data: bytes | memoryview,
+        *,
+        latched: bool = False,
+    ) -> None:
         """Add a serialised message of a type that `message_types` knows."""
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                topic, kind, typestore=message_types()
+                topic, kind, typestore=message_types(), offered_qos_profiles=[_LATCHED] * latched
             )
         with self._writing():
             self._writer.write(self._connections[topic], time_ns, data)

@@ -17,7 +17,7 @@ from lp_attention.core.secrets import without_secrets
 from lp_attention.media import images
 from lp_attention.media.bag_files import is_bag
 from lp_attention.media.live_camera import Connect, LiveCamera, camera_frames, is_camera
-from lp_attention.media.replay import Picture, Replay, Silence, replay_bag
+from lp_attention.media.replay import Picture, Replay, Silence
 from lp_attention.media.video import Note, VideoReader
 from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.encodings import Frame, refuse_tiny
@@ -39,6 +39,7 @@ def open_source(
     live = is_camera(wanted.source)
     if not live and is_bag(path := source_path(wanted.source)):
         # Only bags need rosbags.
+        from lp_attention.media.bag_replay import replay_bag
         from lp_attention.media.bags import Bag
 
         with Bag(path) as bag:

@@ -268,7 +268,7 @@ RECORDER = NodeInterface(
     "recorder",
     "Writes an mcap bag of the camera or the cortical images, all else that gaze reads, and its "
     "events, faces and head commands.",
-    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DESCRIPTION, DEPTH,
+    (IMAGE, COMPRESSED, CAMERA_INFO, CORTICAL, SAMPLING, JOINT_STATES, ODOMETRY, DEPTH,
      *REQUESTS, TF, TF_STATIC, EVENTS, FACES,
      *(topic for topic in _COMMANDS if topic != COMMANDS["action"])),
     (),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from lp_attention.retina.cortex import Cortex, PackedCortex
 from lp_attention.retina.encodings import Decoder
 from lp_attention.wire.clouds import point_fields
 from lp_attention.wire.metadata import Sampling
+from lp_attention.wire.requests import rotation_matrix
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -49,10 +49,7 @@ def quaternion_message(rotation: Floats) -> Any:
 
 def rotated(quaternion: Any, vector: Floats) -> Floats:
     """A vector turned by a Quaternion."""
-    parts = quaternion.x, quaternion.y, quaternion.z, quaternion.w
-    if not 0 < math.hypot(*parts) < math.inf:
-        raise InputError(f"the quaternion {parts} is not a rotation.")
-    return rotations().from_quat(parts).apply(vector)
+    return rotation_matrix(quaternion) @ vector
 
 
 def rotations() -> Any:

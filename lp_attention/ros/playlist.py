@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from lp_attention.media import bags
-from lp_attention.media.replay import choose_topics, joint_topic
+from lp_attention.media.bag_topics import choose_topics, topics_beside
 from lp_attention.media.video import Note
 from lp_attention.ros.interface import (
     CAMERA_INFO,
     COMPRESSED,
     CORTICAL,
+    DEPTH,
     IMAGE,
     JOINT_STATES,
     ODOMETRY,
+    REQUESTS,
     SAMPLING,
     TF,
     TF_STATIC,
@@ -31,12 +33,15 @@ def playlist(bag: bags.Bag, settings: NodeSettings, note: Note) -> dict[str, Top
     chosen = [name for name in cortical if f"/{name}".endswith(wanted)]
     if chosen or (cortical and not settings.bag.topic and not bag.cameras()):
         image = (chosen or list(cortical))[0]
-        topics = {image: CORTICAL, cortical[image]: SAMPLING}
-        topics[joint_topic(bag, settings, note)] = JOINT_STATES
+        found = topics_beside(bag, settings, note, image, cortical[image])
+        topics = {found.camera: CORTICAL, found.info: SAMPLING}
     else:
-        camera, info, joints, odometry = choose_topics(bag, settings, note, settings.bag.topic)
-        image_topic = IMAGE if bag.topics[camera].type == bags.IMAGE else COMPRESSED
-        topics = {camera: image_topic, info: CAMERA_INFO, joints: JOINT_STATES, odometry: ODOMETRY}
+        found = choose_topics(bag, settings, note, settings.bag.topic)
+        raw = bag.topics[found.camera].type == bags.IMAGE
+        topics = {found.camera: IMAGE if raw else COMPRESSED, found.info: CAMERA_INFO}
+    topics |= {found.joints: JOINT_STATES, found.odometry: ODOMETRY, found.depth: DEPTH}
+    requests = {topic.name: topic for topic in REQUESTS}
+    topics |= {name: requests[kind] for name, kind in found.requests.items()}
     topics |= {name: TF_STATIC if "static" in name else TF for name in bag.of_type(bags.TF)}
     topics.pop("", None)
     return topics

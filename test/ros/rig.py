@@ -100,7 +100,11 @@ class Camera:
         self.before = None
         """Called with each message before it is published."""
         self._publisher = graph.publisher(topic, reliable=reliable, heard=False)
-        graph.node.create_timer(0.1, self._publish)
+        self._timer = graph.node.create_timer(0.1, self._publish)
+
+    def close(self):
+        self._graph.node.destroy_timer(self._timer)
+        self._graph.node.destroy_publisher(self._publisher)
 
     def _publish(self):
         if self.message is not None:

@@ -1,21 +1,30 @@
 """Recording the simulator, and playing bags into the nodes."""
 
+import json
+import math
 import signal
 
+import camera_messages
 import numpy as np
 import pytest
-from geometry_msgs.msg import TransformStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from graph import Graph
 from rclpy.serialization import serialize_message
-from rig import best, header, stamp_of, table
+from rig import Camera, best, header, image, scene, stamp_of, table
 from rosbags.highlevel import AnyReader
+from sensor_msgs.msg import Image
+from std_msgs.msg import String
 
-from lp_attention.media.bags import BagWriter
+from lp_attention.cli.main import main
+from lp_attention.media.bags import Bag, BagWriter
 from lp_attention.ros import interface
 from lp_attention.ros.messages import image_message
+from lp_attention.ros.playlist import playlist
 from lp_attention.ros.runtime.inputs import message_type
+from lp_attention.ros.settings import NodeSettings
 
 COMMAND = interface.COMMANDS["trajectory"]
+NEEDED = "image_raw", "camera_info", "cortical/image", "cortical/info", "joint_states"
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +40,7 @@ def bags(ros, one_face, tmp_path_factory):
 
         def has_the_start(kind):
             counts = graph.values(kind).items()
-            return sum(int(count) >= 10 for name, count in counts if name.startswith("/")) == 3
+            return sum(int(count) >= 10 for name, count in counts if name.endswith(NEEDED)) == 3
 
         graph.start("live", {**one_face, "mode": "idle"})
         record("camera")
@@ -102,3 +111,57 @@ def test_bags_that_others_recorded_play(graph, shared_data):
     for path in paths:
         graph.processes[path] = graph.start("bag_player", {"bag.path": str(path)})
     assert [graph.exit_status(path) for path in paths] == [0, 0] and all(frames)
+
+
+def test_depth_voice_and_requests_are_recorded_and_replay_to_the_same_events(
+    graph, portrait, tmp_path, capsys
+):
+    pytest.importorskip("lp_attention.ros.gaze.conversation")
+
+    def story(events):
+        return [(e["event"], e["id"]) for e in events if e["event"] not in ("facing", "attended")]
+
+    def heard():
+        return story(json.loads(message.data) for message in events)
+
+    depth = Image(width=32, height=24, step=64, encoding="16UC1")
+    depth.data.frombytes(np.tile(np.repeat([1100, 400], 16), 24).astype("<u2").tobytes())
+    events, frame = graph.record(interface.EVENTS), scene(portrait)[120:360, 80:560].copy()
+    frame[:, :160] = frame[:, 320:] = frame[:, 160:320]
+    frame[:, 160:320] = 140
+    graph.start("recorder", {"record.path": str(tmp_path / "bag")}, "-r", "voice:=ears")
+    graph.start("live", {"head.command": "none"}, "-r", "voice:=ears")
+    graph.wait(
+        lambda: graph.says("logpolar") and f"{graph.namespace}/events" in graph.values("recorder")
+    )
+    # The face on the right is too near for its size: it is on a phone.
+    sensor = Camera(graph, depth, interface.DEPTH)
+    graph.wait(lambda: int(graph.values("recorder").get(f"{graph.namespace}/depth/image_rect", 0)))
+    camera = Camera(graph, image(camera_messages.image_message(frame, "bgr8")))
+    ((_, person),) = graph.wait(heard)
+    priority = graph.publisher(interface.PRIORITY)
+    graph.deliver(priority, String(data=json.dumps({"id": person, "weight": 2})))
+    voice = PoseStamped()
+    voice.pose.orientation.z, voice.pose.orientation.w = math.sin(0.22), math.cos(0.22)
+    microphone = Camera(graph, voice, interface.VOICE._replace(name="ears"))
+    microphone.before = lambda message: setattr(message.header, "frame_id", "head_base_link")
+    graph.wait(lambda: ("started_speaking", person) in heard())
+    microphone.close()
+    graph.wait(lambda: ("stopped_speaking", person) in heard(), lasting=0.3)
+    for name in ("live", "recorder"):
+        graph.processes[name].send_signal(signal.SIGINT)
+        assert graph.exit_status(name) == 0
+    camera.close(), sensor.close()
+    graph.wait(lambda: ("left", person) in heard())
+
+    with Bag(tmp_path / "bag") as bag:
+        said = [bag.decode(each) for each in bag.records([f"{graph.namespace}/events"])]
+        played = set(playlist(bag, NodeSettings(), print).values())
+        assert f"{graph.namespace}/faces" in bag.topics
+    assert [each.data for each in said] == [each.data for each in events]
+    assert played == {interface.IMAGE, interface.DEPTH, interface.VOICE, interface.PRIORITY}
+    assert main(["run", str(tmp_path / "bag"), "--json", "--quiet"]) == 0
+    printed = capsys.readouterr()
+    lines = map(json.loads, printed.out.splitlines())
+    assert story(event for line in lines for event in line["events"]) == heard()
+    assert not printed.err

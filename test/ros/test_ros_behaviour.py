@@ -1,5 +1,6 @@
 """What a behaviour is built on: events, attend, tracks, point_head, crops, depth and ROS4HRI."""
 
+import cmath
 import json
 import math
 import sys
@@ -16,8 +17,12 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image
 
 from lp_attention import Camera as CameraModel
-from lp_attention.retina.encodings import Decoder
+from lp_attention.detection.candidates import Eyes
+from lp_attention.media.images import read_image
+from lp_attention.people.face import Face
+from lp_attention.retina.encodings import Decoder, Frame
 from lp_attention.ros import interface
+from lp_attention.ros.gaze.crops import aligned
 from lp_attention.ros.messages import camera_info_message
 from lp_attention.ros.runtime.inputs import message_type
 
@@ -76,6 +81,54 @@ def test_ros4hri_gets_each_faces_box_picture_and_frame(fixed):
     )
     assert turn.apply((1, 0, 0))[2] < -0.85 and turn.apply((0, 0, 1))[1] < -0.85
     assert then.apply([(0, 0, 1), (0, 1, 0)]) == pytest.approx(np.array([(1, 0, 0), (0, 0, -1)]))
+
+
+def test_ros4hri_gets_the_pupils_and_a_face_with_level_eyes(fixed, portrait):
+    pytest.importorskip("hri_msgs")
+    lists = fixed.record(interface.HRI_TRACKED._replace(name="humans/faces/tracked"))
+    (name,) = fixed.wait(lambda: lists and lists[-1].ids)
+    marks, pictures = (
+        fixed.record(topic._replace(name=topic.name[1:].replace("ID", name)))
+        for topic in (interface.HRI_LANDMARKS, interface.HRI_ALIGNED)
+    )
+    fixed.wait(lambda: marks and pictures)
+    found = {i: (640 * p.x, 480 * p.y) for i, p in enumerate(marks[-1].landmarks) if p.c}
+    assert found == {
+        marks[-1].RIGHT_PUPIL: pytest.approx((299, 221), abs=5),
+        marks[-1].LEFT_PUPIL: pytest.approx((342, 224), abs=5),
+    }
+    assert (pictures[-1].width, pictures[-1].height, pictures[-1].encoding) == (128, 128, "bgr8")
+
+
+@pytest.mark.parametrize(("roll", "tilt"), [(0, 0.3), (math.pi / 2, -0.3)])
+def test_an_aligned_face_is_upright_with_its_eyes_level(roll, tilt):
+    frame, turn = np.zeros((200, 200, 3), np.uint8), cmath.exp(1j * (roll + tilt))
+    places = [100 + 100j + turn * offset for offset in (-20 - 10j, 20 - 10j)]
+    for channel, place in enumerate(places):
+        frame[round(place.imag), round(place.real), channel] = 255
+    eyes = Eyes(*((place.real, place.imag) for place in places), 0.0)
+    camera = CameraModel.from_hfov(200, 200, 70, roll=roll)
+    level = aligned(Face(1, 60, 60, 80, 80, 1.0, eyes), Frame(frame), camera)
+    found = [divmod(level[..., channel].argmax(), 80) for channel in (0, 1)]
+    assert np.abs(np.subtract(found, [(30, 20), (30, 60)])).max() <= 1
+
+
+def test_the_example_with_cv_bridge_saves_the_face(fixed, tmp_path):
+    pytest.importorskip("cv_bridge")
+    start_example(fixed, "save_faces", tmp_path)
+    fixed.wait(lambda: "Saved" in fixed.log)
+    (path,) = tmp_path.glob("*_face_f0*.png")
+    blue, _, red = read_image(path).mean(axis=(0, 1))
+    assert red > blue + 20
+
+
+def test_depth_in_the_wrong_unit_is_named_and_the_face_stays(fixed):
+    depth = Image(width=32, height=24, step=128, encoding="32FC1")
+    depth.data.frombytes(np.full((24, 32), 1100, "<f4").tobytes())
+    sensor, faces = Camera(fixed, depth, interface.DEPTH), fixed.record(interface.FACES)
+    fixed.wait(lambda: "depth image is ignored" in fixed.says(NODE) and faces)
+    sensor.close()
+    assert faces[-1].width == 1
 
 
 def test_tracks_name_each_person_and_depth_gives_their_range(fixed):

@@ -1,6 +1,7 @@
 """`live`, and logpolar with the detector, behind cameras that are not ours."""
 
 import math
+import re
 import shutil
 
 import cv2
@@ -18,6 +19,7 @@ from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import glance
 from lp_attention.retina.sampling import SampledCortex
 from lp_attention.ros import interface, messages
+from lp_attention.ros.interface import Topic
 from lp_attention.wire.metadata import Sampling
 
 
@@ -82,6 +84,18 @@ def test_every_followed_face_is_in_every_cloud(live, portrait):
     for cloud in live.clouds:
         points = table(cloud)
         assert {int(u // 160) for u in points["u"][points["score"] > 0.5]} == {0, 1, 2}
+
+
+def test_of_two_cameras_one_is_used_until_it_stops_and_the_clash_is_named(live, portrait):
+    face_in(live, image(image_message(scene(portrait)[120:360, 160:480], "bgr8")))
+    other = Camera(live, image(image_message(portrait[-99:, :99], "bgr8")))
+    other.before = lambda message: setattr(message.header, "frame_id", "rear")
+    live.wait(lambda: re.search("'eye' .* is used, and not 'rear'", live.says("logpolar")))
+    ours, live.camera.message = live.camera.message, None
+    assert {cloud.header.frame_id for cloud in live.clouds} == {OPTICAL}
+    live.wait(lambda: live.clouds[-1].header.frame_id == "rear")
+    other.close()
+    face_in(live, ours)
 
 
 def test_a_depth_image_is_refused_by_name(live):
@@ -154,6 +168,9 @@ def test_a_rectified_topic_is_not_undistorted_again_and_may_be_infrared(graph, p
 
 def test_a_node_opens_a_camera_itself_hides_its_password_and_lets_go_in_a_pause(graph, portrait):
     with NetworkCamera(scene(portrait)) as camera:
+        announced = graph.record(
+            Topic("/parameter_events", "rcl_interfaces/msg/ParameterEvent", "")
+        )
         graph.start("live", {"camera.source": camera.url, "head.command": "none"})
         faces = graph.record(interface.FACES)
         graph.wait(lambda: faces and faces[-1].width == 1)
@@ -165,7 +182,7 @@ def test_a_node_opens_a_camera_itself_hides_its_password_and_lets_go_in_a_pause(
         request = GetParameters.Request(names=["camera.source"])
         said = graph.says("logpolar"), graph.values("logpolar"), graph.log
         parameter = graph.call(GetParameters, "logpolar/get_parameters", request)
-        assert PASSWORD not in f"{said} {parameter}"
+        assert PASSWORD not in f"{said} {parameter} {announced}" and announced
         camera.start()
         graph.wait(lambda: graph.says("logpolar") == "running")
         graph.publisher(interface.PAUSED).publish(Bool(data=True))

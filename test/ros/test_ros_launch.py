@@ -10,6 +10,7 @@ from rcl_interfaces.srv import GetParameters
 from recordings import write_bag
 from rig import best, scene
 from streams import PASSWORD, NetworkCamera
+from test_ros_holds import Robot, go_through_the_lifecycle
 
 from lp_attention.profiles import write_profile
 from lp_attention.ros import interface
@@ -60,6 +61,13 @@ def test_robot_launch_drives_a_head_on_its_own_topics(graph, one_face):
     graph.wait(lambda: errors and errors[-1].data[0] < 3)
     graph.wait(lambda: graph.values("logpolar").get("camera model") == "camera_info")
     assert graph.node.count_publishers(graph.namespace + "/robot_description") == 1
+
+
+@pytest.mark.parametrize("separate", ["false", "true"])
+def test_managed_nodes_command_nothing_until_they_are_active(graph, portrait, separate):
+    robot = Robot(graph, portrait)
+    launch(graph, "robot", head="generic", managed="true", separate=separate)
+    go_through_the_lifecycle(robot)
 
 
 def test_robot_launch_needs_a_profile(graph):

@@ -17,6 +17,7 @@ from lp_attention.ros import interface
 from lp_attention.ros.messages import CloudPublisher
 from lp_attention.ros.runtime.in_place import ImageView
 from lp_attention.ros.runtime.node import BaseNode
+from lp_attention.ros.runtime.release import is_tested
 from lp_attention.wire.clouds import FACE, face_points
 
 
@@ -122,8 +123,9 @@ def test_an_image_that_is_received_in_place_is_the_one_sent_and_outlives_later_o
     for message in (*sent, Image()):
         publisher.publish(message)
     graph.wait(lambda: len(received) == 3)
-    assert isinstance(received[0], ImageView) and not len(received[2].data)
-    assert received[0][:-1] == (sent[0].header, 4, 6, "rgb8", 0, 20)
+    assert isinstance(received[0], ImageView) == is_tested() and not len(received[2].data)
+    fields = [getattr(received[0], name) for name in ImageView._fields[:-1]]
+    assert fields == [sent[0].header, 4, 6, "rgb8", 0, 20]
     pixels = [view.data[:] for view in received[:2]]
     received.clear()
     assert [each.tobytes() for each in pixels] == [bytes(each.data) for each in sent]

@@ -13,6 +13,7 @@ FAULTS = [
     ("logpolar", {"retina.rings": 10**6}, "at most 512"),
     ("detector", {"detector.model": __file__}, "test_ros_startup.py"),
     ("logpolar", {"topics.image": "no spaces"}, "no spaces"),
+    ("bag_player", {"bag.path": "rtsp:/admin:secret@camera"}, "rtsp:/***@camera"),
     ("bag_player", {"bag.path": "missing.bag"}, "missing.bag"),
 ]
 

@@ -4,9 +4,7 @@ import struct
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
-from rosbags.typesys import Stores, get_typestore
 
 from lp_attention.core.errors import InputError
 from lp_attention.detection.candidates import Candidate, Eyes, Kind
@@ -17,7 +15,6 @@ from lp_attention.retina.look import Look, Spot, Window
 from lp_attention.ros.heads.description import read_description
 from lp_attention.ros.reference import reference
 from lp_attention.wire import clouds
-from lp_attention.wire.joint_states import read_joint_state
 from lp_attention.wire.metadata import Sampling
 
 FIRST_FORMAT = """{"format": 1, "stamp_ns": 1700000000123456789, "from a later release": [],
@@ -96,18 +93,3 @@ def test_the_reference_page_is_current():
     page = Path(__file__).parents[2] / "docs" / "reference.md"
     advice = "Run: lp_attention reference > docs/reference.md"
     assert page.read_text(encoding="utf-8") == reference(), advice
-
-
-@pytest.mark.parametrize("little_endian", [True, False])
-def test_a_joint_state_is_read_as_another_library_wrote_it_and_refused_if_cut(little_endian):
-    store, rng = get_typestore(Stores.ROS2_JAZZY), np.random.default_rng(0)
-    kinds = "sensor_msgs/msg/JointState", "std_msgs/msg/Header", "builtin_interfaces/msg/Time"
-    state, header, time = (store.types[kind] for kind in kinds)
-    for _ in range(100):
-        frame, *names = ("ñeck_pan_"[:n] for n in rng.integers(0, 10, rng.integers(1, 6)))
-        positions = rng.normal(size=rng.integers(0, 5))
-        message = state(header(time(7, 250_000_000), frame), names, positions, *[np.empty(0)] * 2)
-        data = bytes(store.serialize_cdr(message, kinds[0], little_endian=little_endian))
-        assert read_joint_state(data) == (names, tuple(positions), 7.25)
-        with pytest.raises(InputError, match="could not be read"):
-            read_joint_state(data[: rng.integers(len(data) - 8)])

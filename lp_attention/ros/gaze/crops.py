@@ -7,11 +7,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.people.face import Face
 from lp_attention.retina.camera import Camera
+from lp_attention.retina.encodings import Frame
 from lp_attention.ros.cameras import decoder_for, image_topic
 from lp_attention.ros.messages import nanoseconds
 from lp_attention.ros.runtime.node import BaseNode
@@ -27,10 +29,10 @@ def _key(header: Any) -> tuple[int, str]:
 class Cropper:
     """Joins each frame's faces with its image, whichever comes first, while it is `wanted`.
 
-    `deliver` gets each face, its BGR pixels and the frame's header.
+    `deliver` gets each face, with the frame, its camera and its header.
     """
 
-    def __init__(self, node: BaseNode, deliver: Callable[[Face, Pixels, Any], None]) -> None:
+    def __init__(self, node: BaseNode, deliver: Callable[[Face, Frame, Camera, Any], None]) -> None:
         self._deliver, self._decoder = deliver, decoder_for(node)
         self._input = node.listen(
             image_topic(node), self._on_image, depth=2, in_place=True, wanted=False
@@ -72,10 +74,32 @@ class Cropper:
     def _cut(self, image: Any, faces: list[Face], camera: Camera) -> None:
         frame = self._decoder.decode(image)
         for face in faces:
-            rows = slice(max(round(face.y), 0), max(round(face.y + face.height), 0))
-            columns = slice(max(round(face.x), 0), max(round(face.x + face.width), 0))
-            if (pixels := frame.pixels[rows, columns]).size:
-                upright = np.rot90(
-                    frame._replace(pixels=pixels).bgr(), round(camera.roll / (math.pi / 2))
-                )
-                self._deliver(face, upright, image.header)
+            self._deliver(face, frame, camera, image.header)
+
+
+def cropped(face: Face, frame: Frame, camera: Camera) -> Pixels | None:
+    """A face's own pixels in BGR, turned upright by quarters. None if it is outside the frame."""
+    rows = slice(max(round(face.y), 0), max(round(face.y + face.height), 0))
+    columns = slice(max(round(face.x), 0), max(round(face.x + face.width), 0))
+    if not (pixels := frame.pixels[rows, columns]).size:
+        return None
+    return np.rot90(frame._replace(pixels=pixels).bgr(), _quarters(camera))
+
+
+def aligned(face: Face, frame: Frame, camera: Camera) -> Pixels:
+    """The same box, turned about its middle until the eyes are level, if they were found."""
+    angle = camera.roll
+    if face.eyes:
+        across, down = np.subtract(face.eyes.right, face.eyes.left)
+        angle = math.atan2(down, across)
+    sides = (face.height, face.width) if _quarters(camera) % 2 else (face.width, face.height)
+    width, height = (max(round(side), 1) for side in sides)
+    # OpenCV counts from the middle of the first pixel.
+    middle = face.x + face.width / 2 - 0.5, face.y + face.height / 2 - 0.5
+    turn = cv2.getRotationMatrix2D(middle, math.degrees(angle), 1.0)
+    turn[:, 2] += np.subtract(((width - 1) / 2, (height - 1) / 2), middle)
+    return frame._replace(pixels=cv2.warpAffine(frame.pixels, turn, (width, height))).bgr()
+
+
+def _quarters(camera: Camera) -> int:
+    return round(camera.roll / (math.pi / 2))

@@ -14,9 +14,11 @@ from lp_attention.core.geometry import Pose, clamp
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.gaze.reports import Person
 from lp_attention.people.face import Face
+from lp_attention.retina.camera import Camera
+from lp_attention.retina.encodings import Frame
 from lp_attention.ros import interface
-from lp_attention.ros.gaze.crops import Cropper
-from lp_attention.ros.messages import image_message, quaternion_message, rotations
+from lp_attention.ros.gaze.crops import Cropper, aligned, cropped
+from lp_attention.ros.messages import image_message, is_heard, quaternion_message, rotations
 from lp_attention.ros.runtime.inputs import installed, message_type
 from lp_attention.ros.runtime.node import BaseNode
 
@@ -41,6 +43,16 @@ def face_rotation(person: Person, camera: Pose) -> Floats:
 class _FaceTopics(NamedTuple):
     roi: Any
     cropped: Any
+    aligned: Any
+    landmarks: Any
+
+
+_FACE_TOPICS = (
+    interface.HRI_ROI,
+    interface.HRI_CROPPED,
+    interface.HRI_ALIGNED,
+    interface.HRI_LANDMARKS,
+)
 
 
 class Humans:
@@ -81,7 +93,9 @@ class Humans:
                 if key not in present or not heard:
                     for publisher in self._topics.pop(key):
                         node.destroy_publisher(publisher)
-        cropping = (each.cropped.get_subscription_count() for each in self._topics.values())
+        cropping = (
+            is_heard(each.cropped) or is_heard(each.aligned) for each in self._topics.values()
+        )
         self._cropper.wanted = self._crops.get_subscription_count() > 0 or any(cropping)
 
     def close(self) -> None:
@@ -104,6 +118,8 @@ class Humans:
                     clamp(y / camera.height, 0.0, 1.0) for y in (face.y, face.y + face.height)
                 )
                 topics.roi.publish(roi)
+            if topics and face.eyes and is_heard(topics.landmarks):
+                topics.landmarks.publish(_landmarks(face, camera, header))
         if faces and self._framing and header.frame_id:
             self._publish_frames(header)
         if faces and self._cropper.wanted:
@@ -123,11 +139,8 @@ class Humans:
 
     def _advertise(self, person: int) -> None:
         space = f"{self._prefix}/{face_name(person)}"
-        roi, cropped = (
-            self._node.advertise(topic._replace(name=f"{space}/{topic.name.rpartition('/')[2]}"), 1)
-            for topic in (interface.HRI_ROI, interface.HRI_CROPPED)
-        )
-        self._topics[person] = _FaceTopics(roi, cropped)
+        topics = (t._replace(name=f"{space}/{t.name.rpartition('/')[2]}") for t in _FACE_TOPICS)
+        self._topics[person] = _FaceTopics(*(self._node.advertise(topic, 1) for topic in topics))
 
     def _publish_frames(self, header: Any) -> None:
         camera, transforms = self._gaze.pose_at_frame, []
@@ -146,12 +159,34 @@ class Humans:
         assert self._tf is not None
         self._tf.publish(message_type(interface.TF)(transforms=transforms))
 
-    def _on_crop(self, face: Face, pixels: Pixels, header: Any) -> None:
+    def _on_crop(self, face: Face, frame: Frame, camera: Camera, header: Any) -> None:
+        if (pixels := cropped(face, frame, camera)) is None:
+            return
         if self._crops.get_subscription_count():
             named = Header(stamp=header.stamp, frame_id=f"face_{face_name(face.id)}")
             self._crops.publish(image_message(pixels, named))
         if (topics := self._topics.get(face.id)) and topics.cropped.get_subscription_count():
             topics.cropped.publish(image_message(_letterboxed(pixels), header))
+        if topics and is_heard(topics.aligned):
+            level = _letterboxed(aligned(face, frame, camera))
+            topics.aligned.publish(image_message(level, header))
+
+
+def _landmarks(face: Face, camera: Camera, header: Any) -> Any:
+    """ROS4HRI's left and right are the person's own."""
+    assert face.eyes
+    marks = message_type(interface.HRI_LANDMARKS)(
+        header=header, width=camera.width, height=camera.height
+    )
+    indices = marks.RIGHT_PUPIL, marks.LEFT_PUPIL
+    for index, (u, v) in zip(
+        indices[::-1] if camera.mirrored else indices, (face.eyes.left, face.eyes.right)
+    ):
+        point = marks.landmarks[index]
+        point.x = float(clamp(u / camera.width, 0.0, 1.0))
+        point.y = float(clamp(v / camera.height, 0.0, 1.0))
+        point.c = float(face.score)
+    return marks
 
 
 def _letterboxed(pixels: Pixels) -> Pixels:

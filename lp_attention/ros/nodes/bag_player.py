@@ -1,4 +1,4 @@
-"""The bag_player node: plays a bag's camera, joints and TF, with /clock."""
+"""The bag_player node: plays a bag's camera and all else that gaze reads, with /clock."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class BagPlayerNode(BaseNode):
             and not is_depth_topic(self._pictures)
         )
         self._clock_publisher = self.advertise(interface.CLOCK)
-        has_tf = self._bag.of_type(interface.TF.type)
+        has_tf = any("static" not in name for name in self._bag.of_type(interface.TF.type))
         self._model = None if has_tf else HeadModel(self, self.settings.camera.roll_deg)
         self._optical, self._frames = "", 0
         head = self.settings.head

@@ -24,7 +24,6 @@ class BatchedInput(Input):
 
     `callback` gets each of those with the seconds since its arrival. Several publishers may share
     a topic of joint states, so those are thinned apart for each joint of `names`.
-    With `raw`, the callback gets the serialised bytes.
     """
 
     def __init__(
@@ -36,12 +35,10 @@ class BatchedInput(Input):
         names: Sequence[str] = (),
         newest_only: bool = False,
         history: bool = False,
-        raw: bool = False,
     ) -> None:
         depth = 1 if newest_only else _DEPTH
         super().__init__(node, topic, lambda _: None, depth=depth, history=history, raw=True)
         self._deliver, self._names, self._type = callback, names, message_type(topic)
-        self._decodes = not raw
         self._spacing = 0.0 if newest_only else _SPACING
 
     def drain(self) -> None:
@@ -66,7 +63,7 @@ class BatchedInput(Input):
                 soonest = min(due.values())
             # The newest goes in any case, so that the user can be told which joints it does have.
             if fresh or not chosen:
-                chosen.append((message if self._decodes else data, age))
+                chosen.append((message, age))
         for message, age in reversed(chosen):
             self._node.guarded(self.name, self._deliver, message, age)
 

@@ -148,7 +148,6 @@ class BaseNode(Node, Managed):
         names: Sequence[str] = (),
         newest_only: bool = False,
         history: bool = False,
-        raw: bool = False,
         wanted: bool = True,
     ) -> BatchedInput:
         """As `listen`, for a fast topic. Call its `drain` whenever its messages are needed."""
@@ -160,7 +159,6 @@ class BaseNode(Node, Managed):
                 names=names,
                 newest_only=newest_only,
                 history=history,
-                raw=raw,
             )
         source.wanted = wanted
         self.add_input(source)
