@@ -12,6 +12,7 @@ from lp_attention.cli.options import add_settings_options, read_settings
 from lp_attention.core.errors import InputError
 from lp_attention.evaluation.detection import (
     accuracy,
+    blind_spots,
     bodies,
     cost,
     figures,
@@ -34,8 +35,15 @@ _PARTS = {
     "cpu": cost.loads,
     "start": cost.start_up,
 }
-_ON_REQUEST = {"pose": portraits.head_pose, "groups": portraits.groups, "bodies": bodies.bodies}
-"""These need the further folders `pointing`, `fairface` and `figures`."""
+_ON_REQUEST = {
+    "cameras": blind_spots.odd_cameras,
+    "lying": blind_spots.lying_down,
+    "pets": blind_spots.pets,
+    "bodies": bodies.bodies,
+    "pose": portraits.head_pose,
+    "groups": portraits.groups,
+}
+"""The model card's figures. The last four need `pets`, `figures`, `pointing` and `fairface`."""
 _FIGURES = {"watch": figures.plot_recall, "smallest": figures.plot_smallest}
 
 

@@ -66,7 +66,7 @@ def lying_down(attention: Attention, footage: Footage, data: Path) -> Table:
                 held = np.mean(np.equal(ids[2 * RATE :], first))
                 rows[f"{roll}°"].append((held, left))
     return {
-        name: {"people": len(row)} | dict(zip(("held with one id", "left"), np.mean(row, axis=0)))
+        name: {"people": len(row)} | dict(zip(("held with one id", "left"), np.array(row).mean(0)))
         for name, row in rows.items()
     }
 
@@ -111,7 +111,7 @@ def _with(room: Pixels, cutout: Pixels, u: float, v: float, roll_deg: float = 0)
     opaque, upright = cv2.cvtColor(cutout, cv2.COLOR_BGR2BGRA), np.zeros((side, side, 4), np.uint8)
     paste(upright, opaque, side / 2, side / 2, _SIZE, outline=True)
     turning = cv2.getRotationMatrix2D((side / 2, side / 2), roll_deg, 1)
-    turning[:, 2] += u - side / 2, v - side / 2
+    turning[:, 2] += np.subtract((u, v), side / 2)
     turned = cv2.warpAffine(upright, turning, _FRAME)
     cover = cv2.compare(cv2.extractChannel(turned, 3), 254, cv2.CMP_GT)  # type: ignore[call-overload]
     return cv2.copyTo(cv2.cvtColor(turned, cv2.COLOR_BGRA2BGR), cover, frame)
