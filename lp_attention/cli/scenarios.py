@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         metavar="DIR",
-        help=f"holds scenes/dev, rooms and {_YUNET}; without it, the demo's photos and no baseline",
+        help=f"holds scenes/dev, rooms, footage and {_YUNET}; without it, the demo's photos alone",
     )
     source.add_argument(
         "--oracle", action="store_true", help="draw no frames: both get true positions with noise"
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     seen = None
     if args.data:
         yunet = Teacher(args.data / _YUNET, _YUNET_SCORE)
-        seen = Props.held_out(args.data, yunet), yunet
+        seen = Props.held_out(args.data, yunet, {each.cast for each in chosen.values()}), yunet
     props = seen[0] if seen else None if args.oracle else Props.shipped()
 
     if args.reception:
@@ -115,7 +115,7 @@ def _write(comparisons: list[Comparison], folder: Path) -> None:
         for each in comparisons
     }
     # JSON has no infinity, which stands for "never".
-    figures = json.dumps(scenes, indent=1).replace("Infinity", "null")
+    figures = json.dumps(scenes, indent=1).replace("Infinity", "null").replace("NaN", "null")
     for name, text in (("gaze.md", table(comparisons)), ("gaze.json", figures)):
         with replacing(folder / name) as draft:
             draft.write_text(text + "\n", encoding="utf-8")

@@ -23,7 +23,7 @@ class Manners:
     longest_cover: float = 1.6  # for which a passer-by or a hand hides a face
     reach_slack: float = math.radians(3)  # beyond a limit, at which someone still feels looked at
     nearest: float = 0.8  # metres: within an arm's length, being nearer means nothing more
-    least_share: float = 0.18  # of the strongest claim: the longest wait is a dwell over this
+    least_share: float = 0.15  # of the strongest claim: the longest wait is a dwell over this
     rest: float = 12.0  # between looks at what may be nobody: about the longest wait
     even_odds: float = 0.5  # that a doubtful face is a person; a body must beat them
     place_life: float = 2.0  # for which someone stays about where they were sensed
@@ -35,6 +35,7 @@ class Manners:
     voice_window: float = 1.2  # about one phrase
     shortest_speech: float = 0.7  # a cough or one word is shorter
     echo_share: float = 1 / 3  # of the bearings: an echo wins fewer, since it is weaker
+    incumbency: float = 0.25  # of a vote: a bearing between two people is likelier the speaker's
     longest_pause: float = 1.5  # within one person's speech
     long_speech: float = 10.0  # after which a listener looks round at the others
 

@@ -49,7 +49,10 @@ class Policy:
         sharp = MANNERS.pinned_share if settings.pin_fovea else MANNERS.searched_share
         self.exploration, self._places = Exploration(head, sharp), Places(head)
         self._visits, self._head = visits, head
-        self._last = 0  # the id of the person who had the gaze last
+        self._last, self._pull = (
+            0,
+            0.0,
+        )  # who had the gaze last; the score with which the look began
         self._began = self._settles = self._ends = -math.inf  # the look: begun, noticed and over
         self._calm = (
             self._patient
@@ -102,7 +105,7 @@ class Policy:
         """What the head is to be steered at; None if it is to hold still."""
         target, track, settings = self.target, self.attended, self.settings
         if self.mode != "idle" and isinstance(target, Posture):
-            return Aim(lambda _: target.joints)
+            return Aim(lambda _: target.joints, quick=self._hurries)
         if self.mode == "idle" or (place := self.place(now)) is None:
             return None
 
@@ -110,7 +113,7 @@ class Policy:
             return self._head.joints_for(self.place(now, seconds) or place, now, seconds)
 
         if track is None:
-            return Aim(ahead, quick=settings.quick_turns)
+            return Aim(ahead, quick=self._hurries)
         noise = track.jitter / self._polar(track, now)[1]
         return Aim(ahead, math.radians(settings.dead_zone_deg), noise, settings.quick_turns)
 
@@ -132,7 +135,7 @@ class Policy:
         people = {k: (self._polar(v.track, now)[0], records[k].life) for k, v in visits.items()}
         self.voice.update(people, lambda bearing: self._seek_voice(bearing, now), now)
         for key, visit in visits.items():
-            visit.track.speaking = self.voice.is_speaking(key)
+            visit.track.speaking = self.voice.is_speaking(key, now)
             records[key].appeared = (
                 math.inf if _is_lost(visit) else min(records[key].appeared, time)
             )
@@ -170,7 +173,7 @@ class Policy:
         for track in (t for t in tracks if social or (t.sure, records[t.id].priority) == top):
             record, has_gaze = records[track.id], track is held
             if social:
-                urge = record.share if has_gaze else record.waiting(settings, now)
+                urge = record.urge(settings, now)
                 bonus = settings.new_weight * (not record.looks)
                 bonus *= 1 if track.sure else MANNERS.even_odds
             else:
@@ -219,7 +222,7 @@ class Policy:
             if now >= self._settles or found:
                 self._settles = self._ends = -math.inf
         if not isinstance(held, Someone):
-            scores[held] = 0.0
+            scores[held] = self._pull * (isinstance(held, Place) and now < self._settles)
         if not isinstance(held, Place) or now >= self._settles:
             scores.update(self._places.scores(present, now).items())
         for visit in visits:
@@ -265,20 +268,19 @@ class Policy:
         if glancing := target is _GLANCE:
             idle = self.mode != "track" and not self.records
             target = Posture(self.exploration.best_view(camera, now, idle=idle))
-        self.target = target
+        self.target, self._pull = target, score
         aim, track, self._began = self.aim(now), self.attended, now
         look = self._travel(aim.joints(0.0), now) + MANNERS.shortest_look if aim else 0.0
-        resting = isinstance(target, Posture) and score < MANNERS.glance
+        resting = isinstance(target, Posture) and not glancing
         self._settles = self._ends = now + look * (not resting)
         if glancing:
             self._calm = self._patient = self._settles
         elif track:
-            record, crowded = self.records[track.id], 1 / MANNERS.least_share / len(self.records)
-            self._last, self._ends = (
-                track.id,
-                now + self.settings.dwell * min(record.share, crowded),
-            )
-            self._calm = now if track.sure and not record.looks else self._calm
+            record, dwell = self.records[track.id], self.settings.dwell
+            turn = dwell * min(record.share, 1 / MANNERS.least_share / len(self.records))
+            self._ends += max(turn, min(MANNERS.shortest_look * record.priority, 2 * dwell))
+            self._ends -= MANNERS.shortest_look
+            self._last, self._calm = track.id, self._calm if record.looks else now
 
     def _seek_voice(self, bearing: float, now: float) -> bool:
         """Offer the places of a standing and a seated speaker. False if neither has any pull."""
@@ -306,8 +308,15 @@ class Policy:
         return apart(joints, self._head.limits.clip(joints))
 
     def _travel(self, joints: Pair, now: float) -> float:
-        limits = self._head.limits
-        return limits.duration(apart(limits.clip(joints), self._head.body.joints(now)))
+        head, limits = self._head, self._head.limits
+        turn = apart(limits.clip(joints), head.body.joints(now))
+        quickest = turn / limits.speed + limits.speed / limits.acceleration + head.lag
+        return min(limits.duration(turn), quickest if self._hurries else math.inf)
+
+    @property
+    def _hurries(self) -> bool:
+        """With nobody to get to or back to, the head takes its time."""
+        return self.settings.quick_turns and (bool(self.records) or isinstance(self.target, Place))
 
 
 def _is_lost(visit: Visit) -> bool:

@@ -23,10 +23,10 @@ class Record:
     share: float = 1.0  # their claim over the strongest
     care: float = 1.0  # under 1 for one who may be left waiting: a picture, or of low priority
 
-    def waiting(self, settings: GazeSettings, now: float) -> float:
-        """What the wait for a turn is worth. At 1 it equals the strongest claim."""
+    def urge(self, settings: GazeSettings, now: float) -> float:
+        """Their share, and what they have earned by waiting."""
         rate = max(self.share, MANNERS.least_share * self.care) * settings.waiting_weight
-        return max(rate * (now - self.looked) / settings.dwell, self.share * (not self.looks))
+        return self.share + rate * (now - self.looked) / settings.dwell
 
 
 def weigh(people: list[tuple[Track, Record, float]], settings: GazeSettings) -> None:

@@ -57,10 +57,10 @@ class GazeSettings(Group):
         3.0, at_least=0, doc="The score for someone who has not been looked at yet."
     )
     facing_weight: float = setting(
-        3.0, at_least=0, doc="Facing the robot multiplies a claim on the gaze by 1 plus this."
+        6.0, at_least=0, doc="Facing the robot multiplies a claim on the gaze by 1 plus this."
     )
     near_weight: float = setting(
-        1.5, at_least=0, doc="A claim on the gaze is divided by the distance to this power."
+        1.7, at_least=0, doc="A claim on the gaze is divided by the distance to this power."
     )
     waiting_weight: float = setting(
         1.0, at_least=0, doc="How quickly waiting earns a turn in `social` mode."

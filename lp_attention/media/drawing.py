@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 import cv2
@@ -25,6 +26,7 @@ PROPOSED: Colour = (0, 159, 230)
 REJECTED: Colour = (0, 70, 213)
 MOTION: Colour = (167, 121, 204)
 OWNED: Colour = (178, 114, 0)
+VOICE = MOTION
 COLOURS = (FOVEA, ATTENDED, FACE, PROPOSED, REJECTED, MOTION, OWNED, WHITE, DARK)
 _LINE_HEIGHT, _GAP = 20, 4
 _RETINAL_WIDTH = 480
@@ -96,6 +98,20 @@ def draw_panel(
     return panel
 
 
+def draw_voice(picture: Pixels, right: float) -> Pixels:
+    """Add a dial, seen from above, whose hand is `right` radians from the camera's axis."""
+    rows, columns = picture.shape[:2]
+    radius, stroke = max(min(rows, columns) // 12, 2), max(columns // 320, 1)
+    x, y = columns // 2, rows - radius - 2 * stroke
+    tip = round(x + radius * math.sin(right)), round(y - radius * math.cos(right))
+    cv2.circle(picture, (x, y), radius, DARK, cv2.FILLED, cv2.LINE_AA)
+    cv2.arrowedLine(picture, (x, y), tip, VOICE, stroke, cv2.LINE_AA, tipLength=0.3)
+    cv2.putText(
+        picture, "voice", (x - radius * 2 // 3, y + radius * 3 // 5), FONT, radius / 60, WHITE
+    )
+    return picture
+
+
 def draw_retinal(cortex: Cortex, width: int = _RETINAL_WIDTH) -> Pixels:
     """The frame as the rings and the fovea saw it, in BGR."""
     height = max(1, round(cortex.camera.height * width / cortex.camera.width))
@@ -110,8 +126,10 @@ def _draw_people(canvas: Canvas, people: Iterable[Face], attended: int, *, score
         (canvas.box if facing or not person.id else canvas.corners)(edges, colour, 2 + chosen)
         words = [f"#{person.id}"] if person.id else []
         words += ["facing"] if facing and person.id else []
+        words += ["speaking"] if person.speaking else []
         words += [f"{person.score:.2f}"] if scores or not person.id else []
-        canvas.label(*canvas.point(person.x, person.y), " ".join(words), colour)
+        plate = VOICE if person.speaking else colour
+        canvas.label(*canvas.point(person.x, person.y), " ".join(words), plate)
 
 
 def _around(u: float, v: float, width: float, height: float) -> Edges:

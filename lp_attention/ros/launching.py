@@ -14,7 +14,7 @@ from launch_ros.actions import Node
 from lp_attention.core.errors import InputError
 from lp_attention.profiles import find_profile, share_folder
 from lp_attention.ros.interface import PIPELINE
-from lp_attention.ros.settings import NodeSettings, changed_values
+from lp_attention.ros.settings import OWN_TOPICS, NodeSettings, changed_values
 from lp_attention.settings import with_profile
 
 PACKAGE = "lp_attention"
@@ -31,6 +31,16 @@ def common_arguments(namespace: str) -> list[Any]:
         argument(
             "separate", "false", "Run logpolar, detector and gaze_controller as three processes."
         ),
+    ]
+
+
+def simulator_arguments() -> list[Any]:
+    """The arguments of the launch files that start the simulator."""
+    return [
+        argument("head", "", "A profile for both the simulated head and its controller."),
+        argument("photos", "", "A folder of photos of people."),
+        argument("record", "", "Record all that a replay needs to this new bag."),
+        *common_arguments(namespace="lp_sim"),
     ]
 
 
@@ -80,6 +90,17 @@ class Launch:
             output="screen",
             on_exit=[Shutdown(reason=f"{executable} ended")] if vital else None,
         )
+
+    def simulation(self, scene: dict[str, Any] | None = None) -> list[Any]:
+        """The simulator and all that runs on it. The user's files override `scene`."""
+        self._parameters[:0] = [scene] if scene else []
+        paths = {"sim.photos": self.text("photos"), "record.path": self.text("record")}
+        self.overrides = {**OWN_TOPICS, **{name: path for name, path in paths.items() if path}}
+        if roll_deg := self.settings.camera.roll_deg:
+            self.overrides["sim.roll_deg"] = self.settings.sim.roll_deg or roll_deg
+        self.remappings = OWN_TF
+        recorder = [self.node("recorder")] if self.text("record") else []
+        return [self.node("sim_head"), *self.pipeline(), *recorder]
 
     def pipeline(self, executables: Sequence[str] = PIPELINE) -> list[Any]:
         """The loop, the view node, and rviz if it was asked for."""

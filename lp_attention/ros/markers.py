@@ -1,4 +1,4 @@
-"""Markers for rviz: remembered people, the gaze ray and explored space."""
+"""Markers for rviz: remembered people, the gaze ray, the voice and explored space."""
 
 from __future__ import annotations
 
@@ -34,6 +34,10 @@ def people_markers(cloud: Any) -> list[Any]:
         label.pose.position, label.text = point_message((x, y, z + 0.24)), f"#{name}"
         label.color = _colour(colour)
         markers += [ball, label]
+        if person["speaking"]:
+            halo = _marker(cloud.header, "speaking", name, Marker.SPHERE, (0.34, 0.34, 0.38))
+            halo.pose.position, halo.color = ball.pose.position, _colour(drawing.VOICE, 0.4)
+            markers.append(halo)
     return markers
 
 
@@ -48,6 +52,13 @@ def gaze_marker(gaze: Any, people: Any) -> Any:
     tip = origin + rotated(gaze.pose.orientation, np.array([0, 0, length]))
     ray.points, ray.color = [point_message(origin), point_message(tip)], _colour(drawing.FOVEA)
     return ray
+
+
+def voice_marker(heard: Any) -> Any:
+    """An arrow from the head's base towards the voice."""
+    arrow = _marker(heard.header, "voice", 0, Marker.ARROW, (_RAY_LENGTH, 0.03, 0.03))
+    arrow.pose, arrow.color = heard.pose, _colour(drawing.VOICE)
+    return arrow
 
 
 def explored_marker(cloud: Any) -> Any:

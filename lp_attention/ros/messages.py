@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Quaternion
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
 
 from lp_attention.core.arrays import Floats, Pixels
@@ -39,6 +40,12 @@ def point_message(position: Any) -> Any:
     """A Point. rclpy would serialise an int or a float32 as garbage, silently."""
     x, y, z = map(float, position)
     return Point(x=x, y=y, z=z)
+
+
+def bearing_message(bearing: float, header: Any) -> Any:
+    """A PoseStamped whose x axis points so many radians to the left."""
+    turn = Quaternion(z=math.sin(bearing / 2), w=math.cos(bearing / 2))
+    return PoseStamped(header=header, pose=Pose(orientation=turn))
 
 
 def quaternion_message(rotation: Floats) -> Any:

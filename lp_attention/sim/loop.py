@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from lp_attention.attention import Attention
-from lp_attention.core.arrays import Floats, Indices
+from lp_attention.core.arrays import Floats, Indices, Mask
 from lp_attention.core.geometry import Pair
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import Command
 from lp_attention.people.events import Event
 from lp_attention.sim.oracle import Oracle
+from lp_attention.sim.scene import Actor
 from lp_attention.sim.simulator import Shot, Simulator
 
 TICK = 1 / 60
@@ -77,6 +78,8 @@ class GazeAgent:
         now = simulator.time
         self.gaze.add_joints((head.pan_joint, head.tilt_joint), simulator.head.position, now, now)
         self.gaze.add_odometry(*simulator.odometry, now, now)
+        for bearing, stamp in simulator.microphone.listen(now):
+            self.gaze.hear(bearing, stamp)
 
     def act(self) -> Command | None:
         command = self.gaze.command(self._simulator.time)
@@ -102,6 +105,7 @@ class Trace:
     ticks: list[tuple[float, Pair, list[Pair]]] = field(default_factory=list)
     frames: list[tuple[float, list[int], list[float]]] = field(default_factory=list)
     commands: list[tuple[float, Command]] = field(default_factory=list)
+    actors: Sequence[Actor] = ()
 
     @property
     def times(self) -> Floats:
@@ -131,6 +135,17 @@ class Trace:
         return self.joints[:, :1] - self.offsets[:, :, 0]
 
     @property
+    def present(self) -> Mask:
+        """Who is there, (ticks, actors)."""
+        return np.array([[a.present(tick[0]) for a in self.actors] for tick in self.ticks])
+
+    @property
+    def talking(self) -> Mask:
+        """Who talks, (ticks, actors)."""
+        talks = [actor.talking or (lambda _: False) for actor in self.actors]
+        return np.array([[each(tick[0]) for each in talks] for tick in self.ticks])
+
+    @property
     def frame_times(self) -> Floats:
         """When each frame was taken."""
         return np.array([frame[0] for frame in self.frames])
@@ -149,6 +164,7 @@ class Trace:
 def run(simulator: Simulator, agent: Agent, until: float, trace: Trace | None = None) -> Trace:
     """Run on to the time `until`. Pass the last trace to add to it."""
     trace = trace or Trace()
+    trace.actors = simulator.scene.actors
     for tick in range(round(simulator.time / TICK) + 1, round(until / TICK) + 1):
         shots = simulator.advance(tick * TICK)
         agent.feel()

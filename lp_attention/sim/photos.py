@@ -29,11 +29,14 @@ _SHIPPED_PORTRAITS = (
 _SHIPPED_WALLS = ("motorcycle_left.png", "coffee.png", "rocket.jpg", "brick.png")
 
 
-def cut_portrait(photo: Pixels, u: float, v: float, width: float, height: float) -> Portrait:
-    """The head and shoulders around a face's box, given by its centre."""
+def cut_portrait(
+    photo: Pixels, u: float, v: float, width: float, height: float, *, whole: bool = False
+) -> Portrait:
+    """The head and shoulders around a face's box, given by its centre; or the `whole` person."""
+    aside, below = (2.5, 8.0) if whole else (1.5, 2.4)
     size = (width * height) ** 0.5
-    left, top = max(0, round(u - 1.5 * size)), max(0, round(v - 1.3 * size))
-    picture = photo[top : round(v + 2.4 * size), left : round(u + 1.5 * size)]
+    left, top = max(0, round(u - aside * size)), max(0, round(v - 1.3 * size))
+    picture = photo[top : round(v + below * size), left : round(u + aside * size)]
     return Portrait(picture.copy(), u - left, v - top, width, height)
 
 

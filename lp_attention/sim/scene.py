@@ -16,6 +16,7 @@ from lp_attention.people.view import EYE_LINE
 from lp_attention.sim.settings import SimSettings
 
 WALL_COUNT = 4
+FILM_RATE = 15.0
 _SWAY_RATE = 0.8
 
 
@@ -29,6 +30,15 @@ class Portrait(NamedTuple):
     height: float
     eyes: Pair | None = None
     """The point between the eyes, if known."""
+    film: tuple[Portrait, ...] = ()
+    """The frames of a moving portrait, at `FILM_RATE`."""
+
+    def at(self, time: float) -> Portrait:
+        """What is shown at a time. A film plays to and fro."""
+        last = len(self.film) - 1
+        return (
+            self.film[abs((int(time * FILM_RATE) + last) % (2 * last) - last)] if last > 0 else self
+        )
 
     @property
     def to_eyes(self) -> Pair:
@@ -59,6 +69,10 @@ class Actor:
     turned_away: Callable[[float], bool] = lambda _: False
     """When hair is drawn in place of the face."""
     drawn: bool = True
+    talking: Callable[[float], bool] | None = None
+    """When the microphone hears them, present or not."""
+    alive: bool = True
+    """False for a poster. Only the oracle is told."""
 
 
 class Screen(NamedTuple):

@@ -27,6 +27,19 @@ class SimSettings(Group):
         doc="For so long, visitors come, turn away, hide and go, at most `sim.people` at once. "
         "With 0, people stay.",
     )
+    talk_time: float = setting(
+        0.0,
+        unit="s",
+        at_least=0,
+        at_most=86400,
+        doc="For so long, three people at a table and a latecomer take turns to speak.",
+    )
+    voice_rate: float = setting(
+        5.0, unit="Hz", at_least=1, at_most=100, doc="Bearings a second while someone talks."
+    )
+    voice_noise_deg: float = setting(
+        7.0, unit="°", at_least=0, at_most=90, doc="Standard deviation of a bearing."
+    )
     first_bearing_deg: float = setting(
         25.0, unit="°", at_least=-180, at_most=180, doc="How far left the first person stands."
     )

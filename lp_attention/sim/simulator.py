@@ -14,6 +14,7 @@ from lp_attention.core.geometry import Pair, Planar, Pose
 from lp_attention.head.kinematics import Kinematics
 from lp_attention.head.settings import CameraPlace, HeadSettings
 from lp_attention.retina.camera import Camera
+from lp_attention.sim.conversation import Microphone, table_talk
 from lp_attention.sim.head import SimulatedHead
 from lp_attention.sim.rendering import Card, Renderer, card_axes
 from lp_attention.sim.scene import Scene, gathering
@@ -67,6 +68,7 @@ class Simulator:
         self._kinematics = Kinematics(head)
         self._line_of_sight = Kinematics(replace(head, camera=CameraPlace()))
         self._frames = 0
+        self.microphone = Microphone(self.scene, settings)
 
     @property
     def time(self) -> float:
@@ -106,7 +108,12 @@ class Simulator:
         """The frame, in BGR and read-only."""
         time = shot.taken
         cards = [
-            Card(actor.portrait, actor.place(time), actor.hidden(time), actor.turned_away(time))
+            Card(
+                actor.portrait.at(time),
+                actor.place(time),
+                actor.hidden(time),
+                actor.turned_away(time),
+            )
             for actor in self.scene.actors
             if actor.drawn and actor.present(time)
         ]
@@ -156,8 +163,13 @@ class Simulator:
 def _from_photos(settings: SimSettings) -> Scene:
     from lp_attention.sim.photos import load_portraits, load_walls
 
-    portraits = load_portraits(settings.photos, settings.people, settings.seed)
+    portraits = load_portraits(
+        settings.photos, 4 if settings.talk_time else settings.people, settings.seed
+    )
     walls = load_walls(settings.rooms, settings.seed)
+    if settings.talk_time and portraits:
+        rng = np.random.default_rng(settings.seed)
+        return replace(table_talk(rng, portraits, settings.talk_time), walls=walls)
     if settings.visit_time and portraits:
         stays = plan_stays(
             np.random.default_rng(settings.seed), settings.people, settings.visit_time

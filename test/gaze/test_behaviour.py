@@ -22,7 +22,7 @@ def test_social_greets_a_newcomer_and_then_shares_its_gaze():
     rig.run(4.3)
     assert rig.trace.errors[-1, 1] < 2
     looked = rig.run(30).errors < 3
-    assert looked.mean(axis=0).min() > 0.2
+    assert looked.mean(axis=0).min() > 0.15
 
 
 def test_near_people_get_more_of_the_gaze():

@@ -38,6 +38,20 @@ def test_sim_launch_turns_the_head_and_stops_cleanly(graph, one_face, tmp_path):
     assert graph.exit_status("launch") == 0 and "has died" not in graph.log
 
 
+def test_conversation_launch_marks_the_voice_and_the_speaker(graph, one_face, tmp_path):
+    write_profile(tmp_path / "small.yaml", {**one_face, "mode": "social"})
+    markers, seen = graph.record(interface.MARKERS), set()
+    process = launch(graph, "conversation", params_file=tmp_path / "small.yaml")
+    graph.wait(
+        lambda: (
+            seen.update(m.ns for m in (markers[-1].markers if markers else ()))
+            or {"voice", "speaking"} <= seen
+        )
+    )
+    process.send_signal(signal.SIGINT)
+    assert graph.exit_status("launch") == 0 and "has died" not in graph.log
+
+
 def test_robot_launch_drives_a_head_on_its_own_topics(graph, one_face):
     names = {
         "image_raw": "usb/image",

@@ -14,7 +14,8 @@ from lp_attention.core.geometry import Vector
 from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.evaluation.detection.contestants import decoded_ahead
 from lp_attention.evaluation.detection.video import read_clip_labels
-from lp_attention.evaluation.gaze.scenarios import ONSET, Figures, Scenario, id_changes
+from lp_attention.evaluation.gaze.scenario import ONSET, Figures, Scenario
+from lp_attention.evaluation.gaze.scenarios import id_changes
 from lp_attention.sim.loop import Trace
 from lp_attention.sim.scene import Actor, Portrait, Scene, Screen
 

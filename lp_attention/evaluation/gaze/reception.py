@@ -37,7 +37,8 @@ class Heard(NamedTuple):
 def reception(minutes: float, seed: int, props: Props | None) -> dict[str, float]:
     """The figures of one run with default settings, at 720p and 15 Hz. No props: the oracle."""
     rng, duration = np.random.default_rng(seed), 60 * minutes
-    stays, (portraits, walls) = plan_stays(rng, _AT_ONCE, duration - _LAST_WAIT), props or Props()
+    stays = plan_stays(rng, _AT_ONCE, duration - _LAST_WAIT)
+    portraits, walls = (props or Props())[:2]
     cast = [portraits[index] for index in rng.permutation(len(portraits))]
     scene = Scene(
         visitors(stays, cast), [walls[i] for i in rng.permutation(len(walls))[:WALL_COUNT]]

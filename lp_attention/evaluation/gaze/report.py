@@ -10,18 +10,29 @@ import numpy as np
 
 from lp_attention.core.arrays import Floats
 from lp_attention.core.files import replacing
-from lp_attention.evaluation.gaze.scenarios import Figures, Scenario
+from lp_attention.evaluation.gaze.scenario import Figures, Scenario
 from lp_attention.sim.loop import Trace
 
 _HIGHER_IS_BETTER = (
     "held_share",
     "on_person_share",
+    "on_speaker_share",
+    "on_latecomer_share",
+    "on_near_share",
+    "priority_3_gain",
+    "within_5_s_share",
     "same_id",
     "seen_share",
     "no_false_dwell",
     "no_false_report",
 )
-_AVERAGED = (*_HIGHER_IS_BETTER, "id_changes", "id_changes_a_minute")
+_AVERAGED = (
+    *(x for x in _HIGHER_IS_BETTER if x != "priority_3_gain"),
+    "on_poster_share",
+    "priority_0_share",
+    "id_changes",
+    "id_changes_a_minute",
+)
 _OURS_ONLY = ("commands", "id_changes")
 """The baseline keeps no ids, and sends a command for every frame."""
 
@@ -42,6 +53,7 @@ class Outcome:
     def summary(self, figure: str) -> list[str]:
         """The typical value, the one that nine scenes in ten reach, and the worst."""
         values = np.sort([figures[figure] for figures in self.figures])
+        values = values[~np.isnan(values)] if not np.isnan(values[0]) else values
         if figure in _HIGHER_IS_BETTER:
             values = values[::-1]
         typical: Callable[[Floats], float] = np.mean if figure in _AVERAGED else np.median  # type: ignore[assignment]

@@ -3,39 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Indices
 from lp_attention.core.geometry import Planar
+from lp_attention.evaluation.gaze.company import COMPANY
+from lp_attention.evaluation.gaze.scenario import ONSET, Cast, Figures, Scenario
 from lp_attention.head.settings import HeadSettings
 from lp_attention.sim.loop import TICK, Trace
-from lp_attention.sim.scene import Actor, Portrait, Scene, polar, standing
+from lp_attention.sim.scene import Actor, Scene, polar, standing
 
-ONSET = 1.0
-"""When the action starts, in the scenarios that begin with a still moment."""
 _LOOKED_AT_DEG, _LOOK_TIME = 4.0, 0.25
 _TURN_RATE, _TURN_RAMP = 0.5, 0.5
 _DWELL_FRAMES = 30
 _WALK_TIME = 5.0
 _HIDDEN = 2.0, 3.0
-
-Cast = Sequence[Portrait]
-Figures = dict[str, float]
-
-
-class Scenario(NamedTuple):
-    """A seeded scene, how long it runs and in which mode, and its figures."""
-
-    stage: Callable[[np.random.Generator, Cast], Scene]
-    duration: float
-    measure: Callable[[Trace], Figures]
-    tuned_on: tuple[str, ...] = ()
-    """The baseline runs at its best gain for each of these scenarios."""
-    camera_delay: float = 0.1
-    mode: str = "track"
 
 
 def _appear(rng: np.random.Generator, cast: Cast) -> Scene:
@@ -196,4 +179,5 @@ SCENARIOS = {
     "turning_base": Scenario(_turning_base, 5.5, _measure_turning, ("appear", "turning_base")),
     "hidden": Scenario(_hide, 4.5, _measure_return),
     "empty": Scenario(lambda rng, cast: Scene(), 60.0, _measure_search, mode="social"),
+    **COMPANY,
 }

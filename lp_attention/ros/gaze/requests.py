@@ -27,7 +27,7 @@ class Requests:
     def __init__(self, node: BaseNode, gaze: Gaze, link: HeadLink) -> None:
         self.optical_frame = ""
         self._node, self._gaze, self._link = node, gaze, link
-        self._transforms = Transforms(node)
+        self.transforms = Transforms(node)
         self._waiting: tuple[Any, float] | None = None
         self._look_at = node.listen(interface.LOOK_AT, lambda m: self._look(m, time.monotonic()))
         node.listen(interface.ATTEND, lambda message: gaze.attend(message.data), depth=10)
@@ -56,9 +56,9 @@ class Requests:
         """The request for a PointStamped that came at `since`; None if its transform may come."""
         base = self._node.settings.head.base_frame
         try:
-            frame, place = self._transforms.express(point, [base, self.optical_frame])
+            frame, place = self.transforms.express(point, [base, self.optical_frame])
         except InputError:
-            if self._transforms.listening and time.monotonic() - since < _TF_PATIENCE:
+            if self.transforms.listening and time.monotonic() - since < _TF_PATIENCE:
                 return None
             raise
         self._link.read_motion()

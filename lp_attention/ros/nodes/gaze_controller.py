@@ -15,6 +15,7 @@ from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look, glance
 from lp_attention.ros import interface
 from lp_attention.ros.gaze.candidates import CandidateInput
+from lp_attention.ros.gaze.conversation import Conversation
 from lp_attention.ros.gaze.depth import DepthInput
 from lp_attention.ros.gaze.outputs import GazeOutputs
 from lp_attention.ros.gaze.pause import Pause
@@ -46,6 +47,7 @@ class GazeNode(BaseNode):
         self._outputs = GazeOutputs(self, gaze)
         self._link = HeadLink(self, gaze.head, gaze.command, odometry=True)
         self._requests, self._depth = Requests(self, gaze, self._link), DepthInput(self)
+        self._conversation = Conversation(self, gaze, self._requests.transforms)
         self._candidates = None if in_process else CandidateInput(self, gaze, self.observe)
         self._pause = Pause(self)
 
@@ -72,6 +74,7 @@ class GazeNode(BaseNode):
         self._link.steer(now)
         outputs.publish_memory(camera, header, now)
         outputs.publish_events(events)
+        self._conversation.publish(header)
         if self._requests.action:
             self._requests.action.update()
         self._meter.add(stamp, began)

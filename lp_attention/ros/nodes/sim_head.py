@@ -14,7 +14,12 @@ from std_srvs.srv import SetBool
 from lp_attention.ros import interface
 from lp_attention.ros.heads.model import HeadModel
 from lp_attention.ros.heads.sim_controller import SimController
-from lp_attention.ros.messages import camera_info_message, image_message, time_message
+from lp_attention.ros.messages import (
+    bearing_message,
+    camera_info_message,
+    image_message,
+    time_message,
+)
 from lp_attention.ros.runtime.health import Health, Meter
 from lp_attention.ros.runtime.inputs import installed, message_type
 from lp_attention.ros.runtime.node import BaseNode
@@ -45,6 +50,7 @@ class SimHeadNode(BaseNode):
         self._info = camera_info_message(self._sim.camera)
         self._joints = self.advertise(interface.JOINT_STATES)
         self._errors = self.advertise(interface.AIM_ERRORS)
+        self._voice = self.advertise(interface.VOICE) if settings.sim.talk_time else None
         self._odometry = None
         if settings.sim.base_turn_rate and installed(interface.ODOMETRY):
             self._odometry = self.advertise(interface.ODOMETRY)
@@ -92,6 +98,10 @@ class SimHeadNode(BaseNode):
             )
         if self._odometry:
             self._publish_odometry(self._odometry, stamp)
+        for bearing, heard in sim.microphone.listen(sim.time):
+            if self._voice:
+                base = Header(stamp=self._stamp(heard), frame_id=head.base_frame)
+                self._voice.publish(bearing_message(bearing, base))
         if not shots:
             return
         self._model.publish(sim.head.position, OPTICAL_FRAME, stamp)

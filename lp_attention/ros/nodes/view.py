@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from lp_attention.core.arrays import Pixels
-from lp_attention.media.drawing import draw_panel, draw_people, draw_retinal, draw_view
+from lp_attention.media.drawing import draw_panel, draw_people, draw_retinal, draw_view, draw_voice
 from lp_attention.media.one_camera import OneCamera
 from lp_attention.media.steady import SteadyBoxes
 from lp_attention.retina.encodings import Decoder
@@ -22,6 +23,7 @@ from lp_attention.ros.interface import (
     EXPLORED,
     FACES,
     GAZE,
+    HEARD,
     IMAGE,
     IN_VIEW,
     MARKERS,
@@ -34,23 +36,24 @@ from lp_attention.ros.interface import (
     VIEWER,
     Topic,
 )
-from lp_attention.ros.markers import explored_marker, gaze_marker, people_markers
+from lp_attention.ros.markers import explored_marker, gaze_marker, people_markers, voice_marker
 from lp_attention.ros.messages import image_message, nanoseconds, rotations, unpack_cortex
 from lp_attention.ros.runtime.health import Health, Meter
 from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.wire.clouds import read_candidates, read_faces
 from lp_attention.wire.metadata import Sampling
+from lp_attention.wire.requests import rotation_matrix
 
 _NEEDS = {
-    VIEW: (IMAGE, IN_VIEW, FACES),
+    VIEW: (IMAGE, IN_VIEW, FACES, GAZE, HEARD),
     RETINAL: (CORTICAL, SAMPLING),
     PANEL: (IMAGE, CORTICAL, SAMPLING, CANDIDATES, IN_VIEW, FACES, OWNERSHIP),
-    MARKERS: (PEOPLE, GAZE, EXPLORED),
+    MARKERS: (PEOPLE, GAZE, EXPLORED, HEARD),
 }
 _DEBUG_NEEDS = {**_NEEDS, VIEW: (IMAGE, SAMPLING, CANDIDATES, IN_VIEW, FACES, OWNERSHIP)}
-_LATEST_ONLY = (OWNERSHIP, PEOPLE, GAZE, EXPLORED)
+_LATEST_ONLY = (OWNERSHIP, PEOPLE, GAZE, EXPLORED, HEARD)
 _FRAMES_KEPT = 8
-_OWNERSHIP_LASTS = 10**9
+_OWNERSHIP_LASTS, _VOICE_LASTS = 10**9, 3 * 10**8
 _FRAME_ASKS_EARLY = 0.005
 
 
@@ -104,7 +107,7 @@ class ViewNode(BaseNode):
     def _on_message(self, topic: Topic, message: Any) -> None:
         if topic in _LATEST_ONLY:
             self._latest[topic] = message
-            if topic is GAZE and self._take_turn("markers"):
+            if topic is GAZE and MARKERS in self._wanted and self._take_turn("markers"):
                 self._draw_markers()
             return
         if topic in (CORTICAL, CANDIDATES, IN_VIEW, FACES):
@@ -156,7 +159,8 @@ class ViewNode(BaseNode):
             faces, attended = read_faces(cloud) if cloud else ([], 0)
             if VIEW in self._wanted and not self._debugging:
                 people = self._steady_boxes.update(faces, stamp * 1e-9)
-                self._show(VIEW, draw_people(frame, people, attended=attended, width=width), header)
+                picture = draw_people(frame, people, attended=attended, width=width)
+                self._show(VIEW, self._with_voice(picture, stamp), header)
             if SAMPLING in parts:
                 cortex = cortex or SampledCortex(frame.pixels, *parts[SAMPLING][1:], rgb=frame.rgb)
                 candidates = read_candidates(parts[CANDIDATES]) if CANDIDATES in parts else []
@@ -169,6 +173,20 @@ class ViewNode(BaseNode):
                     picture = draw_panel(*seen, attended=attended, height=sizes.panel_height)
                     self._show(PANEL, picture, header)
         self._meter.add(stamp * 1e-9, began)
+
+    def _voice(self, stamp: int) -> Any:
+        """The last message on `heard`, if that voice goes on."""
+        heard = self._latest.get(HEARD)
+        return (
+            heard if heard and abs(nanoseconds(heard.header.stamp) - stamp) < _VOICE_LASTS else None
+        )
+
+    def _with_voice(self, picture: Pixels, stamp: int) -> Pixels:
+        if not (heard := self._voice(stamp)) or GAZE not in self._latest:
+            return picture
+        sound = rotation_matrix(heard.pose.orientation)[:, 0]
+        axis = rotation_matrix(self._latest[GAZE].pose.orientation)[:, 2]
+        return draw_voice(picture, math.atan2(axis[1], axis[0]) - math.atan2(sound[1], sound[0]))
 
     def _with_ownership(self, face: Any, stamp: int) -> Any:
         """Eyes are found a few times a second, so the last map stands for a while."""
@@ -184,6 +202,8 @@ class ViewNode(BaseNode):
     def _draw_markers(self) -> None:
         people, explored = self._latest.get(PEOPLE), self._latest.pop(EXPLORED, None)
         markers = people_markers(people) if people else []
+        if heard := self._voice(nanoseconds(self._latest[GAZE].header.stamp)):
+            markers.append(voice_marker(heard))
         shown, gone = {(marker.ns, marker.id) for marker in markers}, self._shown
         markers += [Marker(ns=ns, id=number, action=Marker.DELETE) for ns, number in gone - shown]
         self._shown = shown
