@@ -10,6 +10,7 @@ import numpy as np
 from lp_attention.core.arrays import Floats
 from lp_attention.core.errors import InputError
 from lp_attention.gaze.gaze import Gaze
+from lp_attention.head.clock import StreamClock
 from lp_attention.wire.requests import read_priority, rotation_matrix
 
 REQUEST_TYPES = {
@@ -26,6 +27,7 @@ class BagRequests:
 
     def __init__(self, base_frame: str) -> None:
         self.optical_frame, self._base = "", base_frame.lstrip("/")
+        self._clock = StreamClock()
         self._parents: dict[str, tuple[str, Floats]] = {}
 
     def add_fixed_frames(self, message: Any) -> None:
@@ -51,7 +53,9 @@ class BagRequests:
             direction = move[:3, :3] @ rotation_matrix(message.pose.orientation)[:, 0]
             x, y, _ = gaze.pose.turn(*direction) if optical else direction
             stamp = message.header.stamp
-            gaze.hear(math.atan2(y, x), stamp.sec + stamp.nanosec * 1e-9 or now)
+            offset = gaze.head.body.clock.offset
+            heard = self._clock.take(stamp.sec + stamp.nanosec * 1e-9, now, like=offset)
+            gaze.hear(math.atan2(y, x), heard - offset)
 
     def _route(self, frame: str) -> tuple[bool, Floats]:
         """Whether a frame is fixed to the camera rather than the base, and its pose in that one."""

@@ -31,7 +31,9 @@ def requests():
 
 def test_a_voice_is_turned_into_the_base_frame(requests):
     heard, voice = [], Fields(header=header("ears", 0.5), pose=Fields(orientation=turn(-1.0)))
-    requests.apply("voice", voice, 0.6, Fields(hear=lambda *each: heard.append(each)))
+    requests.apply(
+        "voice", voice, 0.6, Fields(head=Gaze().head, hear=lambda *each: heard.append(each))
+    )
     assert heard == [pytest.approx((math.pi / 2 - 1, 0.5))]
 
 

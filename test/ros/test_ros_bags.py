@@ -116,8 +116,6 @@ def test_bags_that_others_recorded_play(graph, shared_data):
 def test_depth_voice_and_requests_are_recorded_and_replay_to_the_same_events(
     graph, portrait, tmp_path, capsys
 ):
-    pytest.importorskip("lp_attention.ros.gaze.conversation")
-
     def story(events):
         return [(e["event"], e["id"]) for e in events if e["event"] not in ("facing", "attended")]
 
@@ -125,7 +123,7 @@ def test_depth_voice_and_requests_are_recorded_and_replay_to_the_same_events(
         return story(json.loads(message.data) for message in events)
 
     depth = Image(width=32, height=24, step=64, encoding="16UC1")
-    depth.data.frombytes(np.tile(np.repeat([1100, 400], 16), 24).astype("<u2").tobytes())
+    depth.data.frombytes(np.tile(np.repeat([650, 200], 16), 24).astype("<u2").tobytes())
     events, frame = graph.record(interface.EVENTS), scene(portrait)[120:360, 80:560].copy()
     frame[:, :160] = frame[:, 320:] = frame[:, 160:320]
     frame[:, 160:320] = 140

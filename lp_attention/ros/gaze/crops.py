@@ -14,8 +14,10 @@ from lp_attention.core.arrays import Pixels
 from lp_attention.people.face import Face
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.encodings import Frame
+from lp_attention.retina.rasters import Raster
 from lp_attention.ros.cameras import decoder_for, image_topic
 from lp_attention.ros.messages import nanoseconds
+from lp_attention.ros.runtime.inputs import Input
 from lp_attention.ros.runtime.node import BaseNode
 
 _KEPT = 8
@@ -29,52 +31,66 @@ def _key(header: Any) -> tuple[int, str]:
 class Cropper:
     """Joins each frame's faces with its image, whichever comes first, while it is `wanted`.
 
-    `deliver` gets each face, with the frame, its camera and its header.
+    `deliver` gets each face, with the frame, its camera and its header. With `in_process` it does
+    not receive every frame a second time, but is shown each one.
     """
 
-    def __init__(self, node: BaseNode, deliver: Callable[[Face, Frame, Camera, Any], None]) -> None:
-        self._deliver, self._decoder = deliver, decoder_for(node)
-        self._input = node.listen(
-            image_topic(node), self._on_image, depth=2, in_place=True, wanted=False
-        )
-        self._images: deque[Any] = deque(maxlen=_KEPT)
+    def __init__(
+        self,
+        node: BaseNode,
+        deliver: Callable[[Face, Frame, Camera, Any], None],
+        *,
+        in_process: bool,
+    ) -> None:
+        self._deliver, self._decoder, self._wanted = deliver, decoder_for(node), False
+        self._input: Input | None = None
+        if not in_process:
+            self._input = node.listen(
+                image_topic(node), self._on_image, depth=2, in_place=True, wanted=False
+            )
+        self._images: deque[tuple[Any, Raster]] = deque(maxlen=1 if in_process else _KEPT)
         self._faces: deque[tuple[tuple[int, str], list[Face], Camera]] = deque(maxlen=_KEPT)
 
     @property
     def wanted(self) -> bool:
-        """Whether it subscribes to the camera."""
-        return self._input.wanted
+        """Whether it takes in the camera's frames."""
+        return self._wanted
 
     @wanted.setter
     def wanted(self, wanted: bool) -> None:
-        if wanted != self._input.wanted:
-            self._input.wanted = wanted
-            self._input.poll()
+        if wanted != self._wanted:
+            self._wanted = wanted
             self._images.clear()
             self._faces.clear()
+            if self._input:
+                self._input.wanted = wanted
+                self._input.poll()
 
     def add(self, faces: list[Face], camera: Camera, header: Any) -> None:
         """Take in the faces of a frame."""
-        key = _key(header)
         for image in reversed(self._images):
-            if _key(image.header) == key:
-                self._cut(image, faces, camera)
+            if _key(image[0]) == _key(header):
+                self._cut(header, image[1], faces, camera)
                 return
-        self._faces.append((key, faces, camera))
+        self._faces.append((_key(header), faces, camera))
+
+    def show(self, header: Any, raster: Raster) -> None:
+        """Take in a frame."""
+        for waiting in self._faces:
+            if waiting[0] == _key(header):
+                self._faces.remove(waiting)
+                self._cut(header, raster, waiting[1], waiting[2])
+                return
+        if self._wanted:
+            self._images.append((header, raster))
 
     def _on_image(self, image: Any) -> None:
-        key = _key(image.header)
-        for waiting in self._faces:
-            if waiting[0] == key:
-                self._faces.remove(waiting)
-                self._cut(image, *waiting[1:])
-                return
-        self._images.append(image)
+        self.show(image.header, self._decoder.raster(image))
 
-    def _cut(self, image: Any, faces: list[Face], camera: Camera) -> None:
-        frame = self._decoder.decode(image)
+    def _cut(self, header: Any, raster: Raster, faces: list[Face], camera: Camera) -> None:
+        frame = Frame(raster.pixels, raster.rgb)
         for face in faces:
-            self._deliver(face, frame, camera, image.header)
+            self._deliver(face, frame, camera, header)
 
 
 def cropped(face: Face, frame: Frame, camera: Camera) -> Pixels | None:

@@ -58,12 +58,10 @@ _FACE_TOPICS = (
 class Humans:
     """A face has its own topics from when `tracked` first lists it, while anyone subscribes."""
 
-    def __init__(self, node: BaseNode, gaze: Gaze) -> None:
+    def __init__(self, node: BaseNode, gaze: Gaze, *, in_process: bool) -> None:
         self._node, self._gaze = node, gaze
-        self._crops, self._cropper = (
-            node.advertise(interface.FACE_CROPS),
-            Cropper(node, self._on_crop),
-        )
+        self._crops = node.advertise(interface.FACE_CROPS)
+        self.cropper = Cropper(node, self._on_crop, in_process=in_process)
         self._tracked = self._tf = None
         self._topics: dict[int, _FaceTopics] = {}
         if installed(interface.HRI_TRACKED):
@@ -78,7 +76,7 @@ class Humans:
     @property
     def wanted(self) -> bool:
         """Whether anyone subscribed at the last look at the graph."""
-        return self._listing or self._framing or self._cropper.wanted or bool(self._topics)
+        return self._listing or self._framing or self.cropper.wanted or bool(self._topics)
 
     def poll(self) -> None:
         """Follow the subscribers, and who is in memory."""
@@ -96,7 +94,7 @@ class Humans:
         cropping = (
             is_heard(each.cropped) or is_heard(each.aligned) for each in self._topics.values()
         )
-        self._cropper.wanted = self._crops.get_subscription_count() > 0 or any(cropping)
+        self.cropper.wanted = self._crops.get_subscription_count() > 0 or any(cropping)
 
     def close(self) -> None:
         """No face is tracked during a pause."""
@@ -122,8 +120,8 @@ class Humans:
                 topics.landmarks.publish(_landmarks(face, camera, header))
         if faces and self._framing and header.frame_id:
             self._publish_frames(header)
-        if faces and self._cropper.wanted:
-            self._cropper.add(faces, camera, header)
+        if faces and self.cropper.wanted:
+            self.cropper.add(faces, camera, header)
         self._publish_ids(header)
 
     def publish_none(self, header: Any) -> None:

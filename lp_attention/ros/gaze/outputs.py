@@ -44,7 +44,7 @@ _DELIVERY = 0.3
 class GazeOutputs:
     """Publishes the faces, the memory and the next look. All keep the stamp of their frame."""
 
-    def __init__(self, node: BaseNode, gaze: Gaze) -> None:
+    def __init__(self, node: BaseNode, gaze: Gaze, *, in_process: bool) -> None:
         self._node, self._gaze = node, gaze
         self._faces = CloudPublisher(node.advertise(interface.FACES), clouds.FACE)
         self._in_view = CloudPublisher(node.advertise(interface.IN_VIEW), clouds.FACE)
@@ -58,7 +58,8 @@ class GazeOutputs:
             self._detections, self._tracks = map(
                 node.advertise, (interface.DETECTIONS, interface.TRACKS)
             )
-        self._humans = Humans(node, gaze)
+        self._humans = Humans(node, gaze, in_process=in_process)
+        self.cropper = self._humans.cropper
         self._explored_at, self._had_people = -math.inf, False
         rotations()
 

@@ -14,6 +14,7 @@ from lp_attention.retina.calibration import Calibration
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.look import Look, glance
 from lp_attention.ros import interface
+from lp_attention.ros.cameras import Capture
 from lp_attention.ros.gaze.candidates import CandidateInput
 from lp_attention.ros.gaze.conversation import Conversation
 from lp_attention.ros.gaze.depth import DepthInput
@@ -44,17 +45,19 @@ class GazeNode(BaseNode):
         )
         self._meter, self._observed = Meter(), math.inf
         self._planned: Look | None = None
-        self._outputs = GazeOutputs(self, gaze)
+        self._outputs = GazeOutputs(self, gaze, in_process=in_process)
         self._link = HeadLink(self, gaze.head, gaze.command, odometry=True)
         self._requests, self._depth = Requests(self, gaze, self._link), DepthInput(self)
         self._conversation = Conversation(self, gaze, self._requests.transforms)
         self._candidates = None if in_process else CandidateInput(self, gaze, self.observe)
         self._pause = Pause(self)
 
-    def plan(self, camera: Camera, header: Any) -> Look:
+    def plan(self, capture: Capture) -> Look:
         """The look for a frame that has just arrived."""
+        raster, camera, header = capture
         if self.paused:
             return glance(camera, self.settings.retina)
+        self._outputs.cropper.show(header, raster)
         self._link.read_motion()
         self._planned = self._gaze.plan(camera, seconds(header.stamp), self.now())
         return self._planned

@@ -36,7 +36,7 @@ class LogPolarNode(BaseNode):
     def __init__(
         self,
         defaults: NodeSettings | None = None,
-        planner: Callable[[Camera, Any], Look] | None = None,
+        planner: Callable[[Capture], Look] | None = None,
         consumer: Callable[[Cortex, Any], None] | None = None,
     ) -> None:
         super().__init__(defaults)
@@ -58,7 +58,7 @@ class LogPolarNode(BaseNode):
 
     def _on_frame(self, capture: Capture) -> None:
         raster, camera, header = capture
-        look = (self._planner or self._choose_look)(camera, header)
+        look = self._planner(capture) if self._planner else self._choose_look(camera, header)
         grid = self.settings.retina
         imaging = is_heard(self._images)
         raster.prepare(min(finest_pitch(look), look.pitch) if imaging else finest_pitch(look))
