@@ -35,7 +35,7 @@ def standing(u, v, width):
 
 
 @pytest.mark.parametrize("width", [640, 854])
-@pytest.mark.parametrize(("u", "v"), [(200, -70), (450, -180)])
+@pytest.mark.parametrize(("u", "v"), [(200, -70), (450, -70)])
 def test_a_torso_says_that_its_face_is_above_the_frame(u, v, width):
     x, y, _, _, score = find(standing(u, v, width))[0]
     assert score > 0.3

@@ -35,9 +35,7 @@ sizes; a head's log-odds; yaw and pitch. Each branch ends in `WIDTH` numbers."""
 MIDDLE = slice(6, SPOT_SIDE - 6)
 """Contrast is normalised by this part of a spot, so that a bright window behind does not count."""
 CORE = slice(11, SPOT_SIDE - 11)
-"""The part of a spot that shows nothing but the face. It sets the exposure of spot and context."""
-WHITE_GAIN, WHITE_OFFSET = 2.0, 20.0
-"""The grey level that becomes white is this gain times the core's mean, plus this offset."""
+"""The part of a spot that shows nothing but the face. It sets the spot's exposure."""
 WIDE_PENALTY = 3.0
 """Log-odds per logarithm of width over height. Upright faces are tall, and hair is often wide."""
 _BATCH = 4
@@ -62,12 +60,11 @@ class Branch:
             for count in range(1, _BATCH + 1)
         ]
 
-    def run(self, patches: Sequence[Pixels], gains: Sequence[float], part: slice) -> Floats:
+    def run(self, patches: Sequence[Pixels], part: slice) -> Floats:
         """A row for each patch, whose contrast is normalised by that of its `part`."""
         network = self._networks[len(patches) - 1]
-        for index, (patch, gain) in enumerate(zip(patches, gains)):
-            exposed = cv2.convertScaleAbs(patch, alpha=gain) if gain > 1 else patch
-            network.load(index, normalised(exposed, exposed[part, part]))
+        for index, patch in enumerate(patches):
+            network.load(index, normalised(patch, patch[part, part]))
         return network.run()
 
 
@@ -77,6 +74,9 @@ class Verifier:
     def __init__(self, arrays: dict[str, Floats], scratch: Scratch | None = None) -> None:
         scratch = scratch or Scratch()
         self._spot = Branch(arrays, "verifier", SHAPES, SPOT_SIDE, scratch)
+        self._white = arrays["white"].tolist() if "white" in arrays else None
+        if self._white is not None and (np.shape(self._white) != (2,) or min(self._white) <= 0):
+            raise InputError("the verifier's white must be a positive gain and offset")
         self._reads_context = "joint" in arrays
         if self._reads_context:
             self._context = Branch(arrays, "context", CONTEXT_SHAPES, CONTEXT_SIDE, scratch)
@@ -89,21 +89,24 @@ class Verifier:
         verdicts = []
         for start in range(0, len(spots), _BATCH):
             part = slice(start, start + _BATCH)
-            gains = list(map(_exposure, spots[part]))
-            outputs = self._spot.run(spots[part], gains, MIDDLE)
+            outputs = self._spot.run(list(map(self._exposed, spots[part])), MIDDLE)
             if self._reads_context:
-                outputs += self._context.run(contexts[part], gains, slice(None))
+                outputs += self._context.run(contexts[part], slice(None))
                 hidden = cv2.threshold(outputs[:, OUTPUTS:], 0, 0, cv2.THRESH_TOZERO)[1]
                 outputs = outputs[:, :OUTPUTS] + hidden @ self._joint
             verdicts += [_verdict(*row) for row in outputs.tolist()]
         return verdicts
 
+    def _exposed(self, spot: Pixels) -> Pixels:
+        """A spot exposed for its face, which burns out a bright room behind a dark one.
 
-def _exposure(spot: Pixels) -> float:
-    """The gain that exposes for a dark face, and burns out a bright room behind it."""
-    core = spot[CORE, CORE]
-    mean = sum(cv2.sumElems(core)) / core.size  # type: ignore[arg-type]
-    return 255 / (WHITE_GAIN * mean + WHITE_OFFSET)
+        The level that becomes white is the file's gain times the core's mean, plus its offset.
+        """
+        if not self._white:
+            return spot
+        core, (gain, offset) = spot[CORE, CORE], self._white
+        white = gain * sum(cv2.sumElems(core)) / core.size + offset  # type: ignore[arg-type]
+        return cv2.convertScaleAbs(spot, alpha=255 / white) if white < 255 else spot
 
 
 def _verdict(

@@ -19,8 +19,6 @@ from lp_attention.detection.learned.verifier import (
     MIDDLE,
     OUTPUTS,
     SHAPES,
-    WHITE_GAIN,
-    WHITE_OFFSET,
     WIDTH,
 )
 from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
@@ -47,6 +45,8 @@ from lp_attention.training.faces.samples import (
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = {"verifier": (3, 23, 39, 39, 63, 63, 63), "context": (3, 15, 31, 31, 47, 47, 63)}
+_WHITE = 2.0, 24.0
+"""The gain and offset of a spot's exposure; see `Verifier`."""
 _LOYALTY, _CLEAR_ODDS = 0.004, 7.0
 """The weight of the squared change to the log-odds of the model that training starts from, on
 samples that are not painted, and the log-odds beyond which no change counts."""
@@ -104,6 +104,7 @@ class VerifierNetwork(torch.nn.Module):
         self.spot = Branch(SHAPES, channels["verifier"])
         self.context = Branch(CONTEXT_SHAPES, channels["context"])
         self.joint = torch.nn.Parameter(torch.zeros(WIDTH - OUTPUTS, OUTPUTS))
+        self.white: Sequence[float] = _WHITE
 
     @classmethod
     def read(cls, arrays: dict[str, Floats]) -> VerifierNetwork:
@@ -113,13 +114,14 @@ class VerifierNetwork(torch.nn.Module):
         network.context.start_from(arrays, "context")
         if "joint" in arrays:
             network.joint.data[:] = torch.from_numpy(arrays["joint"])
+        network.white = arrays["white"].tolist() if "white" in arrays else ()
         return network.requires_grad_(False)
 
     def narrowed(self, sheets: torch.Tensor) -> VerifierNetwork:
         """A copy to train, with at most `CHANNELS`, which judges these sheets much alike."""
         own = _channels(self.export())
         copy = VerifierNetwork({name: list(map(min, own[name], CHANNELS[name])) for name in own})
-        spots, contexts = _normalised(sheets)
+        spots, contexts = copy._normalised(sheets)
         copy.spot.take_over(self.spot, spots)
         copy.context.take_over(self.context, contexts)
         copy.joint.data[:] = self.joint
@@ -127,14 +129,23 @@ class VerifierNetwork(torch.nn.Module):
 
     def forward(self, sheets: torch.Tensor) -> torch.Tensor:
         """The outputs for sheets that hold a spot above its context."""
-        spots, contexts = _normalised(sheets)
+        spots, contexts = self._normalised(sheets)
         both = self.spot(spots) + self.context(contexts)
         return both[:, :OUTPUTS] + both[:, OUTPUTS:].relu() @ self.joint
 
     def export(self) -> dict[str, Floats]:
         """The arrays of a model file."""
         joint = {"joint": self.joint.detach().numpy()}
-        return self.spot.export("verifier") | self.context.export("context") | joint
+        white = {"white": np.array(self.white)} if self.white else {}
+        return self.spot.export("verifier") | self.context.export("context") | joint | white
+
+    def _normalised(self, sheets: torch.Tensor) -> list[torch.Tensor]:
+        spots, contexts = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE]
+        if self.white:
+            gain, offset = self.white
+            white = gain * spots[:, CORE, CORE].mean(dim=(1, 2, 3), keepdim=True) + offset
+            spots = (spots * (255 / white).clamp(min=1)).clamp_(max=255)
+        return [normalised(spots, spots[:, MIDDLE, MIDDLE]), normalised(contexts, contexts)]
 
 
 def _channels(arrays: dict[str, Floats]) -> dict[str, Sequence[int]]:
@@ -142,13 +153,6 @@ def _channels(arrays: dict[str, Floats]) -> dict[str, Sequence[int]]:
         name: [len(arrays.get(f"{name}.{i - 1}.bias", ())) or n for i, n in enumerate(usual)]
         for name, usual in CHANNELS.items()
     }
-
-
-def _normalised(sheets: torch.Tensor) -> list[torch.Tensor]:
-    core = sheets[:, CORE, CORE].mean(dim=(1, 2, 3), keepdim=True)
-    sheets = (sheets * (255 / (WHITE_GAIN * core + WHITE_OFFSET)).clamp(min=1)).clamp_(max=255)
-    spots, contexts = sheets[:, :SPOT_SIDE], sheets[:, SPOT_SIDE:, :CONTEXT_SIDE]
-    return [normalised(spots, spots[:, MIDDLE, MIDDLE]), normalised(contexts, contexts)]
 
 
 def train_verifier(
@@ -164,7 +168,7 @@ def train_verifier(
     network, cutter = VerifierNetwork(CHANNELS), Cutter(corpus, seed, smallest_face=19)
     lighting = Lighting(BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE)
     oddities = Oddities(cutter.rng)
-    batches = echoed(lambda: make_batch(cutter, negatives), 2)
+    batches = echoed(lambda: make_batch(cutter, negatives), 3)
     if start:
         original = VerifierNetwork.read(start)
         network = original.narrowed(torch.cat([lighting(next(batches).sheets) for _ in range(12)]))
@@ -192,7 +196,7 @@ def train_verifier(
             total += _LOYALTY * both.clamp(-_CLEAR_ODDS, _CLEAR_ODDS).diff(dim=0).var()
         return total
 
-    fit(network, loss, steps, checkpoint, rate=8e-4 if start else 3e-3)
+    fit(network, loss, steps, checkpoint, rate=5e-4 if start else 3e-3)
     return network.export()
 
 
