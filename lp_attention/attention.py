@@ -60,7 +60,7 @@ class Attention:
         camera: Camera | None = None,
         rgb: bool = False,
         now: float | None = None,
-        depth: Pixels | None = None,
+        depth: Pixels | Depth | None = None,
     ) -> Result:
         """Process a frame of uint8, BGR or grey, that was taken at `stamp` seconds.
 
@@ -81,7 +81,11 @@ class Attention:
                 f"The frame is {width}×{height}, but the camera model is for "
                 f"{camera.width}×{camera.height}."
             )
-        ranges = None if depth is None else Depth(depth).checked()
+        ranges = (
+            None
+            if depth is None
+            else (depth if isinstance(depth, Depth) else Depth(depth)).checked()
+        )
         look = self.gaze.plan(camera, stamp, now)
         cortex = SampledCortex(frame, self.settings.retina, camera, look, rgb=rgb)
         with self._one_thread:
@@ -89,7 +93,7 @@ class Attention:
         events = self.gaze.observe(findings, camera, stamp, now, depth=ranges)
         seen = self.gaze.in_view(camera, stamp)
         people = list(map(Face.of, seen))
-        faces = [face for face, each in zip(people, seen) if each.track.evidence.shows_face]
+        faces = [face for face, each in zip(people, seen) if each.track.shows_face]
         return Result(faces, findings, cortex, people, events)
 
     def attend(self, person: int) -> None:

@@ -45,7 +45,7 @@ def lies_in(box: Box, other: Box, share: float = _SAME_SHARE) -> bool:
 def distinct(candidates: Iterable[Candidate], share: float = _SAME_SHARE) -> list[Candidate]:
     """Best first, less those that lie in a better one or hold one."""
     kept: list[Candidate] = []
-    for each in sorted(candidates, key=lambda each: -each.score):
+    for each in sorted(candidates, key=lambda each: -each.score - each.head):
         if not any(lies_in(each, other, share) or lies_in(other, each, share) for other in kept):
             kept.append(each)
     return kept

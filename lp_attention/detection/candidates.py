@@ -27,10 +27,12 @@ class Kind(Enum):
 
 
 MAX_PROPOSAL_SCORE = 0.25
-STRONG_PROPOSAL = 0.55 * MAX_PROPOSAL_SCORE
+STRONG_PROPOSAL = 0.45 * MAX_PROPOSAL_SCORE
 """A proposal with this score is verified without waiting for spare work."""
 SEEN = 0.3
 """A verdict below this says nothing about where someone is."""
+CLEAR = 0.85
+"""A face with this score is seldom false, and its box is seldom far off."""
 BANDS = 6
 
 
@@ -74,6 +76,11 @@ class Candidate(NamedTuple):
         return max(self.score, self.head)
 
     @property
+    def is_worth_tracking(self) -> bool:
+        """Whether a verdict may show someone new. Many things are a little like a head."""
+        return self.score >= SEEN or self.head >= 2 * SEEN
+
+    @property
     def size(self) -> float:
         """The side of the square with the box's area."""
         return math.sqrt(self.width * self.height)
@@ -84,4 +91,6 @@ class Findings(NamedTuple):
 
     candidates: list[Candidate]
     shift: tuple[float, float] | None = None
-    """How far the whole picture moved since the last frame, in pixels; None where unknown."""
+    """How far the whole picture moved since it was last compared, in pixels; None where unknown."""
+    compared: bool = True
+    """Whether this frame was compared with an earlier one, for its shift and its changes."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cv2
+import numpy as np
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.detection.candidates import BANDS
@@ -15,15 +16,22 @@ _STRIP_DROP = 0.8
 """Face sizes from the middle of the face down to that of the strip."""
 
 
-def read_colours(context: Pixels, x: float, y: float) -> bytes:
-    """`Candidate.colours` for a face that lies x, y face sizes from where the spot was aimed."""
+def read_colours(context: Pixels, x: float, y: float, scale: float) -> bytes:
+    """`Candidate.colours` for a face at x, y and of a `scale`, in sizes of the spot's object."""
     middle = (CONTEXT_SIDE - 1) / 2
-    down = y + _STRIP_DROP - CONTEXT_DROP
-    centre = (
-        middle + min(max(x, -1), 1) * CONTEXT_OBJECT,
-        middle + min(max(down, -1), 1) * CONTEXT_OBJECT,
+    left = middle + x * CONTEXT_OBJECT - scale * (_STRIP[0] - 1) / 2
+    top = (
+        middle
+        + (y + scale * _STRIP_DROP - CONTEXT_DROP) * CONTEXT_OBJECT
+        - scale * (_STRIP[1] - 1) / 2
     )
-    strip = cv2.getRectSubPix(context, _STRIP, centre)
+    strip = cv2.warpAffine(
+        context,
+        np.array([[scale, 0, left], [0, scale, top]]),
+        _STRIP,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
     bands = cv2.resize(strip, (1, BANDS), interpolation=cv2.INTER_AREA)
     if bands.ndim == 2:
         bands = cv2.cvtColor(bands, cv2.COLOR_GRAY2BGR)

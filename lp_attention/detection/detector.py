@@ -7,15 +7,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import cv2
+import numpy as np
 
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
-from lp_attention.detection.boxes import Scored, distinct, lies_in, strongest
+from lp_attention.detection.boxes import Scored, lies_in, strongest
 from lp_attention.detection.candidates import (
+    CLEAR,
     MAX_PROPOSAL_SCORE,
     SEEN,
     STRONG_PROPOSAL,
@@ -23,20 +25,21 @@ from lp_attention.detection.candidates import (
     Findings,
     Kind,
 )
-from lp_attention.detection.colours import read_colours
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eyes import EyeFinder
 from lp_attention.detection.following import Follower
 from lp_attention.detection.learned import LearnedModels
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
-from lp_attention.detection.motion import Motion, MotionSensor
+from lp_attention.detection.motion import MotionSensor
+from lp_attention.detection.rejections import Rejections
+from lp_attention.detection.verdicts import SAME_BOX, Aim, Reader, judge, judge_closely
 from lp_attention.detection.yunet import YuNetModels
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
-from lp_attention.retina.grid import SPOT_OBJECT, SURROUND_SHAPE, Grid
-from lp_attention.retina.look import Spot, Window, context_patch, spot_patch
-from lp_attention.retina.sampling import as_grey
+from lp_attention.retina.grid import SURROUND_SHAPE, WINDOW_SIDE, Grid
+from lp_attention.retina.look import Spot, Window, context_patch, window_around
+from lp_attention.retina.sampling import SampledCortex, as_grey
 from lp_attention.retina.unwarp import read_patch, read_window, retinal_image
 
 SHIPPED_FACES = ("faces", "faces_eigen")
@@ -51,15 +54,17 @@ _KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
 _MOST_VERIFIED = 32
 _SHARP = 8
 """Cells across a proposal from which it can be verified in the picture that was searched."""
-_PLAUSIBLE = 0.05
-"""Below this score the verifier's correction of a box means nothing."""
-_SHARES = 0.25, 0.45, 0.3
-"""Of three verdicts in their mean log-odds. The first is aimed roughly; the second is mirrored."""
-_SAME_BOX = 0.8
-"""The share of a box within another from which a second verdict on it would tell nothing new."""
+_WELL_AIMED = 0.2
+"""Object sizes by which a spot may be off before the verifier's score suffers."""
 
-Reader = Callable[[float, float, float, int], Pixels]
-"""Gives the pixels of a `Patch`."""
+
+class _Search(NamedTuple):
+    """The proposals of one picture, the best first, and how many are verified at once."""
+
+    proposals: list[Candidate]
+    most: int
+    window: Window
+    picture: Pixels | None
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,12 @@ class DetectorSettings(Group):
 
 
 class Detector:
-    """Finds candidates in the cortical images of one grid."""
+    """Finds candidates in the cortical images of one grid.
+
+    In the retina's own process it has the frame at hand, and follows up a finding at once: a failed
+    template with a verdict, a badly aimed verdict with another, and a miss with a window. From a
+    packed image it reports what it has, and the next look follows up.
+    """
 
     def __init__(self, settings: DetectorSettings, grid: Grid) -> None:
         shipped = settings.model in SHIPPED_FACES
@@ -88,48 +98,35 @@ class Detector:
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
         self._motion, self._follower, self._frames = MotionSensor(), Follower(), 0
-        self._may_skip = False
+        self._rejections = Rejections()
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
         look, camera = cortex.look, cortex.camera
         self._frames += 1
-        found = self._follower.follow(cortex) if look.followed else []
-        if look.spots:
-            # Plain alternation would never mirror a face that is checked at every other frame.
-            mirror = self._frames.bit_count() % 2 == 1
-            contexts = cortex.contexts or [
-                read_patch(cortex, *context_patch(spot, camera)) for spot in look.spots
-            ]
-            verified = self._judge(camera, look.spots, cortex.spots, contexts, mirror=mirror)
-            self._follower.remember(look.spots, cortex.spots, verified)
-            found += verified
-        if look.search_fovea or look.search_periphery:
-            proposals = self.propose(cortex)
-            if look.verify_proposals:
-                read = partial(read_patch, cortex)
-                proposals = self.verify_closely(proposals, camera, read)
-            elif look.verify_best and look.search_fovea and self.grid.fovea:
-                fovea = Window(look.u, look.v, look.pitch)
-                self._verify_best(proposals, found, camera, fovea, cortex.fovea)
-            found += _new(proposals, found)
-        for window, picture in zip(look.windows, cortex.windows) if look.windows else ():
-            if window.wide:
-                proposals = self.propose(cortex.as_fovea(window, picture))
-            else:
-                proposals = self._placed(self.models.propose_in(picture), camera, window)
-                self._verify_best(proposals, found, camera, window, picture)
-            found += _new(proposals, found)
-        shift, regions = self._sense_motion(cortex)
-        width, height = camera.width, camera.height
-        found += [
-            Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
-            for x, y, across, down in regions
-        ]
+        frame = cortex.patch if isinstance(cortex, SampledCortex) else None
+        found, missed = self._measure(cortex, frame) if look.spots or look.followed else ([], [])
+        if look.verify_proposals and (look.search_fovea or look.search_periphery):
+            verified = self.verify_closely(
+                self.propose(cortex), camera, partial(read_patch, cortex)
+            )
+            known = [each for each in found if each.presence > SEEN]
+            found += [each for each in verified if not any(lies_in(each, k) for k in known)]
+        if searches := self._search_pictures(cortex, found, missed):
+            found += self._verify_best(cortex, frame, searches, found)
         if look.find_eyes:
             found = [self.with_eyes(cortex, each) for each in found]
-        shift = shift and (shift[0] * width, shift[1] * height)
-        return Findings(self._located(camera, found), shift)
+        shift, width, height = None, camera.width, camera.height
+        if look.sense_motion:
+            shift, regions = self._motion.compare(_surround(cortex))
+            shift = shift and (shift[0] * width, shift[1] * height)
+            found += [
+                Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
+                for x, y, across, down in regions
+            ]
+        if look.find_bodies:
+            found += self._find_bodies(cortex)
+        return Findings(self._located(camera, found), shift, look.sense_motion)
 
     def resting(self, cortex: Cortex) -> list[Candidate]:
         """Candidates for those whom the look left alone, for a reader who wants everyone."""
@@ -145,16 +142,8 @@ class Detector:
     def verify_closely(
         self, proposals: Sequence[Candidate], camera: Camera, read: Reader
     ) -> list[Candidate]:
-        """Verify each proposal, and each plausible one twice more where the verifier has put it."""
-        first = self._verify(proposals, camera, read, mirror=False)
-        found = [each for each in first if each.score < _PLAUSIBLE]
-        first = distinct([each for each in first if each.score >= _PLAUSIBLE], _SAME_BOX)
-        second = self._verify(first, camera, read, mirror=True)
-        for verdicts in zip(first, second, self._verify(second, camera, read, mirror=False)):
-            yes = math.prod(each.score**share for each, share in zip(verdicts, _SHARES))
-            no = math.prod((1 - each.score) ** share for each, share in zip(verdicts, _SHARES))
-            found.append(verdicts[-1]._replace(score=yes / max(yes + no, 1e-12)))
-        return distinct(found)
+        """The best verdicts that can be had on some proposals, less those on one object."""
+        return judge_closely(self.models, camera, proposals, read)
 
     def with_eyes(self, cortex: Cortex, face: Candidate) -> Candidate:
         """A face with its eyes, if it is sure, large, and near the fovea."""
@@ -164,14 +153,112 @@ class Detector:
             return face._replace(eyes=self._eyes.find(cortex, face))
         return face
 
-    def _sense_motion(self, cortex: Cortex) -> Motion:
-        """What a frame that is skipped has changed comes with the next."""
-        if self._may_skip and cortex.look.motion_may_wait:
-            self._may_skip = False
-            return (0.0, 0.0), []
-        shift, regions = self._motion.compare(_surround(cortex))
-        self._may_skip = shift is not None
-        return shift, regions
+    def _measure(self, cortex: Cortex, frame: Reader | None) -> tuple[list[Candidate], list[Spot]]:
+        """Match and verify the look's tracks. Also gives those that have become much less clear."""
+        look, camera = cortex.look, cortex.camera
+        matches = self._follower.follow(cortex) if look.followed else []
+        contexts = cortex.contexts or [
+            read_patch(cortex, *context_patch(spot, camera)) for spot in look.spots
+        ]
+        aims = list(map(Aim, look.spots, cortex.spots, contexts))
+        if frame:
+            aims += [Aim.at(match, camera, frame) for match in matches if not match.presence]
+            matches = [match for match in matches if match.presence]
+        verdicts = self._judge(camera, aims, frame)
+        return matches + verdicts, self._follower.remember(aims, verdicts)
+
+    def _search_pictures(
+        self, cortex: Cortex, found: list[Candidate], missed: list[Spot]
+    ) -> list[_Search]:
+        """Run the bank on the fovea, the rings and the windows."""
+        look, camera, searches = cortex.look, cortex.camera, []
+
+        def search_small(window: Window, picture: Pixels) -> _Search:
+            proposals = self._placed(self.models.propose_in(picture), camera, window)
+            return _Search(proposals, 1, window, picture)
+
+        if (look.search_fovea or look.search_periphery) and not look.verify_proposals:
+            fovea = cortex.fovea if look.search_fovea and self.grid.fovea else None
+            centre = Window(look.u, look.v, look.pitch)
+            searches.append(_Search(self.propose(cortex), 2 * look.verify_best, centre, fovea))
+        clear = [each for each in found if each.score > CLEAR]
+        for index, window in enumerate(look.windows):
+            if window.wide:
+                picture = cortex.window(index)
+                proposals = self.propose(cortex.as_fovea(window, picture))
+                searches.append(_Search(proposals, 2 * look.verify_best, window, picture))
+            elif not any(math.dist(each[:2], window[:2]) < each.size / 2 for each in clear):
+                # A small window is for one person, whom a spot may have found already.
+                searches.append(search_small(window, cortex.window(index)))
+        if isinstance(cortex, SampledCortex):
+            searches += [
+                search_small(window, cortex.patch(*window[:3], WINDOW_SIDE, sparse=True))
+                for window in map(window_around, missed)
+                if window not in look.windows
+            ]
+        return searches
+
+    def _verify_best(
+        self, cortex: Cortex, frame: Reader | None, searches: list[_Search], found: list[Candidate]
+    ) -> list[Candidate]:
+        """Verdicts on each search's best new proposals, and the other proposals as they are."""
+        camera, waiting = cortex.camera, []
+        aims: list[Aim] = []
+        known = [each for each in found if each.presence > SEEN]
+        known += self._follower.recall(cortex.look.resting)
+        for proposals, most, window, picture in searches:
+            room = len(aims) + most
+            for proposal in proposals:
+                if proposal.score > STRONG_PROPOSAL:
+                    explained = any(_explains(each, proposal) for each in known)
+                    if explained or self._rejections.skips(proposal):
+                        continue
+                    known.append(proposal)
+                    read = frame
+                    if not read and picture is not None and proposal.size > _SHARP * window.pitch:
+                        read = partial(read_window, picture, window, camera)
+                    if read and len(aims) < room:
+                        aims.append(Aim.at(proposal, camera, read))
+                        continue
+                waiting.append(proposal)
+        return self._judge(camera, aims, frame) + waiting
+
+    def _judge(self, camera: Camera, aims: list[Aim], frame: Reader | None) -> list[Candidate]:
+        """The verdicts. An aim that was well off is replaced in `aims` by a better one."""
+        # Plain alternation would never mirror a face that is checked at every other frame.
+        mirror = self._frames.bit_count() % 2 == 1
+        verdicts = judge(self.models, camera, aims, mirror=mirror)
+        if frame:
+            again = [
+                index
+                for index, (aim, each) in enumerate(zip(aims, verdicts))
+                if each.score < CLEAR
+                and each.is_worth_tracking
+                and math.dist(aim.spot[:3], (each.u, each.v, each.size)) > _WELL_AIMED * each.size
+            ]
+            for index in again:
+                aims[index] = Aim.at(verdicts[index], camera, frame)
+            better = judge(self.models, camera, [aims[i] for i in again], mirror=not mirror)
+            for index, verdict in zip(again, better):
+                verdicts[index] = verdict
+        for verdict in verdicts:
+            if not (verdict.tag or verdict.is_worth_tracking):
+                self._rejections.add(verdict)
+        return verdicts
+
+    def _find_bodies(self, cortex: Cortex) -> list[Candidate]:
+        """The bodies in the surround, which is first turned upright by quarter turns."""
+        camera, picture, found = cortex.camera, _surround(cortex), []
+        if turns := round(camera.roll / (math.pi / 2)) % 4:
+            picture = cv2.resize(
+                np.ascontiguousarray(np.rot90(picture, turns)), picture.shape[::-1]
+            )
+        for x, y, across, down, score in self.models.find_bodies(picture):
+            for _ in range(turns):
+                x, y, across, down = 1 - y, x, down, across
+            box = x * camera.width, y * camera.height, across * camera.width, down * camera.height
+            found.append(Candidate(*box, score, Kind.BODY))
+        return found
 
     def _placed(
         self, boxes: list[Scored], camera: Camera, window: Window, most: int = 0
@@ -186,73 +273,6 @@ class Detector:
                 box = u, v, width * pitch, height * pitch
                 proposals.append(Candidate(*box, score * MAX_PROPOSAL_SCORE, Kind.PROPOSED))
         return proposals
-
-    def _verify_best(
-        self,
-        proposals: list[Candidate],
-        found: list[Candidate],
-        camera: Camera,
-        window: Window,
-        picture: Pixels,
-    ) -> None:
-        """Add the verdict on the best new proposal of a picture, if that is strong and clear.
-
-        Otherwise a spot will see it better.
-        """
-        best = [
-            proposal
-            for proposal in _new(proposals, found)[:1]
-            if proposal.score > STRONG_PROPOSAL and proposal.size > _SHARP * window.pitch
-        ]
-        if not best:
-            return
-        read = partial(read_window, picture, window, camera)
-        verdicts = self._verify(best, camera, read, mirror=False)
-        found += [verdict for verdict in verdicts if verdict.presence > SEEN]
-
-    def _verify(
-        self, boxes: Sequence[Candidate], camera: Camera, read: Reader, *, mirror: bool
-    ) -> list[Candidate]:
-        spots = [Spot(box.u, box.v, box.size) for box in boxes]
-        patches = [read(*spot_patch(spot)) for spot in spots]
-        contexts = [read(*context_patch(spot, camera)) for spot in spots]
-        return self._judge(camera, spots, patches, contexts, mirror=mirror)
-
-    def _judge(
-        self,
-        camera: Camera,
-        spots: Sequence[Spot],
-        patches: list[Pixels],
-        contexts: list[Pixels],
-        *,
-        mirror: bool,
-    ) -> list[Candidate]:
-        """Half of all verdicts are on mirrored patches, which makes their errors less alike."""
-        sign, shown = 1, (patches, contexts)
-        if mirror and self.models.symmetric:
-            sign, shown = (
-                -1,
-                ([cv2.flip(p, 1) for p in patches], [cv2.flip(c, 1) for c in contexts]),
-            )
-        found = []
-        for spot, context, verdict in zip(spots, contexts, self.models.verify(*shown)):
-            (u, v, size, tag), (x, y, width, height, score, head, yaw, tilt) = spot, verdict
-            if max(score, head) < _PLAUSIBLE:
-                found.append(Candidate(u, v, size, size, score, tag=tag, head=head))
-                continue
-            a, b, c, d = camera.upright(u, v)
-            x, pitch = sign * x, size / SPOT_OBJECT
-            if abs(b) > abs(a):
-                width, height = height, width
-            u, v = u + (a * x + b * y) * pitch, v + (c * x + d * y) * pitch
-            colours = read_colours(context, x / SPOT_OBJECT, y / SPOT_OBJECT)
-            box = u, v, width * pitch, height * pitch
-            found.append(
-                Candidate(
-                    *box, score, tag=tag, head=head, yaw=sign * yaw, pitch=tilt, colours=colours
-                )
-            )
-        return found
 
     def _located(self, camera: Camera, found: list[Candidate]) -> list[Candidate]:
         """The candidates with their positions in space."""
@@ -273,12 +293,11 @@ def _read(path: Path, grid: Grid) -> Models:
         raise InputError(f"{path}: {error}") from error
 
 
-def _new(proposals: list[Candidate], found: list[Candidate]) -> list[Candidate]:
-    """The proposals that are no part of someone who was found already."""
-    if not proposals:
-        return proposals
-    known = [each for each in found if each.presence > SEEN]
-    return [each for each in proposals if not any(lies_in(each, other) for other in known)]
+def _explains(known: Candidate, proposal: Candidate) -> bool:
+    """A doubtful box may be badly placed, so it explains only a proposal much like it."""
+    if known.score > CLEAR or known.kind is Kind.PROPOSED:
+        return lies_in(proposal, known)
+    return lies_in(proposal, known, SAME_BOX) and lies_in(known, proposal, SAME_BOX**2)
 
 
 def _surround(cortex: Cortex) -> Pixels:

@@ -9,6 +9,7 @@ import cv2
 
 from lp_attention.core.arrays import Floats, Pixels
 from lp_attention.detection.candidates import Candidate, Kind
+from lp_attention.detection.verdicts import Aim
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
 from lp_attention.retina.grid import SPOT_OBJECT, SPOT_SIDE, TEMPLATE_OBJECT, TEMPLATE_SIDE
@@ -19,7 +20,7 @@ from lp_attention.retina.unwarp import upright_offset
 _SIDE = 12
 """Cells along the side of a template."""
 _REACH = (TEMPLATE_SIDE - _SIDE) // 2
-_LEAST_CORRELATION = 0.85
+_LEAST_CORRELATION = 0.8
 _MOST_TEMPLATES = 512
 
 
@@ -56,16 +57,18 @@ class Follower:
     def __init__(self) -> None:
         self._templates: dict[int, Template] = {}
 
-    def remember(
-        self, spots: Sequence[Spot], patches: Sequence[Pixels], verdicts: Sequence[Candidate]
-    ) -> None:
-        """Take in the verdicts on a frame's spots."""
-        for spot, patch, verdict in zip(spots, patches, verdicts):
-            self._templates.pop(spot.tag, None)
+    def remember(self, aims: Sequence[Aim], verdicts: Sequence[Candidate]) -> list[Spot]:
+        """Take in a frame's verdicts. Gives the spots that are much less clear than last time."""
+        missed = []
+        for (spot, patch, _), verdict in zip(aims, verdicts):
+            had = self._templates.pop(spot.tag, None)
             if spot.tag and verdict.presence > 0.5:
                 self._templates[spot.tag] = Template(verdict, spot, patch.copy())
+            if had and (verdict.presence < 0.5 or verdict.score < had.verdict.score - 0.3):
+                missed.append(spot)
         while len(self._templates) > _MOST_TEMPLATES:
             del self._templates[next(iter(self._templates))]
+        return missed
 
     def follow(self, cortex: Cortex) -> list[Candidate]:
         """A candidate for each track that the look follows."""

@@ -44,8 +44,18 @@ class MotionSensor:
             self._reference = surround.copy()
             return None, []
         difference = cv2.absdiff(surround, last)
-        stirred = cv2.threshold(difference, _STIR, 255, cv2.THRESH_BINARY)[1]
+        stirred = _stirred(difference)
         shift = _shift(last, surround) if _is_widespread(stirred, surround) else (0.0, 0.0)
+        if shift is not None and any(shift):
+            moved = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
+            # What has just come into view stays as it is, and so counts as unchanged.
+            last = cv2.warpAffine(
+                last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            )
+            difference = cv2.absdiff(surround, last)
+            # Someone near may carry most of the probes along, and yet the room stands still.
+            if cv2.countNonZero(_stirred(difference)) >= cv2.countNonZero(stirred):
+                shift = 0.0, 0.0
         if shift is not None and (distance := math.hypot(*shift)) <= 0.02:
             changed = _changed(cv2.absdiff(surround, self._reference))
             cv2.copyTo(surround, changed, self._reference)
@@ -53,14 +63,9 @@ class MotionSensor:
         self._reference = surround.copy()
         if shift is None:
             return None, _regions(_changed(difference))
-        moved = np.array([[1, 0, shift[0]], [0, 1, shift[1]]])
-        # What has just come into view stays as it is, and so counts as unchanged.
-        last = cv2.warpAffine(
-            last, moved, (_COLUMNS, _ROWS), surround.copy(), borderMode=cv2.BORDER_TRANSPARENT
-        )
         # Cells are sampled sparsely, so edges flicker as they move.
         edges, allowance = _gradient(surround), min(0.25 + distance, 0.6)
-        difference = cv2.addWeighted(cv2.absdiff(surround, last), 1, edges, -allowance, 0)
+        difference = cv2.addWeighted(difference, 1, edges, -allowance, 0)
         return (shift[0] / _COLUMNS, shift[1] / _ROWS), _regions(_changed(difference))
 
 
@@ -77,6 +82,10 @@ def _is_widespread(stirred: Pixels, surround: Pixels) -> bool:
 
 def _gradient(surround: Pixels) -> Pixels:
     return cv2.morphologyEx(surround, cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
+
+
+def _stirred(difference: Pixels) -> Pixels:
+    return cv2.threshold(difference, _STIR, 255, cv2.THRESH_BINARY)[1]
 
 
 def _changed(difference: Pixels) -> Pixels:

@@ -1,124 +1,79 @@
-"""Which tracks get a verdict in a frame, and which are only followed."""
+"""The jobs that keep track of those who are known."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
 
-from lp_attention.detection.boxes import touch
+from lp_attention.detection.boxes import lies_in, touch
+from lp_attention.fovea.jobs import Job, Work
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.people.prediction import PredictedTrack
-from lp_attention.people.track import Track
+from lp_attention.people.track import State, Track
 from lp_attention.people.view import View
-from lp_attention.retina.look import MOST_FOLLOWED
 
-_TEMPLATE_REACH = 0.6
-"""Face sizes from the middle of a template to its edge."""
-_CROSSING_CROWD = 24
-"""Up to this many tracks, each is compared with the others to see whether they cross."""
+_URGENT = 4.0
+"""Waits' worth of delay that a job counts for when it must not wait at all."""
 
 
-def share_checks(
+def track_jobs(
     expected: Sequence[PredictedTrack],
-    attended: PredictedTrack | None,
     view: View,
-    work: float,
-    most_spots: int,
+    pursued: PredictedTrack | None,
     *,
-    pursued: bool,
-) -> tuple[list[PredictedTrack], list[PredictedTrack]]:
-    """The tracks to verify and those to follow, the most urgent first, within so much `work`.
+    routine: bool,
+    slow: bool,
+) -> Iterator[Job]:
+    """The jobs that are due. Unless the frame does `routine` work, only those that cannot wait.
 
-    In a crowd, following everyone who moves comes before most of the verdicts that are due.
-    An attended person who is `pursued` by the head is measured in every frame.
+    A value is the square of the share of its wait that is up. The frames of a `slow` camera are too
+    far apart for templates.
     """
-    if not expected:
-        return [], []
-    due, followable, time = [], [], view.time
+    time = view.time
+    visible = [each for each in expected if each.track.state is State.VISIBLE]
     for each in expected:
+        track = each.track
+        unsettled = _is_unsettled(track)
+        pressing = routine or unsettled or each is pursued
+        if not pressing and (track.lost or track.spread(time) < TUNING.due_spread):
+            continue
+        verdict, match = (_URGENT, 0.0) if unsettled else _delays(track, time, each is pursued)
+        if max(verdict, match) < 1:
+            continue
+        spot, near = each.spot(), [o for o in visible if o is not each and touch(each, o)]
+        if track.state is State.HIDDEN and any(lies_in(each, other) for other in near):
+            continue
         # A template would hold on to the frame's edge, or to whoever passes in front.
-        matchable = view.margin(each.u, each.v) > _TEMPLATE_REACH * each.size
-        urgency = _urgency(each, each is attended, time)
-        need = _need_to_follow(each, pursued and each is attended, time)
-        if urgency < 1 and _is_moving(each.track):
-            urgency = 2.0 * (not matchable or _crosses(each, expected))
-        elif urgency < 1 and not matchable and each is not attended:
-            urgency = min(need, 2.0)
-        if urgency >= 1:
-            due.append((urgency, each))
-        if matchable and need >= 1:
-            followable.append((need, each))
-    due.sort(key=itemgetter(0), reverse=True)
-    followable.sort(key=itemgetter(0), reverse=True)
-    spare = (work - TUNING.follow_cost * len(followable)) / (1 - TUNING.follow_cost)
-    verified = [each for _, each in due[: min(most_spots, int(max(spare, work / 2, 1)))]]
-    room = min(max(int((work - len(verified)) / TUNING.follow_cost), 0), MOST_FOLLOWED)
-    return verified, [each for _, each in followable if each not in verified][:room]
+        if slow or near or view.margin(each.u, each.v) < each.size:
+            verdict, match = max(verdict, match), 0.0
+        if verdict >= 1:
+            yield Job(verdict**2, Work.VERIFY, spot)
+        if match >= 1:
+            yield Job(match**2 / TUNING.match_cost, Work.MATCH, spot)
+        if track.lost or (track.id and track.failed > track.seen):
+            # It is searched only if the verdict finds no clear face.
+            yield Job(min(verdict, 2.0), Work.WINDOW, spot)
 
 
-def _urgency(predicted: PredictedTrack, attended: bool, time: float) -> float:
-    """At 1 and above a track is due for the verifier."""
-    track = predicted.track
-    waited, evidence = time - track.checked, track.evidence
-    if evidence.doubtful or (evidence.confirmed and (track.misses or track.slipped)):
-        return 4 + waited / TUNING.frame_period
+def _is_unsettled(track: Track) -> bool:
+    """Whether one more verdict may well change what is reported."""
+    if track.lost:
+        return track.state is State.OUT_OF_VIEW or track.since == track.checked
+    unnamed = not track.id and track.evidence.convinces(alive=track.alive)
+    return unnamed or track.evidence.verdicts < 2 or track.failed > track.seen
+
+
+def _delays(track: Track, time: float, pursued: bool) -> tuple[float, float]:
+    """The share of the wait that is up: for a verdict, and for any measurement of the place."""
+    unseen, unchecked = time - track.seen, time - track.checked
     stirred = track.stirred >= track.checked
-    if track.misses:
-        # In a crowd, the picture changes all the time where someone was lost long ago.
-        unseen = time - track.seen
-        sooner = TUNING.verify_attended * max(unseen / TUNING.chase_time, 1)
-        awaited = stirred or unseen < TUNING.chase_time
-        return min(waited / min(sooner if awaited else math.inf, TUNING.verify_lost), 1 + waited)
-    if attended:
-        lively = predicted.speed > TUNING.drift * predicted.size
-        return (
-            math.inf
-            if waited >= (TUNING.verify_attended if lively else TUNING.verify_calm)
-            else 0.0
-        )
-    if not (track.moving or stirred):
-        return waited / TUNING.verify_still
-    if not evidence.confirmed:
-        return waited / (TUNING.verify_attended if stirred else TUNING.verify_moving)
-    return waited / TUNING.verify_moving / (1 + _drifts(predicted))
-
-
-def _need_to_follow(predicted: PredictedTrack, pursued: bool, time: float) -> float:
-    """At 1 and above a track is due for template matching."""
-    track = predicted.track
-    if track.misses or track.slipped or not track.evidence.confirmed:
-        return 0.0
-    if pursued:
-        return math.inf
-    # Someone who has only just been found has yet to show that they stand still.
-    watched = max(TUNING.stillness_trust * (track.seen - track.appeared), TUNING.frame_period / 2)
-    waited = (time - track.seen) / min(watched, TUNING.follow_still)
-    if _drifts(predicted):
-        return (time - track.seen) / TUNING.follow_drifting
-    if track.moving or track.stirred >= track.seen:
-        return 1 + (time - track.seen) / TUNING.follow_still * (
-            2 + predicted.speed / predicted.size
-        )
-    return waited
-
-
-def _drifts(predicted: PredictedTrack) -> bool:
-    """Whether someone moves so slowly that the prediction stays on their face for a while."""
-    track = predicted.track
-    return 0 < predicted.speed < TUNING.drift * predicted.size and track.stirred < track.checked
-
-
-def _is_moving(track: Track) -> bool:
-    return (
-        track.evidence.confirmed
-        and not track.misses
-        and (track.moving or track.stirred > track.seen)
-    )
-
-
-def _crosses(one: PredictedTrack, expected: Sequence[PredictedTrack]) -> bool:
-    """Whether someone overlaps another person. Only a verdict's colours tell them apart."""
-    return len(expected) <= _CROSSING_CROWD and any(
-        other is not one and other.id and touch(one, other) for other in expected
-    )
+    if track.lost:
+        # The longer someone has been gone, the less likely they are back in the next moment.
+        wait = min(unseen / 2, 2 * TUNING.verify_active if stirred or pursued else math.inf)
+        return min(unchecked / max(wait, TUNING.batch_period), 2.0), 0.0
+    wait = TUNING.verify_active if track.moving or stirred else TUNING.verify_still
+    verdict = unchecked / wait * (1 + track.evidence.doubtful)
+    if not track.id:
+        return verdict + (not track.evidence.is_full), 0.0
+    strayed = track.spread(time + TUNING.batch_period) / TUNING.due_spread
+    return verdict, max(strayed, stirred * unseen / TUNING.match_stirred, pursued * _URGENT)

@@ -1,140 +1,119 @@
-"""Which search by the fovea is worth most: the whole frame, the attended face's eyes, or a tile."""
+"""The jobs that find people, and the signs of where those are likely."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Sequence
 
-from lp_attention.detection.candidates import Candidate
-from lp_attention.detection.detector import EYES_FACE_CELLS, SMALLEST_FACE_WITH_EYES
-from lp_attention.fovea.coverage import Coverage
+from lp_attention.core.geometry import Pair, clamp
+from lp_attention.detection.boxes import touch
+from lp_attention.detection.candidates import SEEN, STRONG_PROPOSAL, Candidate, Findings, Kind
+from lp_attention.fovea.jobs import Job, Work
+from lp_attention.fovea.tiles import Tiles
 from lp_attention.fovea.tuning import TUNING
 from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.grid import Grid
-from lp_attention.retina.look import Look, Window, overview
-
-_TILES_BETWEEN = 3
-"""Waiting tiles that go between two searches of the whole frame."""
-_LARGE_CHANGE = 0.7
-"""In tiles of the coarse scan."""
+from lp_attention.retina.grid import TEMPLATE_OBJECT, Grid
+from lp_attention.retina.look import MOST_RESTING, MOST_WINDOWS, Spot
 
 
 class Search:
-    """What has been searched in one camera's frame, and what is next."""
+    """What has been searched in one camera's frame, and what is worth searching next."""
 
-    def __init__(self, camera: Camera, grid: Grid, stamp: float) -> None:
-        self.upheaval = False
-        """Whether much has changed since the whole frame was searched."""
-        self._cells = max(grid.fovea, 64)
-        self._coarse = Coverage(
-            camera, self._cells, TUNING.coarse_tiles, TUNING.coarse_stale, stamp
-        )
-        self._fine = Coverage(camera, self._cells, TUNING.fine_tiles, TUNING.fine_stale, stamp)
-        self._scans = [self._coarse, self._fine]
-        if self._fine.pitch > TUNING.coarsest_fine_pitch:
-            tiles, stale = TUNING.finest_tiles, 2 * TUNING.fine_stale
-            self._scans.append(Coverage(camera, self._cells, tiles, stale, stamp))
-        self._overview = overview(camera, grid)
-        self._centre = self._overview.u, self._overview.v
-        self._overview_at = self._eyes_at = self._change_at = -math.inf
-        self._rings_due, self._tiles_owed = False, 0
-        self._change: Look | None = None
+    def __init__(self, view: View, grid: Grid) -> None:
+        self.camera, self._pose = view.camera, view.pose
+        self.tiles = Tiles(view.camera, grid, view.time)
+        self.stirred = True
+        """Whether anything unexplained has moved since this was last cleared."""
+        self._waiting: list[Job] = []
+        self._windows: deque[tuple[Spot, float]] = deque(maxlen=2 * MOST_WINDOWS)
+        self._slid, self._has_slid = (0.0, 0.0), False
+        self._newest, self._counted_at, self._upset_at = 0, view.time, -math.inf
 
-    @property
-    def backlog(self) -> int:
-        """How many tiles of the coarse scan are worth searching."""
-        return self._coarse.backlog
+    def follow(self, view: View) -> None:
+        """Follow the camera to the pose of a view."""
+        if view.pose is not self._pose:
+            (a, b, c, d, e, f, g, h, i), axis = view.pose.rotation, self._pose.turn(0.0, 0.0, 1.0)
+            x, y, z = axis
+            x, y, z = a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
+            self._pose = view.pose
+            self.slide((math.atan2(x, z) * self.camera.fx, math.atan2(y, z) * self.camera.fy))
 
-    def restart(self, stamp: float) -> None:
-        """Take it that the scene is a new one."""
-        self._overview_at, self._tiles_owed = -math.inf, 0
-        for scan in self._scans:
-            scan.restart(stamp)
+    def slide(self, shift: Pair) -> None:
+        """Follow the picture, which has moved by so many pixels."""
+        self._slid, self._has_slid = (self._slid[0] + shift[0], self._slid[1] + shift[1]), True
+        if self.tiles.slide(*self._slid):
+            self._slid = 0.0, 0.0
 
-    def slide(self, du: float, dv: float, stamp: float) -> None:
-        """Follow the picture as the head turns."""
-        for scan in self._scans:
-            scan.slide(du, dv, stamp)
+    def observe(self, findings: Findings, view: View, people: Sequence[PredictedTrack]) -> None:
+        """Take in a frame's proposals, bodies and changes, and the `people` who are visible."""
+        time, heads = view.time, []
+        for each in findings.candidates:
+            if each.kind is Kind.PROPOSED and each.score > STRONG_PROPOSAL:
+                self.keep(Job(1 + each.score, Work.VERIFY, Spot(each.u, each.v, max(each.size, 1))))
+            elif each.kind is Kind.BODY and each.score > SEEN and view.margin(each.u, each.v) > 0:
+                if not any(touch(each, person) for person in people):
+                    self._offer(
+                        Spot(each.u, each.v, each.size), each.score / TUNING.bodies_every, time
+                    )
+            elif each.kind is Kind.MOTION:
+                explained = any(_explains(person, each) for person in people)
+                self.tiles.note_change(each, TUNING.explained if explained else 1.0)
+                whole = each.width * each.height > self.camera.width * self.camera.height / 2
+                if whole and findings.shift is None:
+                    # A camera that is shaken, or a light that flickers, makes no new scenes.
+                    if abs(time - self._upset_at) > 1:
+                        self.tiles.restart()
+                    self._upset_at = time
+                elif not explained:
+                    heads.append(_head_of(each, self.camera))
+        for spot in heads:
+            self.stirred = True
+            self._offer(spot, TUNING.window_rate / len(heads), time)
+        self._note_people(people, time)
 
-    def disturb(self, change: Candidate, company: int = 0) -> None:
-        """Note a change. One that is too large for a tile gets a search that fits it.
+    def keep(self, job: Job) -> None:
+        """Have a job wait for the next batch."""
+        if len(self._waiting) < MOST_RESTING:
+            self._waiting.append(job)
 
-        If someone known made it, `company` counts the people in view: more may be behind them.
-        """
-        if company:
-            self._coarse.disturb(change, min(company, 5) * TUNING.known_change)
-            return
-        self._coarse.disturb(change)
-        if change.size < self._fine.pitch * self._cells / 3:
-            for scan in self._scans[1:]:
-                scan.disturb(change)
-        pitch = max(change.width, change.height) / self._cells
-        if pitch > self._overview.pitch:
-            self.upheaval = True
-        elif pitch > _LARGE_CHANGE * self._coarse.pitch:
-            self._change = Look.idle(change.u, change.v, max(pitch, self._coarse.pitch))
+    def jobs(self, time: float) -> list[Job]:
+        """Those that wait, and the tiles that are due. Their values grow slower than tracks'."""
+        jobs, self._waiting = self._waiting, []
+        needs = enumerate(self.tiles.needs(time))
+        return jobs + [Job(math.sqrt(need), Work.TILE, index) for index, need in needs if need >= 1]
 
-    def next_look(
-        self, attended: PredictedTrack | None, stamp: float, *, leisure: bool
-    ) -> Look | None:
-        """The search that is worth most, if any. The fine scan needs `leisure`."""
-        change, self._change = self._change, None
-        if change and abs(stamp - self._change_at) >= TUNING.overview_in_upheaval:
-            self._change_at = stamp
-            return _in_fovea(change)
-        # An overview takes two frames, the fovea and then the rings, so that neither is slow.
-        if self._rings_due:
-            self._rings_due = False
-            return self._overview._replace(search_periphery=True)
-        # However few searches the budget allows, tiles that need one get their share.
-        their_turn = self._tiles_owed > 0 and self._coarse.may_need(stamp)
-        every = TUNING.overview_in_upheaval if self.upheaval else TUNING.overview_every
-        if abs(stamp - self._overview_at) >= every and not their_turn:
-            self._tiles_owed = _TILES_BETWEEN
-            self._overview_at, self.upheaval, self._rings_due = stamp, False, True
-            return _in_fovea(self._overview)
-        if attended and self._eyes_due(attended, stamp):
-            self._eyes_at = stamp
-            pitch = attended.size / EYES_FACE_CELLS
-            return self.rest(attended)._replace(pitch=pitch, find_eyes=True)
-        tile = self.next_tile(stamp, leisure=leisure)
-        if tile is None:
-            return None
-        self._centre = tile.u, tile.v
-        return _in_fovea(Look.idle(tile.u, tile.v, tile.pitch))
+    def _offer(self, spot: Spot, rate: float, time: float) -> None:
+        """Search around a spot, unless that was done within 1 / `rate` seconds."""
+        recent = (at for old, at in self._windows if math.dist(old[:3], spot[:3]) < spot.size)
+        if (need := min(abs(time - max(recent, default=-math.inf)), 1.0) * rate) >= 1:
+            self._windows.append((spot, time))
+            self.keep(Job(math.sqrt(need), Work.WINDOW, spot))
 
-    def next_tile(self, stamp: float, *, leisure: bool) -> Window | None:
-        """The tile that most needs a search, if any does. It then counts as searched."""
-        for scan in self._scans if leisure else self._scans[:1]:
-            if scan.may_need(stamp):
-                u, v = scan.neediest(stamp)
-                if scan.backlog:
-                    scan.search(u, v, stamp)
-                    self._tiles_owed -= 1
-                    return Window(u, v, scan.pitch, wide=True)
-        self._tiles_owed = 0
-        return None
-
-    def next_place(self, stamp: float) -> tuple[float, float]:
-        """The middle of the neediest tile, which then counts as searched."""
-        u, v = self._coarse.neediest(stamp)
-        self._coarse.search(u, v, stamp)
-        return u, v
-
-    def rest(self, attended: PredictedTrack | None) -> Look:
-        """A look that searches nothing, on the attended face or where the fovea last was."""
-        if attended:
-            self._centre = attended.u, attended.v
-        return Look.idle(*self._centre, self._fine.pitch)
-
-    def _eyes_due(self, face: PredictedTrack, stamp: float) -> bool:
-        return (
-            face.size >= SMALLEST_FACE_WITH_EYES
-            and face.track.evidence.shows_face
-            and not face.track.misses
-            and not 0 <= stamp - self._eyes_at < TUNING.eyes_every
-        )
+    def _note_people(self, people: Sequence[PredictedTrack], time: float) -> None:
+        """People come in groups, and whoever moves may uncover someone."""
+        for person in [each for each in people if each.id > self._newest]:
+            self._newest = max(person.id, self._newest)
+            if not self.tiles.is_new:
+                self.tiles.note_person(person, TUNING.newcomer_searches)
+        if abs(time - self._counted_at) > 1:
+            for person in people:
+                if person.track.moving or self._has_slid:
+                    self.tiles.note_person(person, TUNING.company_rate)
+            self._counted_at, self._has_slid = time, False
 
 
-def _in_fovea(look: Look) -> Look:
-    return look._replace(search_fovea=True, verify_best=True)
+def _explains(person: PredictedTrack, change: Candidate) -> bool:
+    """Whether a change lies within the reach of someone's body."""
+    aside, top = abs(change.u - person.u) + change.width / 2, change.v - change.height / 2
+    return aside < TUNING.reach * person.size and top > person.v - TUNING.reach / 2 * person.size
+
+
+def _head_of(change: Candidate, camera: Camera) -> Spot:
+    """Where the head is, if a change is a body. The window around that stays in the frame."""
+    (across, down), least = TUNING.body, TEMPLATE_OBJECT * TUNING.finest_pitch
+    size = max(min(change.width, change.height) / across, change.height / down, least)
+    u = clamp(change.u, 2 * size, camera.width - 2 * size)
+    return Spot(u, max(change.v - change.height / 2 + size / 2, 2 * size), size)

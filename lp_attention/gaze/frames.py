@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 
+from lp_attention.core.geometry import Pair, Pose
 from lp_attention.detection.candidates import Findings
 from lp_attention.gaze.settings import GazeSettings
 from lp_attention.head.clock import StreamClock
 from lp_attention.head.head import Head
 from lp_attention.head.picture.alignment import Alignment
 from lp_attention.head.picture.tuning import PICTURE
+from lp_attention.people.drift import Drift
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 
@@ -25,7 +27,7 @@ class Frames:
         self.stamp = math.nan
         self.time = -math.inf
         """The latest frame's stamp on the receiver's clock, with no offset."""
-        self._body, self._clock = head.body, StreamClock()
+        self._head, self._body, self._clock, self._drift = head, head.body, StreamClock(), Drift()
         self._period = PICTURE.first_period
 
     def arrive(self, camera: Camera, stamp: float, now: float | None) -> View:
@@ -56,7 +58,23 @@ class Frames:
     def at(self, camera: Camera, time: float) -> View:
         """The view of a frame that is exposed at `time`."""
         pose = self._body.pose(time, camera.roll, camera.mirrored)
-        return View(self.alignment.lens(camera), pose, time, *self._body.movement(time))
+        view = View(self.alignment.lens(camera), pose, time, *self._body.movement(time))
+        return self._drift.predict(view) if self.by_picture else view
+
+    @property
+    def by_picture(self) -> bool:
+        """Whether only the picture tells how the camera turns."""
+        return not (self._head.turns_camera or self._body.yaw.times)
+
+    def steady(self, shift: Pair | None) -> tuple[View, Pose]:
+        """Take in the latest frame's shift. Gives its view, which has the pose of a camera at rest
+        again, and the pose to which the camera has really turned since the last shift."""
+        assert self.latest is not None
+        view, camera = self.latest, self.latest.camera
+        pose = self._body.pose(view.time, camera.roll, camera.mirrored)
+        if pose is not view.pose:
+            view = self.latest = view._replace(pose=pose)
+        return view, self._drift.measure(shift, view)
 
     def compare(self, findings: Findings, view: View) -> bool:
         """Learn from the latest frame. False if that shows the earlier views to be far off."""

@@ -10,7 +10,7 @@ from lp_attention.core.arrays import Floats
 from lp_attention.core.errors import InputError, checked_number
 from lp_attention.core.geometry import Pose, Vector, carry, invert
 from lp_attention.detection.candidates import Findings
-from lp_attention.fovea.planner import Planner
+from lp_attention.fovea.scheduler import Scheduler
 from lp_attention.gaze.frames import Frames
 from lp_attention.gaze.other_detector import OtherPixels
 from lp_attention.gaze.policy import Policy
@@ -26,9 +26,9 @@ from lp_attention.head.trajectory import Command
 from lp_attention.head.tuning import CLOCK
 from lp_attention.people.depth import Depth
 from lp_attention.people.events import Event, Visits
-from lp_attention.people.memory import Memory
 from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import Track
+from lp_attention.people.tracker import Tracker
 from lp_attention.people.view import View, is_sound
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
@@ -58,9 +58,9 @@ class Gaze:
         """Every command goes through it, and nothing that gaze forgets is its concern."""
         self._grid, self._settings, self._body = grid, settings, self.head.body
         self._mode = ModeSettings(mode).mode
-        self._planner = Planner(grid, settings.max_work, pinned=settings.pin_fovea)
-        self._memory, self._other_pixels = Memory(settings), OtherPixels()
-        self._visits, self._interest = Visits(self._memory), settings.interest(self._body.base)
+        self._scheduler = Scheduler(grid, settings.max_work, pinned=settings.pin_fovea)
+        self._tracker, self._other_pixels = Tracker(settings), OtherPixels()
+        self._visits, self._interest = Visits(self._tracker), settings.interest(self._body.base)
         self._planned: View | None = None
         self._request: Request | None = None
         self._restarts, self._since = self.head.restarts, self._body.since
@@ -77,10 +77,10 @@ class Gaze:
         """Change settings while running. People are kept, unless the change misplaces them."""
         old_geometry, old = self.head.settings.geometry, self._settings
         self.head.configure(head)
-        self._settings = self._policy.settings = self._memory.settings = settings
+        self._settings = self._policy.settings = self._tracker.settings = settings
         self._interest, self._decided = settings.interest(self._body.base), -math.inf
         if (settings.pin_fovea, settings.max_work) != (old.pin_fovea, old.max_work):
-            self._planner = Planner(self._grid, settings.max_work, pinned=settings.pin_fovea)
+            self._scheduler = Scheduler(self._grid, settings.max_work, pinned=settings.pin_fovea)
         moved = self.head.settings.geometry != old_geometry or settings.timing != old.timing
         if moved or settings.pin_fovea != old.pin_fovea:
             self._frames = Frames(self.head, settings)
@@ -144,12 +144,16 @@ class Gaze:
         candidates = list(filter(is_sound, candidates))
         if depth is not None:
             candidates = [depth.measure(candidate, view) for candidate in candidates]
-        findings, self._heard = Findings(candidates, findings.shift), self._now
-        self._memory.can_turn = self.head.turns_camera or bool(self._body.yaw.times)
+        findings, self._heard = findings._replace(candidates=candidates), self._now
         if not self._in_step(findings, view):
             return []
-        self._memory.observe(candidates, view)
-        self._planner.observe(findings, view, self._memory.in_view(view))
+        if findings.compared and self._frames.by_picture:
+            view, turned = self._frames.steady(findings.shift)
+            if turned is not view.pose:
+                self._tracker.carry(turned, view.pose)
+                self._scheduler.search(view).slide(findings.shift or (0.0, 0.0))
+        self._tracker.observe(candidates, view)
+        self._scheduler.search(view).observe(findings, view, self._tracker.in_view(view))
         self._policy.sense(candidates, view, self._now)
         return self._decide(view, stamp)
 
@@ -157,7 +161,7 @@ class Gaze:
         """Call it while no frames come: after `gaze.hidden_time` of that, everyone has left."""
         if not self._tick("commands", now) or now - self._heard <= self._settings.hidden_time:
             return []
-        if self._memory.tracks:
+        if self._tracker.tracks:
             self._forget_places()
         return self._visits.end_all(now)
 
@@ -168,14 +172,14 @@ class Gaze:
 
     def expect(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """Every track whose centre is in a frame: unconfirmed, hidden and ignored ones too."""
-        return self._memory.expect(self._frames.view_of(camera or self.camera, stamp))
+        return self._tracker.expect(self._frames.view_of(camera or self.camera, stamp))
 
     def in_view(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """The confirmed people who are visible in a frame, whichever way they face."""
         view, interest = self._frames.view_of(camera or self.camera, stamp), self._interest
         seen = [
             each
-            for each in self._memory.in_view(view)
+            for each in self._tracker.in_view(view)
             if interest.admits(each.track, view.time)
             and (not interest.least_score or each.track.evidence.score >= interest.least_score)
         ]
@@ -183,7 +187,7 @@ class Gaze:
 
     def faces(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """Those of them who show their face."""
-        return [each for each in self.in_view(camera, stamp) if each.track.evidence.shows_face]
+        return [each for each in self.in_view(camera, stamp) if each.track.shows_face]
 
     def command(self, now: float) -> Command | None:
         """What to send to the head, if anything. Call it as often as `Head.drive` asks."""
@@ -260,7 +264,7 @@ class Gaze:
     @property
     def people(self) -> list[Person]:
         """Everyone in memory, in view or not."""
-        tracks, admits = self._memory.tracks.values(), self._interest.admits
+        tracks, admits = self._tracker.tracks.values(), self._interest.admits
         return [self._person(track) for track in tracks if track.id and admits(track, self._now)]
 
     @property
@@ -323,8 +327,8 @@ class Gaze:
         return Fault.FROZEN_PICTURE if self._frames.alignment.frozen else None
 
     def _forget(self) -> None:
-        self._memory.clear()
-        self._planner.reset()
+        self._tracker.clear()
+        self._scheduler.reset()
         self._policy = Policy(self._visits, self.head, self._settings, self._mode)
         self._planned = None
         self._decided, self._news = -math.inf, 0
@@ -359,28 +363,27 @@ class Gaze:
         """Learn from the picture. False if the frame's view turns out not to be known."""
         if not self._body.knows_pose_at(view.time):
             return False
-        if self._frames.compare(findings, view):
+        if not findings.compared or self._frames.compare(findings, view):
             return True
-        self._forget_places()
+        self._tracker.lose_sight(view.time)
         return False
 
     def _forget_places(self) -> None:
-        self._memory.clear()
-        self._planner.reset()
+        self._tracker.clear()
+        self._scheduler.reset()
         self._policy.let_go(self._now)
 
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
-        tag, expected = attended.tag if attended else 0, self._memory.expect(view)
-        return self._planner.plan(view, expected, tag, steering=self._policy.movable)
+        tag, expected = attended.tag if attended else 0, self._tracker.expect(view)
+        return self._scheduler.plan(view, expected, tag, steering=self._policy.movable)
 
     def _decide(self, view: View, stamp: float) -> list[Event]:
         now, policy, visits = self._now, self._policy, self._visits
-        attended = policy.attended
-        news = self._news != self._memory.news or (attended and 0 < attended.misses < 3)
+        news = self._news != self._tracker.news
         if not (news or policy.is_due(self._decided, now)):
             return []
-        self._decided, self._news = now, self._memory.news
+        self._decided, self._news = now, self._tracker.news
         events = visits.update(view, stamp, self._interest, policy.will_look)
         if self._body.known and not view.blurred:
             policy.exploration.mark(view.camera, view.pose, view.time)

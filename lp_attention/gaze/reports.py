@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, Planar, Vector, carry, invert
 from lp_attention.head.faults import Fault
-from lp_attention.people.track import Track
+from lp_attention.people.track import State, Track
 
 
 class Person(NamedTuple):
@@ -34,7 +34,7 @@ class Person(NamedTuple):
             track.id,
             carry(invert(base), track.at(now)),
             track.score,
-            in_view=watching and track.in_view and track.evidence.confirmed,
+            in_view=watching and track.state is State.VISIBLE,
             unseen=max(now - track.seen, 0.0),
             facing=track.facing,
             direction=(-yaw if mirrored else yaw, pitch),

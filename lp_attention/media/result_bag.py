@@ -21,14 +21,18 @@ def write_result(
     bag: BagWriter, picture: Picture, result: Result, attended: int, view: Pixels
 ) -> None:
     """Add all that one frame gave, with its stamp and at its time. Metadata comes first."""
-    cortex, (candidates, shift), stamp = (result.cortex, result.findings, picture.stamp_ns)
+    cortex, (candidates, shift, compared), stamp = (
+        result.cortex,
+        result.findings,
+        picture.stamp_ns,
+    )
     time = _make("builtin_interfaces/msg/Time", *divmod(stamp, 10**9))
     header = _make("std_msgs/msg/Header", time, picture.frame_id)
     jpeg = cv2.imencode(".jpg", view)[1].ravel()
     messages = {
         "/cortical/info": _text(Sampling(stamp, cortex.grid, cortex.camera, cortex.look).text()),
         "/cortical/image": _image(header, cortex.pack()),
-        "/candidates/info": _text(Context(stamp, cortex.camera, shift).text()),
+        "/candidates/info": _text(Context(stamp, cortex.camera, shift, compared).text()),
         "/candidates": _cloud(header, candidate_points(candidates)),
         "/faces": _cloud(header, face_points(result.faces, attended)),
         "/in_view": _cloud(header, face_points(result.people, attended)),

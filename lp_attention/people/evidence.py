@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
-
+from lp_attention.core.odds import log_odds, probability
+from lp_attention.detection.candidates import CLEAR
 from lp_attention.people.tuning import TUNING
 
 
@@ -17,53 +17,38 @@ class Evidence:
     def __init__(self) -> None:
         self.verdicts = 0
         self.face = self.person = 0.0
-        """Log-odds of a face, and of a face or a head."""
-        self.confirmed = False
-        """Whether someone is there now."""
-        self.shows_face = False
+        """Mean log-odds of a face, and of a face or a head."""
+        self.shows_face = self.doubtful = False
+        self.present = False
+        """Whether someone who is known to have been there still is."""
 
-    def add(
-        self, face: float, head: float = 0.0, *, alive: bool = False, prior: float = 0.0
-    ) -> None:
-        """Take in a verdict's scores. A head counts only where the track is `alive`."""
-        tuning, latest = TUNING, _log_odds(face) + prior
-        weight = min(self.verdicts + tuning.first_weight, tuning.verdicts_averaged)
-        weight = weight if self.verdicts else 1
-        self.face += (latest - self.face) / weight
-        self.person += (max(latest, _log_odds(head) + prior) - self.person) / weight
+    def add(self, face: float, head: float, *, alive: bool, prior: float = 0.0) -> None:
+        """Take in a verdict's scores. Many still things are shaped like a head, so one counts only
+        where the track has shown itself `alive`."""
+        face = log_odds(face) + prior
+        person = max(face, log_odds(head) + prior)
         self.verdicts += 1
-        if self.confirmed:
-            self.confirmed = (self.person if alive else self.face) > tuning.keep
-        else:
-            # The less has been seen, the clearer it must be.
-            to_come = max(tuning.verdicts_averaged - self.verdicts, 0)
-            caution = (tuning.confirm_at_once - tuning.confirm) * to_come
-            caution /= tuning.verdicts_averaged - 1
-            self.confirmed = self.face > tuning.confirm + caution or (
-                alive and self.person > tuning.confirm_head + caution
-            )
-        # Someone who is known to be there shows a face at once, and hides it as quickly.
-        least = tuning.face_lost if self.shows_face else tuning.face_found
-        self.shows_face = self.confirmed and (self.face + 2 * latest) / 3 > least
+        count = min(self.verdicts, TUNING.verdicts_averaged)
+        self.face += (face - self.face) / count
+        self.person += (person - self.person) / count
+        # People turn and vanish in a moment, so for these the latest verdict counts as much as all.
+        self.shows_face = (self.face + face) / 2 > TUNING.face_shown
+        self.present = (
+            self.shows_face or (self.person + person) / 2 > TUNING.head_kept + (not alive) * 2
+        )
+        self.doubtful = self.shows_face and face < log_odds(CLEAR)
+
+    def convinces(self, *, alive: bool) -> bool:
+        """Whether a new track is someone. The fewer the verdicts, the clearer they must be."""
+        bar = TUNING.confirm + TUNING.caution * max(TUNING.verdicts_averaged - self.verdicts, 0)
+        return self.face > bar or self.person > bar + TUNING.head_handicaps[alive]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the first verdict, which was aimed roughly, has left the average."""
+        return self.verdicts > TUNING.verdicts_averaged
 
     @property
     def score(self) -> float:
         """The probability of what is reported: the face if it shows, and otherwise the head."""
-        odds = self.face if self.shows_face or not self.confirmed else self.person
-        return 1 / (1 + math.exp(-odds))
-
-    @property
-    def doubtful(self) -> bool:
-        """Whether one more verdict may well change the answer."""
-        unclear = TUNING.reject < self.person and self.face < TUNING.confirm_at_once
-        return self.verdicts < 2 or (self.verdicts < TUNING.verdicts_averaged and unclear)
-
-    @property
-    def rejected(self) -> bool:
-        """Whether it is clear that nobody is there now."""
-        return self.verdicts > 1 and self.person < TUNING.reject
-
-
-def _log_odds(score: float) -> float:
-    score = min(max(score, 1e-3), 1 - 1e-4)
-    return math.log(score / (1 - score))
+        return probability(self.face if self.shows_face else self.person)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from operator import mul
 from typing import NamedTuple
 
-from lp_attention.core.geometry import Vector
+from lp_attention.core.geometry import Pose, Vector
 from lp_attention.people.tuning import FILTER
 
 
@@ -21,12 +22,6 @@ class Sighting(NamedTuple):
     blur: float
     """How far off the direction may be because the camera was turning, in radians."""
 
-    @property
-    def point(self) -> Vector:
-        """The face's position."""
-        (ox, oy, oz), (x, y, z), distance = self[:3]
-        return ox + x * distance, oy + y * distance, oz + z * distance
-
     def no_further(self, distance: float) -> Sighting:
         """The same face, brought to `distance` if it is beyond."""
         gain = max(self.distance / distance, 1.0)
@@ -34,152 +29,177 @@ class Sighting(NamedTuple):
             distance=self.distance / gain, width=self.width * gain, height=self.height * gain
         )
 
+    @property
+    def point(self) -> Vector:
+        """The face's position."""
+        (ox, oy, oz), (x, y, z), distance = self[:3]
+        return ox + x * distance, oy + y * distance, oz + z * distance
+
+
+Estimate = tuple[float, complex, complex, float, float, float]
+"""A probability; an offset and a velocity, as left + i·up; and their covariance pp, pv, vv."""
+
+_USUAL_AGILITY = sum(map(mul, FILTER.shares, FILTER.agilities))
+
 
 class MotionFilter:
-    """A constant-velocity Kalman filter across the line of sight, and a slow average along it.
+    """Across the line of sight, an interacting multiple model filter. Along it, an average.
 
-    It measures the detector's noise from how innovations differ between sightings, and takes
-    innovations that keep one direction as the start of a movement. So it is steady on a still
-    face and quick on a moving one.
+    A Kalman filter runs for each of standing, walking and darting, and they are weighed by how well
+    they predict. So it is steady on a still face, quick on a moving one, and knows its own error.
+    Inside, lengths are in face sizes.
     """
 
     def __init__(self, sighting: Sighting, time: float) -> None:
-        self.seen = time
+        self.seen, self.moving = time, False
+        self.speed = 0.0
+        """Metres a second across the line of sight; 0 while that cannot be told from noise."""
         self.travelled = 0.0
-        """Face sizes that it has moved."""
-        self.moving = False
-        self.position, distance = sighting.point, sighting.distance
+        """The furthest that it has been from its first place, in face sizes."""
+        self.position = sighting.point
         self.velocity: Vector = (0.0, 0.0, 0.0)
-        self.width, self.height = sighting.width * distance, sighting.height * distance
+        self.width, self.height = (side * sighting.distance for side in sighting[3:5])
         self.size = math.sqrt(self.width * self.height)
         """Metres, as are width and height."""
-        self._noise, self._updates = FILTER.first_noise, 0
-        blur = sighting.blur * distance / self.size
-        self._covariance = FILTER.first_noise + blur * blur, 0.0, FILTER.first_speed
-        self._trend = self._innovation = self._drift = self._strayed = (0.0, 0.0, 0.0)
-        self._lively = time
-
-    @property
-    def speed(self) -> float:
-        """Metres a second, or 0 while the movement cannot be told from noise."""
-        return math.hypot(*self.velocity) if self.moving else 0.0
+        self._noise, self._agility = FILTER.first_noise**2, FILTER.agilities[1]
+        error = self._noise + (sighting.blur * sighting.distance / self.size) ** 2
+        self._mean: Estimate = 1.0, 0j, 0j, error, 0.0, FILTER.first_speed**2
+        self._models = [(share, *self._mean[1:]) for share in FILTER.shares]
+        self._acceleration = self._path = self._innovation = 0j
+        self._trend = self.velocity
+        self._receding, self._sized = 0.0, time
+        """The share by which the range grows in a second, and when it was last measured."""
 
     @property
     def jitter(self) -> float:
         """The standard deviation of one sighting, in metres."""
         return math.sqrt(self._noise) * self.size
 
-    @property
-    def lost(self) -> bool:
-        """Whether the last attempt to see it failed."""
-        return False
+    def spread(self, time: float) -> float:
+        """The standard deviation of the place that is expected at `time`, in face sizes."""
+        (_, _, _, pp, pv, vv), span = self._mean, max(time - self.seen, 0.0)
+        agility = self._agility + _USUAL_AGILITY * span / FILTER.switch_time / 4
+        return math.sqrt(pp + span * (2 * pv + span * (vv + agility * span / 3)))
 
     def at(self, time: float, ahead: float = 0.0) -> Vector:
         """The position at `time`, or as expected `ahead` seconds later. Unseen, it soon stops."""
         if not self.moving:
             return self.position
-        span = time - self.seen + ahead
-        if span > FILTER.most_coast and (self.lost or span - ahead > FILTER.most_coast):
-            span = FILTER.most_coast
-        (x, y, z), (vx, vy, vz) = self.position, self.velocity
-        (ax, ay, az), bend = self._trend, FILTER.trend * span * (span / 2 + FILTER.velocity_lag)
+        unseen = time - self.seen
+        span = unseen + ahead if unseen < FILTER.most_coast else FILTER.most_coast
+        (x, y, z), (vx, vy, vz), (ax, ay, az) = self.position, self.velocity, self._trend
+        # The filtered velocity is itself a little old.
+        bend = span * (span + FILTER.trend_time) / 2
         return x + vx * span + ax * bend, y + vy * span + ay * bend, z + vz * span + az * bend
 
-    def update(self, sighting: Sighting, time: float, *, independent: bool = True) -> None:
-        """Take in a sighting. A template match is not `independent`: it repeats an older error."""
-        (ox, oy, oz), (mx, my, mz), measured, width, height, blur = sighting
-        gap = max(time - self.seen, 0.0)
-        span = min(gap, FILTER.most_coast)
-        (x, y, z), (vx, vy, vz), size = self.position, self.velocity, self.size
-        x, y, z = x + vx * span - ox, y + vy * span - oy, z + vz * span - oz
-        distance = max(math.sqrt(x * x + y * y + z * z), 1e-6)
-        x, y, z = x / distance, y / distance, z / distance
-        scale = distance / size
-        ex, ey, ez = mx - x, my - y, mz - z
-        error = ex * scale, ey * scale, ez * scale
-        if independent:
-            self._measure_noise(error, blur * scale)
-        gain, push, surprised = self._weigh(error, gap, blur * scale)
+    def carry(self, old: Pose, new: Pose) -> None:
+        """Move it from one pose of the camera to another, which has the same origin."""
+        before, self.position = self.position, new.place(old.see(self.position))
+        # Near things shift more than the far ones that showed the camera's movement.
+        error = (math.dist(before, self.position) / self.size / 2) ** 2
+        self._mean = (*self._mean[:3], self._mean[3] + error, *self._mean[4:])
+        self._models = [(*model[:3], model[3] + error, *model[4:]) for model in self._models]
 
-        x, y, z = x + gain * ex, y + gain * ey, z + gain * ez
-        # A jump in size is more often a bad box than a leap, unless someone is walking.
-        leap = self.moving and abs(measured - distance) > FILTER.range_noise * distance
-        blend = min(0.35 + gap + 0.3 * leap, 0.8)
-        distance += blend * (measured - distance)
-        stretch = distance / max(math.sqrt(x * x + y * y + z * z), 1e-6)
-        self.position = ox + x * stretch, oy + y * stretch, oz + z * stretch
-        if gap > FILTER.most_coast:
-            vx = vy = vz = 0.0
-        else:
-            push, along = push * distance, vx * x + vy * y + vz * z
-            vx, vy = vx - along * x + push * ex, vy - along * y + push * ey
-            vz = vz - along * z + push * ez
-        if self.moving and not surprised and 0 < gap <= FILTER.most_coast:
-            (ax, ay, az), (ux, uy, uz), rate = (
-                self._trend,
-                self.velocity,
-                1 / (FILTER.trend_time + gap),
+    def update(self, sighting: Sighting, time: float, *, sized: bool) -> None:
+        """Take in a sighting. One that is not `sized`, as a template's, leaves the range."""
+        (ox, oy, oz), (dx, dy, dz), measured, width, height, blur = sighting
+        gap, self.seen, size = max(time - self.seen, 0.0), time, self.size
+        x, y, z = self.position[0] - ox, self.position[1] - oy, self.position[2] - oz
+        distance, level = math.hypot(x, y, z), math.hypot(dx, dy) + 1e-9
+        # Unit vectors across the sighting's direction: (lx, ly, 0) to the left, and one upwards.
+        lx, ly = -dy / level, dx / level
+        ux, uy, uz = -dz * ly, dz * lx, level
+
+        def across(offset: complex) -> Vector:
+            left, up = offset.real * size, offset.imag * size
+            return left * lx + up * ux, left * ly + up * uy, up * uz
+
+        seen_at = -complex(x * lx + y * ly, x * ux + y * uy + z * uz) / size
+        before = self._mean[2]
+        offset = self._weigh(seen_at, gap, self._noise + (blur * distance / size) ** 2)
+        gain = math.exp(self._receding * min(gap, FILTER.most_coast))
+        blend = 0.0
+        if sized:
+            since, self._sized = max(time - self._sized, 0.0), time
+            blend, error = min(FILTER.size_gain + since, 1.0), math.log(measured / distance / gain)
+            gain *= math.exp(blend * error)
+            self._receding += (blend * error - self._receding * since / 2) / (
+                FILTER.most_coast + since
             )
-            ax, ay = ax + (vx - ux - ax * gap) * rate, ay + (vy - uy - ay * gap) * rate
-            az += (vz - uz - az * gap) * rate
-            share = FILTER.most_trend * size / max(math.hypot(ax, ay, az), FILTER.most_trend * size)
-            self._trend = ax * share, ay * share, az * share
-        else:
-            self._trend = 0.0, 0.0, 0.0
-        self.velocity = vx, vy, vz
+        x, y, z = across((offset - seen_at) * gain)
+        distance *= gain
+        self.position = ox + dx * distance + x, oy + dy * distance + y, oz + dz * distance + z
         self.width += blend * (width * measured - self.width)
         self.height += blend * (height * measured - self.height)
         self.size = math.sqrt(self.width * self.height)
 
-        pace = (vx * vx + vy * vy + vz * vz) / (size * size)
-        if self.moving:
-            if surprised or pace > FILTER.resting_speed**2 + 1.5 * self._covariance[2]:
-                self._lively = time
-            self.moving = time - self._lively < FILTER.pause and gap <= FILTER.most_coast
-            self.travelled += math.sqrt(pace) * span
-            self._strayed = 0.0, 0.0, 0.0
-        else:
-            # A burst of noise can look like speed, but it does not get anywhere.
-            keep, step = math.exp(-2 * gap), gain * scale
-            sx, sy, sz = self._strayed
-            sx, sy, sz = keep * sx + step * ex, keep * sy + step * ey, keep * sz + step * ez
-            self._strayed = sx, sy, sz = (
-                sx + vx * span / size,
-                sy + vy * span / size,
-                sz + vz * span / size,
+        self._path += offset
+        self.travelled = max(self.travelled, abs(self._path))
+        velocity, self.moving = self._mean[2], self._models[0][0] < FILTER.still_share
+        self._acceleration += (velocity - before - self._acceleration * gap) / (
+            FILTER.trend_time + gap
+        )
+        self._acceleration /= max(abs(self._acceleration) / FILTER.most_trend, 1.0)
+        self.speed = abs(velocity) * size * self.moving
+        x, y, z = across(velocity * self.moving)
+        along = self._receding * distance * self.moving
+        self.velocity = x + dx * along, y + dy * along, z + dz * along
+        self._trend = across(self._acceleration * self._models[1][0])
+
+    def _weigh(self, seen_at: complex, gap: float, noise: float) -> complex:
+        """Run each model on an offset from the last position, and give the new position's."""
+        switch, span = 1 - math.exp(-gap / FILTER.switch_time), min(gap, FILTER.most_coast)
+        _, _, mean_v, mean_pp, mean_pv, mean_vv = self._mean
+        models, total = [], 0.0
+        for (share, p, v, pp, pv, vv), prior, agility in zip(
+            self._models, FILTER.shares, FILTER.agilities
+        ):
+            # Someone who has just switched to this model starts it from the mean of all.
+            share += switch * (prior - share)
+            new = switch * prior / (share + 1e-30)
+            p, v = p - new * p, v + new * (mean_v - v)
+            pp, pv, vv = (
+                pp + new * (mean_pp - pp),
+                pv + new * (mean_pv - pv),
+                vv + new * (mean_vv - vv),
             )
-            steady = (blur * scale) ** 2 < 4 * self._noise
-            quick = pace > FILTER.resting_speed**2 + 4 * self._covariance[2]
-            if quick and steady and sx * sx + sy * sy + sz * sz > 14 * self._noise:
-                self.moving, self._lively = True, time
-        self.seen = time
-
-    def _measure_noise(self, error: Vector, blur: float) -> None:
-        last, self._innovation, noise = self._innovation, error, self._noise
-        self._updates += 1
-        if blur * blur < noise and self._updates > 1:
-            change = math.dist(error, last) ** 2 / 5
-            noise += (min(change, 6 * noise) - noise) / min(self._updates + 1, 40)
-            self._noise = max(noise, FILTER.least_noise)
-
-    def _weigh(self, error: Vector, gap: float, blur: float) -> tuple[float, float, bool]:
-        """The gains on position and velocity, and whether the face did the unexpected."""
-        (ex, ey, ez), (dx, dy, dz), noise = error, self._drift, self._noise + blur * blur
-        pp, pv, vv = self._covariance
-        gap = min(gap, 2.0)
-        agility = FILTER.lively if self.moving else FILTER.calm
-        pp += gap * (2 * pv + gap * (vv + agility * gap / 3))
-        pv += gap * (vv + agility * gap / 2)
-        vv += agility * gap
-        dx, dy, dz = (dx + ex) / 2, (dy + ey) / 2, (dz + ez) / 2
-        drift = dx * dx + dy * dy + dz * dz
-        surprised = drift > 6 * (pp + noise)
-        if surprised:
-            # Either it stepped aside or it set off: allow for both, until the next sighting tells.
-            onset = max(gap, 0.1)
-            pp, pv, vv = pp + 2 * drift, pv + drift / onset, vv + 2 * drift / onset**2
-            dx = dy = dz = 0.0
-        self._drift = dx, dy, dz
-        gain, push = pp / (pp + noise), pv / (pp + noise)
-        self._covariance = pp * (1 - gain), pv * (1 - gain), vv - push * pv
-        return gain, push, surprised
+            if not agility:
+                v, pp, pv, vv = 0j, pp + FILTER.fidget * gap, 0.0, 0.0
+            p += v * span
+            pp += gap * (2 * pv + gap * (vv + agility * gap / 3))
+            pv += gap * (vv + agility * gap / 2)
+            vv += agility * gap
+            error, variance = seen_at - p, pp + noise
+            # Student's distribution, since one box in ten is far off.
+            share /= variance * (1 + abs(error) ** 2 / variance / FILTER.tail) ** (
+                1 + FILTER.tail / 2
+            )
+            gain, push, total = pp / variance, pv / variance, total + share
+            models.append(
+                (
+                    share,
+                    p + gain * error,
+                    v + push * error,
+                    pp - gain * pp,
+                    pv - gain * pv,
+                    vv - push * pv,
+                )
+            )
+        offset = sum(model[0] * model[1] for model in models) / total
+        velocity = sum(model[0] * model[2] for model in models) / total
+        mean_pp = mean_pv = mean_vv = self._agility = 0.0
+        self._models = []
+        for (share, p, v, pp, pv, vv), agility in zip(models, FILTER.agilities):
+            share, p, aside = share / total, p - offset, v - velocity
+            self._models.append((share, p, v, pp, pv, vv))
+            mean_pp += share * (pp + abs(p) ** 2 / 2)
+            mean_pv += share * (pv + (p * aside.conjugate()).real / 2)
+            mean_vv += share * (vv + abs(aside) ** 2 / 2)
+            self._agility += share * agility
+        self._mean = 1.0, 0j, velocity, mean_pp, mean_pv, mean_vv
+        # Movement changes slowly, so what differs between two innovations is the detector's noise.
+        last, self._innovation = self._innovation, seen_at - mean_v * span
+        sample = min(abs(self._innovation - last) ** 2 / 4, 4 * self._noise)
+        self._noise += FILTER.noise_gain * (sample - self._noise) * (self._noise / noise)
+        self._noise = min(max(self._noise, FILTER.least_noise**2), 4 * FILTER.first_noise**2)
+        return offset

@@ -7,132 +7,98 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class PeopleTuning:
-    """Lengths are in face sizes unless they say otherwise, so one tuning serves every range."""
+class TrackerTuning:
+    """Lengths are in face sizes, so one tuning serves every range. Times are in seconds."""
 
     most_tracks: int = 256
+    same_box: float = 0.6
+    """The share of a box within another from which both show one object."""
 
-    # Scores of single verdicts.
-    worth_tracking: float = 0.15
-    """A face's score that starts a track."""
-    head_worth_tracking: float = 0.4
-    """The same for a head that shows no face."""
-    score_to_return: float = 0.7
-    """The score with which a new track is taken for a lost person of whom we were sure."""
-    head_to_return: float = 0.65
-    """The score with which such a head is taken for someone who was hidden at that place."""
+    # Log-odds.
+    verdicts_averaged: int = 3
+    confirm: float = 0.9
+    caution: float = 0.8
+    """What a new face needs, and how much more for each verdict that the average still lacks."""
+    head_handicaps: tuple[float, float] = (3.5, 1.0)
+    """How much more a head needs that shows no face: one that has not moved, and one that has."""
+    face_shown: float = -1.0
+    head_kept: float = -0.3
+    """What someone known needs to go on being reported. Where someone was a moment ago, they are
+    likelier than the verifier's odds say, which allow for all that the bank proposes."""
+    on_body: float = -2.5
+    """Added for what lies on someone's body."""
+    body: tuple[float, float] = (1.2, 6.0)
+    """How far that reaches aside from the face, and down."""
 
-    # Log-odds, averaged over verdicts.
-    verdicts_averaged: int = 4
-    first_weight: float = 0.3
-    """A first verdict is aimed by a rough proposal, and later ones by the verifier's correction."""
-    confirm: float = 0.1
-    confirm_at_once: float = 2.5
-    """What a face needs after `verdicts_averaged` verdicts, and after one."""
-    confirm_head: float = 1.1
-    """What a moving head needs. Many still things are shaped like a head."""
-    keep: float = -0.15
-    face_found: float = -1.1
-    face_lost: float = -1.8
-    """Where someone who is confirmed starts and stops showing a face. Given a head, a face is
-    likelier than the verifier's odds say, which allow for all else that the bank proposes."""
-    on_a_body: float = -2.5
-    """Added for a face on the body of a surer one: it may well be a print or a hand."""
-    reject: float = -1.5
-
-    # Being reported.
-    misses_to_hide: int = 3
-    clear_miss: float = 0.03
-    """Verdicts in a row that miss someone still, and the score below which one is enough."""
-    most_extrapolated: float = 0.4
-    """How far a box may be moved on from its last measurement and still be reported."""
-    stirred_speed: float = 2.5
-    """Face sizes a second, assumed of someone still at whose place the picture has changed."""
-    facing_angle: float = math.radians(30)
-    facing_hysteresis: float = math.radians(8)
+    most_spread: float = 0.5
     sign_of_life: float = 0.5
     """Movement that no pattern on a wall makes."""
-    stirs_of_life: int = 3
-    """Frames with a change at a track, which show as much."""
-
-    # Association.
-    same_place: float = 0.55
-    same_size: float = 1.8
-    """The greatest ratio of sizes."""
-    top_speed: float = 7.0
-    """Face sizes a second at which an unmeasured person may have moved: a brisk walk."""
-    least_reach: float = 1.3
-    aimless_reach: float = 3.7
-    """How far from their place a lost person is sought at once, and how much more in a second."""
-    speeding_up: float = 3.0
-    """How much faster than they were going a lost person may have walked on."""
-    turning_back: float = 0.25
-    """The share of a walk that someone may have made in another direction than they were going."""
-    range_doubt: float = 0.6
-    """The share by which two ranges of one person may differ."""
-    body_width: float = 2.5
-    body_height: float = 8.0
-    """From a face to as far as its own arms and legs reach."""
-    brief_loss: float = 0.55
-    brief_loss_colours: float = 0.8
-    """Someone who was missed must have the right colours. For so many seconds after a sighting,
-    so much more misfit is allowed, and it fades over as many again."""
-    same_colours: float = 1.7
-    """The greatest `Appearance.misfit` of one person."""
-    remote_colours: float = 0.3
-    """The share of that which is not allowed to someone at the end of their reach."""
-    probation: float = 0.6
-    """Seconds after someone is back in which their colours are checked, and not learnt."""
-    better_colours: float = 0.25
-    """By how much less misfit another lost person takes the place of the one who was there."""
-    unmoved: float = 1.25
-    """How far aside a lost person's place is still theirs."""
-    unmoved_colours: float = 2.0
-    """How much more the colours may differ there, for someone out of view or only glimpsed."""
-
-    # Seconds.
-    unconfirmed_life: float = 1.5
-    unchecked_life: float = 10.0
-    known_missing: float = 1.0
-    """Someone who was not at their place for this long stays absent when the head turns away."""
-    second_look: float = 0.4
-    """For how long a new track waits for a verdict on someone who was left at its place."""
-    last_look: float = 0.6
-    """But they are not forgotten until their place has been seen empty again for this long."""
+    facing_angles: tuple[float, float] = (math.radians(30), math.radians(38))
+    """Radians from the camera within which a face starts to face it, and goes on doing so."""
     eyes_life: float = 0.7
-    sweep_period: float = 0.1
+    tentative_life: float = 1.0
+    longest_gap: float = 0.6
+    """After so long without a frame, someone else may stand in anyone's place."""
+    last_check: float = 0.4
+    """How long an empty place is watched before its person has left."""
     tags_lapse: float = 2.0
     """Without a verdict under a tag for this long, the detector is taken to search whole frames."""
-
+    flicker: float = 0.11
+    """For how long such a detector may miss someone who is there."""
+    still_camera: float = 0.15
     blurring_rate: float = 0.7
-    """Radians a second of the camera above which it is too blurred to search or to miss anyone."""
+    """Radians a second of the camera: below which someone who leaves the frame has walked out of
+    it, and above which the picture is too blurred to search or to miss anyone."""
+
+
+@dataclass(frozen=True)
+class AssociationTuning:
+    """Of the cost between a sighting and a track, in face sizes, seconds and log-odds."""
+
+    place_noise: float = 0.2
+    size_noise: float = 0.35
+    """How far a verdict's box is off: in place, and in the logarithm of its size."""
+    wander: float = 1.5
+    top_speed: float = 12.0
+    """How fast someone unseen strays from their prediction: usually, and at a run."""
+    newcomer_spread: float = 7.0
+    """A track whose place is known no better than this explains a sighting as a newcomer does."""
+    absent: float = 1.5
+    colour_gain: float = 2.0
+    neutral_misfit: float = 1.15
+    brief_loss: float = 0.6
+    """How long someone may be lost before colours and a clear verdict are asked of them in full."""
+    least_return: float = 0.6
+    clear_return: float = 2.0
 
 
 @dataclass(frozen=True)
 class FilterTuning:
     """Of the motion filter, in face sizes and seconds."""
 
-    first_noise: float = 0.04**2
-    least_noise: float = 0.012**2
-    """Variances of a sighting: before it has been measured, and at best."""
-    first_speed: float = 3.0**2
-    """The variance of a new track's speed."""
-    calm: float = 0.03
-    lively: float = 1.5
-    """Process noise, as the density of squared acceleration, when still and when moving."""
+    first_noise: float = 0.05
+    least_noise: float = 0.02
+    noise_gain: float = 0.05
+    """The deviation of a sighting, at first and at best, and how quickly it is learnt."""
+    tail: float = 8.0
+    """The degrees of freedom of its distribution."""
+    first_speed: float = 3.0
+    """The deviation of a new track's speed."""
+    agilities: tuple[float, ...] = (0.0, 1.5, 60.0)
+    shares: tuple[float, ...] = (0.4, 0.4, 0.2)
+    switch_time: float = 1.5
+    """Of standing, walking and darting: the density of squared acceleration, the share of the
+    time that people spend so, and how long they keep to one."""
+    fidget: float = 0.003
+    """The squared distance that someone who stands strays in a second."""
+    still_share: float = 0.2
+    """Someone who is less likely than this to be standing is moving."""
     most_coast: float = 0.6
     """Seconds for which someone unseen is expected to go on."""
-    range_noise: float = 0.08
-    """The share by which one verdict's range is seldom off."""
-    resting_speed: float = 0.25
-    pause: float = 0.9
-    """Someone who is slower than that for so many seconds has stopped, and is not turning back."""
     most_trend: float = 2.5
-    trend: float = 0.8
-    """The greatest recent acceleration that is expected to go on, and the share of it that is."""
     trend_time: float = 0.3
-    velocity_lag: float = 0.1
-    """Time constants of the acceleration's average, and of the filtered velocity."""
+    """The greatest acceleration that is expected to go on, and the time that it is taken over."""
+    size_gain: float = 0.35
 
 
 @dataclass(frozen=True)
@@ -143,34 +109,10 @@ class VisitTuning:
     doubtful_arrival: float = 1.5
     """How long someone must have been in sight to arrive: with a clear score, and without."""
     clear_score: float = 0.97
-    longest_step: float = 0.35
-    """The most that one frame counts for."""
     turn: float = 0.3
     """How long a face must have pointed the other way to count as turned."""
-    fresh: float = 1.0
-    """The oldest sighting of someone who is in sight."""
     revisit: float = 7.5
     """How long someone may be out of view before the head looks whether they are still there."""
-    last_check: float = 0.4
-    """How long an empty place is watched before its person has left."""
-    unchecked: float = 15.0
-    """Someone out of view, whom the head will not look for, has left after this long."""
-    still_camera: float = 0.15
-    """Radians a second below which someone who leaves the frame has walked out of it."""
-
-
-@dataclass(frozen=True)
-class DepthTuning:
-    """Of ranges from a depth image."""
-
-    sizes: tuple[float, float] = (0.5, 1.8)
-    """The possible sizes, as shares of the usual one. A baby's face is 0.6."""
-    least_valid: float = 0.3
-    """The share of a face's middle that must have a depth."""
-    walking: float = 3.0
-    """Face sizes a second at which someone may have moved between the two images."""
-    most_slip: float = 0.25
-    """Face sizes by which the two images may be out of step."""
 
 
 @dataclass(frozen=True)
@@ -194,5 +136,6 @@ class AppearanceTuning:
     """No one feature counts for more: a hand or the background may have come into its band."""
 
 
-TUNING, FILTER, APPEARANCE = PeopleTuning(), FilterTuning(), AppearanceTuning()
-VISITS, DEPTH = VisitTuning(), DepthTuning()
+TUNING, ASSOCIATION = TrackerTuning(), AssociationTuning()
+FILTER, APPEARANCE = FilterTuning(), AppearanceTuning()
+VISITS = VisitTuning()

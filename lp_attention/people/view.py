@@ -60,10 +60,6 @@ class View(NamedTuple):
         """Pixels from a place to the frame's nearest edge; not above 0 outside the frame."""
         return min(u, v, self.camera.width - u, self.camera.height - v)
 
-    def cuts(self, candidate: Candidate) -> bool:
-        """Whether the frame's edge may hide part of a candidate."""
-        return self.margin(candidate.u, candidate.v) < 0.8 * candidate.size
-
 
 def is_sound(candidate: Candidate) -> bool:
     """Whether a candidate's numbers could have come from a camera."""

@@ -126,10 +126,14 @@ class Cortex(ABC):
     def contexts(self) -> list[Pixels]:
         """The coarse surroundings of each spot; none in an image that was stored without them."""
 
-    @property
     @abstractmethod
+    def window(self, index: int) -> Pixels:
+        """The patch of one of the look's windows."""
+
+    @property
     def windows(self) -> list[Pixels]:
-        """A patch for each of the look's windows."""
+        """A patch for each of them."""
+        return list(map(self.window, range(len(self.look.windows))))
 
     @property
     @abstractmethod
@@ -138,7 +142,7 @@ class Cortex(ABC):
 
     def as_fovea(self, window: Window, picture: Pixels) -> Cortex:
         """A wide window as a look of its own, in which only the fovea may be read."""
-        look = Look.idle(*window[:3])._replace(search_fovea=True)
+        look = Look.idle(*window[:3])._replace(search_fovea=True, verify_best=True)
         image = np.empty(layout(self.grid).shape + picture.shape[2:], np.uint8)
         image[layout(self.grid).fovea] = picture
         return PackedCortex(image, self.grid, self.camera, look)
@@ -228,9 +232,8 @@ class PackedCortex(Cortex):
     def contexts(self) -> list[Pixels]:
         return self._extras[len(self.look.windows) :][: len(self.look.spots)]
 
-    @property
-    def windows(self) -> list[Pixels]:
-        return self._extras[: len(self.look.windows)]
+    def window(self, index: int) -> Pixels:
+        return self._extras[index]
 
     @property
     def followed(self) -> list[Pixels]:

@@ -12,6 +12,7 @@ from lp_attention.retina.grid import (
     CONTEXT_SIDE,
     SPOT_OBJECT,
     SPOT_SIDE,
+    TEMPLATE_OBJECT,
     Grid,
 )
 
@@ -57,14 +58,16 @@ class Look(NamedTuple):
     find_eyes: bool = True
     """Look for the eyes of a face that is verified under the fovea."""
     verify_best: bool = False
-    """Verify at once the best proposal, if it is strong and sharp. That saves it a frame."""
+    """Verify at once the best proposals of each search. That saves them a frame."""
     windows: tuple[Window, ...] = ()
     followed: tuple[Spot, ...] = ()
     """Tracks to find by template matching, which costs far less than a verdict."""
     resting: tuple[Spot, ...] = ()
     """Still people who need no measurement in this frame. Nothing is sampled for them."""
-    motion_may_wait: bool = False
-    """The camera is at rest and its frames are close, so every other one is enough for motion."""
+    find_bodies: bool = False
+    """Search the surround for upper bodies."""
+    sense_motion: bool = True
+    """Compare the surround with the last one that was compared."""
 
     @classmethod
     def idle(cls, u: float, v: float, pitch: float) -> Look:
@@ -87,6 +90,11 @@ def context_patch(spot: Spot, camera: Camera) -> Patch:
     _, b, _, d = camera.upright(u, v)
     drop = CONTEXT_DROP * size
     return u + b * drop, v + d * drop, size / CONTEXT_OBJECT, CONTEXT_SIDE
+
+
+def window_around(spot: Spot) -> Window:
+    """The small window that finds an object within two of its sizes from a spot."""
+    return Window(spot.u, spot.v, max(spot.size / TEMPLATE_OBJECT, 1.0))
 
 
 def glance(camera: Camera, grid: Grid, centre: tuple[float, float] | None = None) -> Look:

@@ -70,12 +70,9 @@ class SampledCortex(Cortex):
     def contexts(self) -> list[Pixels]:
         return [self.patch(*context_patch(spot, self.camera)) for spot in self.look.spots]
 
-    @cached_property
-    def windows(self) -> list[Pixels]:
-        return [
-            self.patch(u, v, pitch, self.grid.fovea if wide else WINDOW_SIDE, sparse=True)
-            for u, v, pitch, wide in self.look.windows
-        ]
+    def window(self, index: int) -> Pixels:
+        u, v, pitch, wide = self.look.windows[index]
+        return self.patch(u, v, pitch, self.grid.fovea if wide else WINDOW_SIDE, sparse=True)
 
     @cached_property
     def followed(self) -> list[Pixels]:

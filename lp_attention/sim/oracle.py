@@ -55,6 +55,8 @@ class Oracle:
             if searched and (found := self._verdict(face, shot)):
                 unverified = found._replace(kind=Kind.PROPOSED, score=_PROPOSAL)
                 candidates.append(found if look.verify_proposals else unverified)
+        if not look.sense_motion:
+            return Findings(candidates, compared=False)
         last, self._last = self._last, shot
         if last is None:
             return Findings(candidates)

@@ -51,15 +51,26 @@ class Context(NamedTuple):
     stamp_ns: int
     camera: Camera
     shift: tuple[float, float] | None
+    compared: bool = True
 
     def text(self) -> str:
-        return _text(self.stamp_ns, camera=_camera_fields(self.camera), shift=self.shift)
+        return _text(
+            self.stamp_ns,
+            camera=_camera_fields(self.camera),
+            shift=self.shift,
+            compared=self.compared,
+        )
 
     @classmethod
     def read(cls, text: str) -> Context:
         with _reading(text) as note:
             shift = note["shift"] and (_number(note["shift"][0]), _number(note["shift"][1]))
-            return cls(int(note["stamp_ns"]), _read_camera(note), shift or None)
+            return cls(
+                int(note["stamp_ns"]),
+                _read_camera(note),
+                shift or None,
+                bool(note.get("compared", True)),
+            )
 
 
 class Plan(NamedTuple):

@@ -96,16 +96,16 @@ def test_the_cameras_own_motion_is_measured_and_discounted(detector, portrait, s
     assert (largest.u, largest.v) == pytest.approx((940, 440), abs=40)
 
 
-def test_a_camera_at_rest_has_its_motion_sensed_at_every_other_frame_and_none_lost(
-    detector, portrait
-):
+def test_the_shift_of_a_frame_that_is_not_compared_comes_with_the_next(detector, portrait):
     world, look = cv2.resize(portrait, (1600, 1600)), Look.idle(640, 360, 4)
     detector.reset()
     shifts = []
     for x in range(140, 40, -10):
-        cortex = see(world[600:1320, x : x + 1280], look._replace(motion_may_wait=x > 80))
+        cortex = see(world[600:1320, x : x + 1280], look._replace(sense_motion=x not in (120, 100)))
         shifts.append(detector.search(cortex).shift)
-    assert [x for x, _ in shifts[1:]] == pytest.approx([10, 0, 20, 0, 20, 10, 10, 10, 10], abs=3)
+    assert [x for x, _ in filter(None, shifts)] == pytest.approx(
+        [10, 20, 20, 10, 10, 10, 10], abs=3
+    )
 
 
 def test_the_best_proposal_is_verified_at_once_only_if_that_is_asked(detector, wall_with):

@@ -23,6 +23,10 @@ def see(frame, roll=0.0, **parts):
     return SampledCortex(frame, GRID, camera, IDLE._replace(**parts))
 
 
+def packed(cortex):
+    return PackedCortex(cortex.pack(), GRID, cortex.camera, cortex.look)
+
+
 @pytest.mark.parametrize("roll", [0.0, 0.3])
 def test_a_template_finds_a_moved_face_where_a_verdict_would(detector, wall_with, roll):
     spot = Spot(400, 300, 60, 5)
@@ -35,16 +39,26 @@ def test_a_template_finds_a_moved_face_where_a_verdict_would(detector, wall_with
 def test_a_face_that_is_gone_or_was_never_verified_is_lost(detector, wall_with):
     frame, spots = wall_with((400, 300, 60)), (Spot(400, 300, 60, 5), Spot(400, 300, 60, 6))
     detector.search(see(frame, spots=spots[:1]))
-    assert detector.search(see(frame, followed=spots[1:])).candidates[0].presence == 0
-    assert detector.search(see(wall_with(), followed=spots[:1])).candidates[0].presence == 0
+    assert detector.search(packed(see(frame, followed=spots[1:]))).candidates[0].presence == 0
+    assert detector.search(packed(see(wall_with(), followed=spots[:1]))).candidates[0].presence == 0
+
+
+def test_with_the_frame_at_hand_a_face_that_has_jumped_is_found_again_at_once(detector, wall_with):
+    spot = Spot(400, 300, 60, 5)
+    detector.search(see(wall_with((400, 300, 60)), spots=(spot,)))
+    found = detector.search(see(wall_with((480, 300, 60)), followed=(spot,))).candidates
+    best = max(found, key=lambda each: each.score)
+    assert best.kind is Kind.VERIFIED and (best.u, best.v) == pytest.approx((480, 300), abs=8)
 
 
 @pytest.mark.parametrize("wide", [False, True])
 def test_a_window_finds_a_face_far_from_the_fovea(detector, wall_with, wide):
-    cortex = see(wall_with((1100, 150, 44)), windows=(Window(1130, 170, 4, wide),))
+    cortex = see(
+        wall_with((1100, 150, 44)), windows=(Window(1130, 170, 4, wide),), verify_best=True
+    )
     best = max(detector.search(cortex).candidates, key=lambda each: each.score)
     assert (best.u, best.v, best.size) == pytest.approx((1100, 150, 44), abs=11)
-    assert best.kind is (Kind.PROPOSED if wide else Kind.VERIFIED)
+    assert best.kind is Kind.VERIFIED
 
 
 @pytest.mark.parametrize("grey", [False, True])
@@ -54,13 +68,15 @@ def test_the_packed_image_gives_what_the_frame_gives(wall_with, grey):
     spots = tuple(Spot(400 + tag, 300, 60, tag) for tag in range(1, 7))
     windows = Window(1130, 170, 4), Window(500, 300, 5, True), Window(60, 60, 2)
     frames = [see(frame, spots=spots), see(frame, followed=spots * 3, windows=windows)]
-    packed = [PackedCortex(each.pack(), GRID, each.camera, each.look) for each in frames]
-    found = [
-        [detector.search(each) for each in cortices]
-        for cortices in (frames, packed)
+    direct, indirect = (
+        [detector.search(each).candidates for each in cortices]
+        for cortices in (frames, map(packed, frames))
         for detector in [Detector(DetectorSettings(), GRID)]
-    ]
-    assert found[0] == found[1] and len(found[0][1].candidates) > 18
+    )
+    assert direct[0] == indirect[0] and direct[1][:18] == indirect[1][:18]
+    for found in (direct[1], indirect[1]):
+        best = max(found[18:], key=lambda each: each.score)
+        assert best.score > 0.9 and (best.u, best.v) == pytest.approx((1100, 150), abs=6)
 
 
 def test_an_image_that_was_stored_without_contexts_is_verified_all_the_same(detector, wall_with):

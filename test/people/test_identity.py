@@ -99,7 +99,7 @@ def test_the_next_through_a_door_is_not_the_one_who_has_walked_past_the_camera()
     assert (list(reports[15][0]), list(reports[-1][0])) == ([1], [2])
 
 
-@pytest.mark.parametrize(("step", "ids"), [(560, [1]), (-560, [2])])
+@pytest.mark.parametrize(("step", "ids"), [(300, [1]), (-300, [2])])
 def test_a_walker_is_expected_ahead_and_not_far_behind(step, ids):
     reports = play(lambda t: [face(450 + 200 * t)] if t < 1 else [face(650 + step)] * (t > 1.7), 2)
     assert list(reports[-1][0]) == ids
@@ -155,7 +155,7 @@ def test_a_box_keeps_up_with_a_face_that_comes_nearer():
 
 def test_a_box_is_not_carried_on_once_its_face_is_gone():
     reports = play(lambda t: [face(100 + 300 * t)] * (t < 1), 2)
-    assert reports[29][0] and not any(people for people, _ in reports[31:])
+    assert reports[29][0] and not any(people for people, _ in reports[33:])
 
 
 def test_asking_about_another_time_changes_nothing():

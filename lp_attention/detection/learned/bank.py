@@ -95,7 +95,9 @@ class Bank:
         folded = [_fold(layers, angle + math.pi / 2, mirrored=True) for angle in angles]
         self._turned = [*map(np.stack, zip(*folded)), as_matrix(head, last=True)]
         if grid.fovea:
-            self._fovea = self._uniform(_pyramid_sizes(grid.fovea, _LEVELS), self._upright)
+            sizes = _pyramid_sizes(grid.fovea, _LEVELS)
+            self._fovea = self._uniform(sizes, self._upright)
+            self._tile = self._uniform(sizes, self._for_heads)
         self._window = self._uniform(_pyramid_sizes(WINDOW_SIDE, _WINDOW_LEVELS), self._for_heads)
         counts = grid.inner_rings, grid.rings // 8 * 8
         self._peripheries = [self._periphery(count) for count in counts]
@@ -104,7 +106,9 @@ class Bank:
         """See `Models.propose`; `least` is in log-odds."""
         found = []
         if self.grid.fovea and cortex.look.search_fovea:
-            found += self._fovea.search(_pyramid(cortex.fovea, _LEVELS), least)
+            # The running loop also wants those who are turned away.
+            sheet = self._tile if cortex.look.verify_best else self._fovea
+            found += sheet.search(_pyramid(cortex.fovea, _LEVELS), least)
         if cortex.look.search_periphery:
             inner, whole = self._peripheries
             periphery = inner if cortex.rings_in_frame <= inner.ring_count else whole

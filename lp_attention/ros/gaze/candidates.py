@@ -55,7 +55,9 @@ class CandidateInput:
         candidates = read_candidates(cloud)
         if context is not None:
             self._infos.wanted = False
-            self._callback(Findings(candidates, context.shift), context.camera, cloud.header)
+            self._callback(
+                Findings(candidates, context.shift, context.compared), context.camera, cloud.header
+            )
         else:
             self._infos.wanted = True
             self._callback(Findings(list(map(self._placed, candidates))), None, cloud.header)

@@ -63,7 +63,7 @@ class DetectorNode(BaseNode):
             self._detector = Detector(self.settings.detector, cortex.grid)
         findings = self._detector.search(cortex)
         if is_heard(self._metadata):
-            metadata = Context(nanoseconds(header.stamp), cortex.camera, findings.shift)
+            metadata = Context(nanoseconds(header.stamp), cortex.camera, *findings[1:])
             self._metadata.publish(String(data=metadata.text()))
         if self._candidates.wanted:
             everyone = findings.candidates + self._detector.resting(cortex)

@@ -1,0 +1,166 @@
+"""Choosing each frame's work: which tracks are measured, and which places are searched."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any
+
+from lp_attention.detection.detector import EYES_FACE_CELLS, SMALLEST_FACE_WITH_EYES
+from lp_attention.fovea.checks import track_jobs
+from lp_attention.fovea.jobs import COSTS, Job, Work
+from lp_attention.fovea.search import Search
+from lp_attention.fovea.tiles import RINGS
+from lp_attention.fovea.tuning import TUNING
+from lp_attention.people.prediction import PredictedTrack
+from lp_attention.people.track import State
+from lp_attention.people.view import View
+from lp_attention.retina.grid import Grid
+from lp_attention.retina.look import (
+    MOST_FOLLOWED,
+    MOST_RESTING,
+    MOST_WINDOWS,
+    Look,
+    Spot,
+    glance,
+    window_around,
+)
+
+
+class Scheduler:
+    """Makes each frame's look, from the most valuable jobs that its budget buys.
+
+    The budget grows with time, by `max_work` in each `frame_period`, and is not saved up.
+    """
+
+    def __init__(self, grid: Grid, max_work: float, *, pinned: bool = False) -> None:
+        self._grid, self._income, self._pinned = grid, max_work / TUNING.frame_period, pinned
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget what was seen."""
+        self._search: Search | None = None
+        self._budget, self._following = math.inf, False
+        self._planned_at: float | None = None
+        self._batched_at = self._eyes_at = self._bodies_at = -math.inf
+        self._centre: tuple[float, float] | None = None
+
+    def search(self, view: View) -> Search:
+        """What is known of the places in a view. It is kept in pixels, so it is for one camera."""
+        search = self._search
+        if search is None or (view.camera is not search.camera and view.camera != search.camera):
+            search = self._search = Search(view, self._grid)
+        search.follow(view)
+        return search
+
+    def plan(
+        self, view: View, expected: Sequence[PredictedTrack], attended_tag: int, *, steering: bool
+    ) -> Look:
+        """The look for a frame in which the tracks are `expected`.
+
+        While it is `steering` a head, no frame is let pass that could bring news of the target.
+        """
+        search, grid, time = self.search(view), self._grid, view.time
+        attended = next((each for each in expected if each.track.tag == attended_tag), None)
+        if self._pinned:
+            return glance(view.camera, grid)
+        if not grid.fovea or not grid.spots:
+            return self._stand_alone(search, time, attended)
+        period = 0.0 if self._planned_at is None else max(time - self._planned_at, 0.0)
+        most = self._income * max(period, TUNING.frame_period)
+        self._budget, self._planned_at = min(self._budget + self._income * period, most), time
+        routine = abs(time - self._batched_at) >= TUNING.batch_period or (steering and not attended)
+        pursued, slow = attended if steering else None, period > TUNING.match_stirred
+        jobs = list(track_jobs(expected, view, pursued, routine=routine, slow=slow))
+        bodies = False
+        if routine and not view.blurred:
+            self._batched_at = time
+            jobs += search.jobs(time) + self._eyes_job(attended, time)
+            # Bodies come with change, and only a head can turn to one that has stayed.
+            if (steering or search.stirred) and abs(time - self._bodies_at) > TUNING.bodies_every:
+                bodies, self._bodies_at, search.stirred = True, time, False
+        look = self._look(self._buy(jobs, search), search, time, attended)
+        measured = {spot.tag for spot in look.spots + look.followed}
+        resting = [
+            each.spot()
+            for each in expected
+            if each.track.state is State.VISIBLE and each.track.tag not in measured
+        ]
+        return look._replace(
+            resting=tuple(resting[:MOST_RESTING]),
+            find_bodies=bodies,
+            sense_motion=routine or view.blurred,
+        )
+
+    def _eyes_job(self, face: PredictedTrack | None, time: float) -> list[Job]:
+        value = min(abs(time - self._eyes_at) / TUNING.eyes_every, 2.0)
+        if face is None or value < 1 or face.size < SMALLEST_FACE_WITH_EYES or face.track.lost:
+            return []
+        return [Job(value, Work.EYES, face.spot())] * face.track.shows_face
+
+    def _buy(self, jobs: list[Job], search: Search) -> dict[Work, list[Any]]:
+        """The aims of the best jobs that the budget and the retina have room for."""
+        bought: dict[Work, list[Any]] = {work: [] for work in COSTS}
+        spots, matches, windows, tiles, eyes = bought.values()
+        for job in sorted(jobs, key=itemgetter(0), reverse=True):
+            _, work, aim = job
+            if work is Work.MATCH:
+                room = len(matches) < MOST_FOLLOWED and aim not in spots
+            elif work is Work.VERIFY or work is Work.EYES:
+                room = len(spots) + len(eyes) < self._grid.spots
+                room &= work is Work.VERIFY or RINGS not in tiles
+            else:
+                room = len(windows) + len(tiles) < MOST_WINDOWS and not (aim == RINGS and eyes)
+            if room and self._budget > 0:
+                self._budget -= COSTS[work]
+                bought[work].append(aim)
+            elif work is not Work.MATCH:
+                # The next frame goes on with the batch.
+                self._batched_at = -math.inf
+                if work is Work.VERIFY and not aim.tag:
+                    search.keep(job)
+        return bought
+
+    def _look(
+        self,
+        bought: dict[Work, list[Any]],
+        search: Search,
+        time: float,
+        attended: PredictedTrack | None,
+    ) -> Look:
+        """The fovea takes the eyes, the rings or a tile. Other searches get windows."""
+        spots, matches, places, indices, eyes = bought.values()
+        indices.sort(key=lambda index: index != RINGS)
+        tiles = [search.tiles.take(index, time) for index in indices]
+        rings, fovea = RINGS in indices, bool(tiles) and not eyes and RINGS not in indices
+        if eyes:
+            face: Spot = eyes[0]
+            u, v, pitch, self._eyes_at = face.u, face.v, face.size / EYES_FACE_CELLS, time
+            spots = list(dict.fromkeys(spots + eyes))
+        elif tiles:
+            u, v, pitch, _ = tiles.pop(0)
+        else:
+            middle = search.camera.width / 2, search.camera.height / 2
+            (u, v), pitch = (
+                attended[:2] if attended else self._centre or middle,
+                TUNING.finest_pitch,
+            )
+        self._centre = u, v
+        return Look(
+            *(u, v, pitch, tuple(spots), fovea, rings),
+            verify_proposals=False,
+            find_eyes=bool(eyes),
+            verify_best=True,
+            windows=(*tiles, *map(window_around, places)),
+            followed=tuple(each for each in matches if each not in spots),
+        )
+
+    def _stand_alone(self, search: Search, time: float, attended: PredictedTrack | None) -> Look:
+        """Without a fovea or spots, the retina takes turns at following and searching."""
+        self._following = not self._following
+        if attended and self._following:
+            return glance(search.camera, self._grid, (attended.u, attended.v))
+        needs = search.tiles.needs(time)
+        tile = search.tiles.take(needs.index(max(needs)), time)
+        return glance(search.camera, self._grid, (tile.u, tile.v))
