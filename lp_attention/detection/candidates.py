@@ -69,6 +69,8 @@ class Candidate(NamedTuple):
     """Where a face points, in radians from the camera: to the picture's right, and up."""
     colours: bytes = b""
     """Mean B, G and R of `BANDS` bands from the hair down to the chest; zeros where unseen."""
+    change: float = 0.0
+    """Of a watched face since an earlier view, over what a picture would show; 0 if unmeasured."""
 
     @property
     def presence(self) -> float:

@@ -29,6 +29,7 @@ from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eyes import EyeFinder
 from lp_attention.detection.following import Follower
 from lp_attention.detection.learned import LearnedModels
+from lp_attention.detection.liveliness import Liveliness
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
 from lp_attention.detection.motion import MotionSensor
@@ -98,7 +99,7 @@ class Detector:
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
         self._motion, self._follower, self._frames = MotionSensor(), Follower(), 0
-        self._rejections = Rejections()
+        self._rejections, self._liveliness = Rejections(), Liveliness()
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
@@ -165,6 +166,10 @@ class Detector:
             aims += [Aim.at(match, camera, frame) for match in matches if not match.presence]
             matches = [match for match in matches if match.presence]
         verdicts = self._judge(camera, aims, frame)
+        for index, aim in enumerate(aims) if look.watched else ():
+            if aim.spot.tag == look.watched and verdicts[index].presence > SEEN:
+                change = self._liveliness.change(cortex, aim.spot, aim.patch)
+                verdicts[index] = verdicts[index]._replace(change=change)
         return matches + verdicts, self._follower.remember(aims, verdicts)
 
     def _search_pictures(

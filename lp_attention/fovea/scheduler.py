@@ -43,7 +43,7 @@ class Scheduler:
         self._search: Search | None = None
         self._budget, self._following = math.inf, False
         self._planned_at: float | None = None
-        self._batched_at = self._eyes_at = self._bodies_at = -math.inf
+        self._batched_at = self._eyes_at = self._bodies_at = self._watched_at = -math.inf
         self._centre: tuple[float, float] | None = None
 
     def search(self, view: View) -> Search:
@@ -92,6 +92,25 @@ class Scheduler:
             find_bodies=bodies,
             sense_motion=routine or view.blurred,
         )
+
+    def watch(self, look: Look, people: Sequence[PredictedTrack], view: View) -> Look:
+        """The look, with a view of the face whose sign of life is most overdue."""
+        each = min(
+            (p for p in people if p.track.sure), key=lambda each: each.track.life.due, default=None
+        )
+        rested = abs(view.time - self._watched_at) > TUNING.bodies_every / 2
+        if not (each and rested and each.track.life.due <= view.time) or view.blurred:
+            return look
+        tag, self._watched_at = each.track.tag, view.time
+        if not each.track.life.take_view(view.time, moving=each.track.moving):
+            return look
+        spots = (*(spot for spot in look.spots if spot.tag != tag), each.spot())
+        if look.verify_proposals or len(spots) > self._grid.spots:
+            return look
+        followed, resting = (
+            tuple(s for s in x if s.tag != tag) for x in (look.followed, look.resting)
+        )
+        return look._replace(spots=spots, followed=followed, resting=resting, watched=tag)
 
     def _eyes_job(self, face: PredictedTrack | None, time: float) -> list[Job]:
         value = min(abs(time - self._eyes_at) / TUNING.eyes_every, 2.0)

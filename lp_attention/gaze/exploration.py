@@ -1,7 +1,5 @@
 """Which directions were seen when, and where the head should look next to see more."""
 
-from __future__ import annotations
-
 import math
 from itertools import product
 

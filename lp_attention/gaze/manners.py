@@ -25,10 +25,11 @@ class Manners:
     nearest: float = 0.8  # metres: within an arm's length, being nearer means nothing more
     least_share: float = 0.15  # of the strongest claim: the longest wait is a dwell over this
     rest: float = 12.0  # between looks at what may be nobody: about the longest wait
-    even_odds: float = 0.5  # that a doubtful face is a person; a body must beat them
+    even_odds: float = 0.5  # which a body must beat to be worth a turn
     place_life: float = 2.0  # for which someone stays about where they were sensed
     place_radius: float = math.radians(15)  # between a face and where a voice or a body puts it
     standing: float = math.radians(30)  # from a seated face up to a standing one, a metre away
+    most_kept: int = 256  # of bearings and of vain looks, which bounds the work
 
     voice_spread: float = math.radians(10)  # the deviation of a small array's bearings
     voice_period: float = 0.2  # the most that one bearing stands for: arrays give 5 a second

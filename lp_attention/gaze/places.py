@@ -1,16 +1,16 @@
 """Places that may hold someone. Each loses its pull when a look there finds nobody."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from lp_attention.core.geometry import Vector, apart
 from lp_attention.gaze.manners import MANNERS
 from lp_attention.head.head import Head
-
-_KEPT = 256
+from lp_attention.people.interest import Interest
 
 
 class Place(NamedTuple):
@@ -24,31 +24,36 @@ class Place(NamedTuple):
 class Places:
     """What was sensed lately, and where the head has looked in vain."""
 
-    def __init__(self, head: Head) -> None:
-        self._head = head
-        self._sensed: deque[tuple[Place, float, float]] = deque(maxlen=_KEPT)
-        self._vain: deque[tuple[Place, float]] = deque(maxlen=_KEPT)
+    def __init__(self, head: Head, interest: Callable[[], Interest]) -> None:
+        self._head, self._interest = head, interest
+        self._sensed: list[tuple[Place, float, float]] = []  # with its score and its time
+        self.vain: deque[tuple[Place, float]] = deque(maxlen=MANNERS.most_kept)
 
     def suggest(self, place: Place, score: float, now: float) -> bool:
-        """Offer a place. False if it has lost its pull: for longer, after each vain look."""
-        alike = [each for each in self._vain if each[0].purpose == place.purpose]
-        looks = [time for old, time in alike if self.holds(old, [place.point], now)]
-        if pulls := now - max(looks, default=-math.inf) > MANNERS.rest * (1 + len(looks)) ** 2:
-            self._sensed.append((place, score, now))
-        return pulls
+        """Offer a place, which joins any like it. False if it has lost its pull."""
+        wide = place._replace(radius=2 * place.radius)
+        for old in [each for each in self._sensed if self._is_like(wide, each[0], now)][:1]:
+            self._sensed.remove(old)
+            mean = np.average([old[0].point, place.point], 0, [2, 1])
+            place = place._replace(point=tuple(mean.tolist()))
+        self._sensed.append((place, score, now))
+        return self._pulls(place, now)
 
     def scores(self, people: list[Vector], now: float) -> dict[Place, float]:
         """The places that are worth a look, newest first: not those of known `people`."""
-        fresh = [each for each in reversed(self._sensed) if now - each[2] < MANNERS.place_life]
-        return {place: score for place, score, _ in fresh if not self.holds(place, people, now)}
-
-    def note_vain(self, place: Place, now: float) -> None:
-        """Take in that a look found nobody."""
-        self._vain.append((place, now))
-        left = (each for each in self._sensed if not self.holds(place, [each[0].point], now))
-        self._sensed = deque(left, _KEPT)
+        self._sensed = [each for each in self._sensed if now - each[2] < MANNERS.place_life]
+        new = [each for each in self._sensed[::-1] if not self.holds(each[0], people, now)]
+        return {place: score for place, score, _ in new if self._pulls(place, now)}
 
     def holds(self, place: Place, points: list[Vector], now: float) -> bool:
         """Whether any of these points lies in a place's direction."""
         aim = self._head.joints_for
         return any(apart(aim(place.point, now), aim(each, now)) < place.radius for each in points)
+
+    def _is_like(self, place: Place, other: Place, now: float) -> bool:
+        return place.purpose == other.purpose and self.holds(place, [other.point], now)
+
+    def _pulls(self, place: Place, now: float) -> bool:
+        looks = [time for old, time in self.vain if self._is_like(place, old, now)]
+        rested = now - max(looks, default=-math.inf) > MANNERS.rest * (1 + len(looks)) ** 2
+        return rested and self._interest().covers(place.point, now)

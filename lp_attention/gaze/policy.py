@@ -1,8 +1,7 @@
 """Choosing whom or where to look at: every option gets a score, and the highest wins."""
 
-from __future__ import annotations
-
 import math
+from itertools import compress
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, Vector, apart, clamp
@@ -47,7 +46,8 @@ class Policy:
         self.target: Target = None
         self.records: dict[int, Record] = {}
         sharp = MANNERS.pinned_share if settings.pin_fovea else MANNERS.searched_share
-        self.exploration, self._places = Exploration(head, sharp), Places(head)
+        self.exploration = Exploration(head, sharp)
+        self._places = Places(head, lambda: self.settings.interest(head.body.base))
         self._visits, self._head = visits, head
         self._last, self._pull = (
             0,
@@ -87,10 +87,12 @@ class Policy:
             if each.kind is Kind.BODY:
                 if each.score > MANNERS.even_odds and view.margin(each.u, each.v) < each.size / 2:
                     place = Place(view.sighting(each).point, "Looking for the face of a body.")
-                    self._suggest(place, MANNERS.body, now)
+                    self._places.suggest(place, MANNERS.body, now)
             elif pinned and each.score > 0:
                 point, sharp = view.sighting(each).point, min(self.exploration.field)
-                self._suggest(Place(point, "Checking a candidate.", sharp), 1 + each.score, now)
+                self._places.suggest(
+                    Place(point, "Checking a candidate.", sharp), 1 + each.score, now
+                )
 
     def place(self, now: float, ahead: float = 0.0) -> Vector | None:
         """The point of the world frame that is to be looked at."""
@@ -105,7 +107,7 @@ class Policy:
         """What the head is to be steered at; None if it is to hold still."""
         target, track, settings = self.target, self.attended, self.settings
         if self.mode != "idle" and isinstance(target, Posture):
-            return Aim(lambda _: target.joints, quick=self._hurries)
+            return Aim(lambda _: target.joints, quick=settings.quick_turns and bool(self.records))
         if self.mode == "idle" or (place := self.place(now)) is None:
             return None
 
@@ -113,7 +115,7 @@ class Policy:
             return self._head.joints_for(self.place(now, seconds) or place, now, seconds)
 
         if track is None:
-            return Aim(ahead, quick=self._hurries)
+            return Aim(ahead, quick=settings.quick_turns)
         noise = track.jitter / self._polar(track, now)[1]
         return Aim(ahead, math.radians(settings.dead_zone_deg), noise, settings.quick_turns)
 
@@ -130,63 +132,65 @@ class Policy:
 
     def listen(self, now: float) -> None:
         """Bring the records and the voice up to date with the visits."""
-        visits, time = self._visits.current, self._visits.time
-        self.records = records = {k: self.records.get(k) or Record(now) for k in visits}
-        people = {k: (self._polar(v.track, now)[0], records[k].life) for k, v in visits.items()}
+        visits, people, time = self._visits.current, {}, self._visits.time
+        self.records = {key: self.records.get(key) or Record(now) for key in visits}
+        lively = any(visit.track.life.shown for visit in visits.values())
+        for key, visit in visits.items():
+            record = self.records[key]
+            record.appeared = math.inf if _is_lost(visit) else min(record.appeared, time)
+            record.life = visit.track.life.weight if lively else 1.0
+            people[key] = self._polar(visit.track, now)[0], record.life
         self.voice.update(people, lambda bearing: self._seek_voice(bearing, now), now)
         for key, visit in visits.items():
             visit.track.speaking = self.voice.is_speaking(key, now)
-            records[key].appeared = (
-                math.inf if _is_lost(visit) else min(records[key].appeared, time)
-            )
 
     def decide(self, camera: Camera, now: float) -> None:
         """Keep or change the target."""
         if self._calm == -math.inf:
             self.let_go(now)
-        held, settled = self.target, now >= self._settles
+        held = self.target
         self.chosen *= self.chosen in self.records
         if isinstance(held, Someone) and (record := self.records.get(held.id)):
-            record.looks += settled and record.looked < self._settles
-            record.looked = now
+            record.looks, record.looked = record.looks + (record.looked < self._settles <= now), now
         scores = self._score_people(now)
         if self.movable and (self.mode != "track" or not scores):
             self._score_places(scores, now)
+            self._score_checks(scores, now)
             self._score_views(scores, camera, now)
         if held in scores:
             score = scores[held] + MANNERS.hold * (now < self._ends)
-            scores[held] = max(score, MANNERS.begun) if now < self._settles else score
+            scores[held] = max(score, MANNERS.begun * (now < self._settles))
         if (best := max(scores, key=scores.__getitem__, default=None)) != held:
             self._begin(best, scores.get(best, 0.0), camera, now)
 
     def _score_people(self, now: float) -> dict[Target, float]:
-        visits, settings, records = self._visits.current, self.settings, self.records
-        counted = [visit for visit in visits.values() if visit.admitted >= self._visits.time]
+        settings, records, held = self.settings, self.records, self.attended
+        counted = [v for v in self._visits.current.values() if v.admitted >= self._visits.time]
         if self.mode != "idle" and any(visit.track.id == self.chosen for visit in counted):
             return {Someone(self.chosen): math.inf}
         company = [records[v.track.id] for v in counted if v.track.sure and not _is_lost(v)]
-        tracks = [visit.track for visit in counted if self._may_attend(visit, company, now)]
-        weigh([(t, records[t.id], self._polar(t, now)[1]) for t in tracks], settings)
-        social, held, scores = self.mode == "social", self.attended, dict[Target, float]()
+        people = [(v.track, records[v.track.id]) for v in counted if self._may(v, company, now)]
+        weigh([(track, record, self._polar(track, now)[1]) for track, record in people], settings)
+        social, scores = self.mode == "social", dict[Target, float]()
         # Unless gaze is shared, one person gives way only to a clearer or more important one.
-        top = max(((track.sure, records[track.id].priority) for track in tracks), default=None)
-        for track in (t for t in tracks if social or (t.sure, records[t.id].priority) == top):
-            record, has_gaze = records[track.id], track is held
-            if social:
-                urge = record.urge(settings, now)
-                bonus = settings.new_weight * (not record.looks)
-                bonus *= 1 if track.sure else MANNERS.even_odds
-            else:
+        ranks = [() if social else (t.sure, r.lively, r.priority) for t, r in people]
+        for track, record in compress(people, (rank == max(ranks) for rank in ranks)):
+            urge = record.urge(settings, now)
+            bonus = settings.new_weight * (not record.looks) * max(track.sure, MANNERS.least_share)
+            if not social:
                 urge = record.share / (1 + self._travel(self._joints(track, now), now))
-                bonus = 2 * has_gaze + (track.state is State.VISIBLE)
-            if track.id == self.voice.speaker and (social or not held) and self.mode != "idle":
-                if has_gaze and now - self._began > MANNERS.long_speech and len(tracks) > 1:
+                bonus = 2 * (track is held) + (track.state is State.VISIBLE)
+            if track.id == self.voice.speaker and (social or not held):
+                listeners = any(other.lively for _, other in people if other is not record)
+                if track is held and now - self._began > MANNERS.long_speech and listeners:
                     record.rests_until, urge = now + MANNERS.shortest_look, 0.0
                 bonus += settings.speaking_weight * (now >= record.rests_until)
-            scores[Someone(track.id)] = urge / (1 + urge) + bonus * (record.care if social else 1)
+            bonus *= min(record.priority, 1) if social else 1
+            scores[Someone(track.id)] = urge / (1 + urge) + bonus
         return scores
 
-    def _may_attend(self, visit: Visit, company: list[Record], now: float) -> bool:
+    def _may(self, visit: Visit, company: list[Record], now: float) -> bool:
+        """Whether someone may have the gaze. `company` are those who are surely there."""
         track, record = visit.track, self.records[visit.track.id]
         held, doubtful = track is self.attended, self.mode == "social" and not track.sure
         if self.mode == "scan" or not record.priority:
@@ -202,47 +206,49 @@ class Policy:
         if self._beyond(track, now) < MANNERS.reach_slack and (company or not doubtful):
             return True
         # Whoever is out of reach, or may be a pattern, gets one look and then a rest.
-        rest = MANNERS.rest * (2 + record.looks if doubtful else 1)
-        if held and now >= record.rests_until:
-            self._ends, record.rests_until = (
-                max(self._settles, now + 2 * (not doubtful)),
-                now + rest,
-            )
-        rested = now >= record.rests_until and track.state is State.VISIBLE
-        return now < self._ends if held else rested
+        rested = now >= record.rests_until
+        if held and rested:
+            self._ends = max(self._settles, now + self.settings.dwell * (not doubtful))
+            record.rests_until = now + MANNERS.rest * (1 + doubtful * (1 + record.looks))
+        return now < self._ends if held else rested and track.state is State.VISIBLE
 
     def _score_places(self, scores: dict[Target, float], now: float) -> None:
-        """Add the places that may hold someone, and the checks on who is still there."""
+        """Add the places that may hold someone. The look at one is finished before the next."""
         visits, held = self._visits.current.values(), self.target
         present = [visit.track.position for visit in visits if not _is_lost(visit)]
-        if isinstance(held, Place) and self._settles > -math.inf:
-            found = self._places.holds(held, present, now)
-            if now >= self._settles and not found:
-                self._places.note_vain(held, now)
-            if now >= self._settles or found:
-                self._settles = self._ends = -math.inf
+        if isinstance(held, Place) and self._pull:
+            if not (found := self._places.holds(held, present, now)) and now < self._settles:
+                scores[held] = self._pull
+                return
+            self._places.vain.extend([] if found else [(held, now)])
+            self._pull, self._settles, self._ends = 0.0, now, now
+        # Only a voice cuts someone's turn short.
+        least = MANNERS.voice if self.attended and now < self._ends else 0
+        scores.update(
+            each for each in self._places.scores(present, now).items() if each[1] >= least
+        )
         if not isinstance(held, Someone):
-            scores[held] = self._pull * (isinstance(held, Place) and now < self._settles)
-        if not isinstance(held, Place) or now >= self._settles:
-            scores.update(self._places.scores(present, now).items())
-        for visit in visits:
-            track, key = visit.track, Someone(visit.track.id)
-            if not visit.announced or (track.state is State.VISIBLE and not _is_lost(visit)):
+            scores.setdefault(held, 0.0)
+
+    def _score_checks(self, scores: dict[Target, float], now: float) -> None:
+        """Add the looks that are due to show whether someone is still there."""
+        for key, visit in self._visits.current.items():
+            if not visit.announced or (track := visit.track).state is State.VISIBLE:
                 continue
-            there = self._joints(track, now)
-            time_left = self._visits.check_time(visit) - now - MANNERS.check_margin
-            if time_left > self._travel(there, now) or not self.will_look(track):
+            there, time_left = self._joints(track, now), self._visits.check_time(visit) - now
+            if time_left > self._travel(there, now) + MANNERS.check_margin:
                 continue
-            # The least turn that shows the place will do.
-            aim, side = self.aim(now), min(self.exploration.field) / 2
+            # Unless they are due a look anyway, the least turn that shows the place will do.
+            aim, side = self.aim(now), min(self.exploration.field) * 2 / 3
             here = aim.joints(0.0) if aim else self._head.body.joints(now)
             pan, tilt = (clamp(q, goal - side, goal + side) for q, goal in zip(here, there))
-            option: Target = Posture((pan, tilt), f"Looking where person {track.id} was.")
-            if key in scores and self.records[track.id].care == 1:
-                option = key
-            elif apart(here, there) < 1.5 * side and held in scores:
-                option = held
-            scores[option] = max(scores.get(option, 0.0), MANNERS.check)
+            option: Target = Posture((pan, tilt), f"Looking where person {key} was.")
+            if Someone(key) in scores and self.records[key].lively:
+                option = Someone(key)
+            elif apart(here, (pan, tilt)) < MANNERS.reach_slack and self.target in scores:
+                option = self.target
+            if self.will_look(track):
+                scores[option] = max(scores.get(option, 0.0), MANNERS.check)
 
     def _score_views(self, scores: dict[Target, float], camera: Camera, now: float) -> None:
         """Add waiting for someone who is lost, resting forward, and a glance around."""
@@ -278,8 +284,8 @@ class Policy:
         elif track:
             record, dwell = self.records[track.id], self.settings.dwell
             turn = dwell * min(record.share, 1 / MANNERS.least_share / len(self.records))
-            self._ends += max(turn, min(MANNERS.shortest_look * record.priority, 2 * dwell))
-            self._ends -= MANNERS.shortest_look
+            least = min(MANNERS.shortest_look * record.priority, 2 * dwell)
+            self._ends += max(turn, least) - MANNERS.shortest_look
             self._last, self._calm = track.id, self._calm if record.looks else now
 
     def _seek_voice(self, bearing: float, now: float) -> bool:
@@ -287,13 +293,10 @@ class Policy:
         (x, y, _), (near, far) = self._head.body.base(now), self.settings.distance_range
         reach = near + min(2 * MANNERS.nearest, (far - near) / 2)
         x, y = x + reach * math.cos(bearing), y + reach * math.sin(bearing)
-        heights = reach * math.tan(MANNERS.standing), 0.0
-        places = [Place((x, y, z), "Looking for a voice.") for z in heights]
-        return self.mode != "scan" and sum(self._suggest(p, MANNERS.voice, now) for p in places) > 0
-
-    def _suggest(self, place: Place, score: float, now: float) -> bool:
-        counts = self.settings.interest(self._head.body.base).covers(place.point, now)
-        return counts and self._places.suggest(place, score, now)
+        heights = {"stands": reach * math.tan(MANNERS.standing), "sits": 0.0}
+        places = [Place((x, y, z), f"Looking for a speaker who {k}.") for k, z in heights.items()]
+        pulls = [self._places.suggest(p, MANNERS.voice, now) for p in places if self.mode != "scan"]
+        return any(pulls)
 
     def _polar(self, track: Track, now: float) -> Pair:
         """Someone's bearing in the world frame, and their distance along the floor."""
@@ -308,15 +311,10 @@ class Policy:
         return apart(joints, self._head.limits.clip(joints))
 
     def _travel(self, joints: Pair, now: float) -> float:
-        head, limits = self._head, self._head.limits
-        turn = apart(limits.clip(joints), head.body.joints(now))
-        quickest = turn / limits.speed + limits.speed / limits.acceleration + head.lag
-        return min(limits.duration(turn), quickest if self._hurries else math.inf)
-
-    @property
-    def _hurries(self) -> bool:
-        """With nobody to get to or back to, the head takes its time."""
-        return self.settings.quick_turns and (bool(self.records) or isinstance(self.target, Place))
+        limits, hurries = self._head.limits, self.settings.quick_turns and self.records
+        turn = apart(limits.clip(joints), self._head.body.joints(now))
+        quickest = turn / limits.speed + limits.speed / limits.acceleration + self._head.lag
+        return min(limits.duration(turn), quickest if hurries else math.inf)
 
 
 def _is_lost(visit: Visit) -> bool:

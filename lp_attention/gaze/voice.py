@@ -1,7 +1,5 @@
 """From a microphone array's bearings to who is speaking."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
@@ -22,7 +20,7 @@ class Voice:
         self.speaker = 0  # the id of the person who has the floor
         self.bearing: float | None = None  # where most of the present sound comes from
         self.news = False  # whether a bearing has come since the last `update`
-        self._heard: deque[Pair] = deque(maxlen=256)
+        self._heard: deque[Pair] = deque(maxlen=MANNERS.most_kept)
         self._spoke: dict[int, float] = {}
 
     def hear(self, bearing: float, time: float) -> None:

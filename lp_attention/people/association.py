@@ -54,7 +54,9 @@ def _costs(sighting: Candidate, tracks: Sequence[PredictedTrack], view: View) ->
     costs = {index: cost for index, cost in costs.items() if cost < best + 2 * TUNING.colour_gain}
     for index in costs:
         track = tracks[index].track
-        if (len(costs) > 1 or track.lost) and (misfit := track.appearance.misfit(sighting)) is not None:
+        if (len(costs) > 1 or track.lost) and (
+            misfit := track.appearance.misfit(sighting)
+        ) is not None:
             cost = TUNING.colour_gain * max((misfit / TUNING.neutral_misfit) ** 2 - 1.5, -1)
             # Half an occlusion spoils the colours of someone who was seen a moment ago.
             trust = min((view.time - track.seen) / TUNING.brief_loss, 1.0) if track.lost else 0.0

@@ -10,6 +10,7 @@ from lp_attention.detection.candidates import SEEN, Candidate, Eyes, Kind
 from lp_attention.people.appearance import Appearance
 from lp_attention.people.evidence import Evidence
 from lp_attention.people.filter import MotionFilter
+from lp_attention.people.life import Life
 from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import EYE_LINE, View
 
@@ -35,7 +36,7 @@ class Track(MotionFilter):
         self.state, self.since = State.TENTATIVE, view.time
         self.missing_since: float | None = None
         """When they were first known not to be at their place."""
-        self.evidence, self.appearance = Evidence(), Appearance()
+        self.evidence, self.appearance, self.life = Evidence(), Appearance(), Life()
         self.score = 0.0
         """The evidence's score at the last verdict that found them."""
         self.born = self.checked = view.time
@@ -95,6 +96,8 @@ class Track(MotionFilter):
     def note(self, verdict: Candidate, view: View) -> None:
         """Take in the pose and the eyes of a verdict that found it."""
         self.checked, self.score = view.time, self.evidence.score
+        if verdict.change > 0:
+            self.life.add(verdict.change)
         if verdict.score >= SEEN:
             self._yaw, self._pitch = (
                 (self._yaw + verdict.yaw) / 2,

@@ -68,6 +68,8 @@ class Look(NamedTuple):
     """Search the surround for upper bodies."""
     sense_motion: bool = True
     """Compare the surround with the last one that was compared."""
+    watched: int = 0
+    """The tag of a spot whose verdict is to say how much the face has changed, or 0."""
 
     @classmethod
     def idle(cls, u: float, v: float, pitch: float) -> Look:

@@ -7,10 +7,14 @@ from functools import cache
 from random import Random
 
 from lp_attention.detection.candidates import BANDS, Candidate, Findings, Kind
+from lp_attention.detection.learned import FACE_SIZE
 from lp_attention.retina.look import Look
 from lp_attention.sim.simulator import Shot, Sighting, Simulator
 
 _SCORE, _NO_FACE, _PROPOSAL = 0.995, 0.01, 0.24
+_BODY, _TO_THE_WAIST = 0.9, 0.5
+_CHANGES = 0.7, 2.0
+"""Of a picture, and of a living face."""
 _SPOT_REACH = 0.5
 _FOVEA_REACH, _SMALLEST = 48, 20
 _MOST_SMEAR, _STIR = 0.15, 0.1
@@ -37,11 +41,15 @@ class Oracle:
     def search(self, shot: Shot, look: Look) -> Findings:
         """What our detector gives: verdicts on the spots, and proposals where it looked."""
         faces, candidates = self._simulator.truth(shot), []
+        actors = self._simulator.scene.actors
+        candidates += self._bodies(shot) if look.find_bodies else []
         aimed = [(spot, Kind.VERIFIED) for spot in look.spots]
         for (u, v, size, tag), kind in aimed + [(spot, Kind.FOLLOWED) for spot in look.followed]:
             near = [f for f in faces if math.hypot(f.u - u, f.v - v) < _SPOT_REACH * size]
             verdict = self._verdict(near[0], shot, sure=not tag) if near else None
             verdict = verdict or Candidate(u, v, size, size, _NO_FACE)
+            if near and tag == look.watched > 0:
+                verdict = verdict._replace(change=_CHANGES[actors[near[0].actor].alive])
             candidates.append(verdict._replace(kind=kind, tag=tag))
         for face in faces:
             away, size = math.hypot(face.u - look.u, face.v - look.v), face.width
@@ -68,6 +76,23 @@ class Oracle:
         x, y = self._simulator.shift(last.pose, shot.pose)
         wobble = self._random.gauss(1, 0.1)
         return Findings(candidates, (x * wobble, y * wobble))
+
+    def _bodies(self, shot: Shot) -> list[Candidate]:
+        """The heads, roughly, of those whose chest is in the frame and whose face is above it."""
+        camera, found = self._simulator.camera, []
+        for actor in self._simulator.scene.actors:
+            x, y, z = actor.place(shot.taken)
+            u, v, scale = camera.project(*shot.pose.see((x, y, z)))
+            across, down, _ = camera.project(*shot.pose.see((x, y, z - _TO_THE_WAIST)))
+            if (
+                actor.present(shot.taken)
+                and 0 < across < camera.width
+                and v < 0 < down < camera.height
+            ):
+                size = FACE_SIZE * scale
+                u, v = (self._random.gauss(each, size / 2) for each in (u, v))
+                found.append(Candidate(u, v, size, size, _BODY, Kind.BODY))
+        return found
 
     def _verdict(self, face: Sighting, shot: Shot, *, sure: bool = False) -> Candidate | None:
         random, size = self._random, math.sqrt(face.width * face.height)

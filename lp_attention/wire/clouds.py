@@ -34,7 +34,7 @@ def _layout(floats: tuple[str, ...], counts: tuple[str, ...] = (), *later: str) 
 CANDIDATE = _layout(
     (*_FIXED, "width", "height", *_EYES),
     ("has_eyes", "kind", "tag", *COLOURS),
-    *("head", "yaw", "pitch"),
+    *("head", "yaw", "pitch", "change"),
 )
 _FACE_FLOATS = (*_FIXED[3:], "width", "height", *_EYES)
 FACE = _layout(_FACE_FLOATS, ("has_eyes", "id", "attended", "facing"), "yaw", "pitch")
@@ -57,7 +57,8 @@ def candidate_points(candidates: Iterable[Candidate]) -> Any:
     """An array of `CANDIDATE`."""
     rows = [
         (c.x, c.y, c.z, c.u, c.v, c.size, c.score, c.width, c.height, *_eye_fields(c.eyes),
-         KINDS.index(c.kind), c.tag, *_colour_fields(c.colours), c.head, c.yaw, c.pitch)
+         KINDS.index(c.kind), c.tag, *_colour_fields(c.colours), c.head, c.yaw, c.pitch,
+         c.change)
         for c in candidates
     ]  # fmt: skip
     return np.array(rows, CANDIDATE)
@@ -100,6 +101,7 @@ def read_candidates(cloud: Any) -> list[Candidate]:
             candidate = Candidate(*box, KINDS[int(kind)], tag, *place, _read_eyes(point))
             head, (yaw, pitch) = min(max(point.get("head", 0.0), 0.0), 1.0), _read_pose(point)
             colours = _read_colours(point)
+            candidate = candidate._replace(change=point.get("change", 0.0))
             found.append(candidate._replace(head=head, yaw=yaw, pitch=pitch, colours=colours))
     return found
 

@@ -132,6 +132,7 @@ def _read_look(note: Any) -> Look:
     )
     tracks = {name: _read_spots(fields.get(name, ())) for name in ("followed", "resting")}
     flags = {name: bool(fields[name]) for name in _FLAGS if name in fields}
+    flags["watched"] = int(fields.get("watched", 0))  # type: ignore[assignment]
     u, v, pitch = (_number(fields[name]) for name in ("u", "v", "pitch"))
     return Look(u, v, pitch, _read_spots(fields["spots"]), windows=windows, **tracks, **flags)  # type: ignore[arg-type]
 

@@ -67,7 +67,7 @@ def test_a_note_carries_every_field_of_a_look():
     flags = {name: not x for name, x in Look._field_defaults.items() if isinstance(x, bool)}
     patches = {"windows": (Window(8, 9, 2, True),), "followed": (Spot(7, 6, 5, 4),)}
     patches["resting"] = (Spot(3, 2, 1, 9),)
-    look = Look(1, 2, 3, (Spot(4, 5, 6, 7),), **flags, **patches)
+    look = Look(1, 2, 3, (Spot(4, 5, 6, 7),), **flags, **patches, watched=7)
     note = Sampling.read(FIRST_FORMAT)._replace(look=look)
     assert all(getattr(look, name) != x for name, x in Look._field_defaults.items())
     assert Sampling.read(note.text()) == note
