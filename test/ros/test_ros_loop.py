@@ -112,7 +112,7 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
         t
         for node in interface.NODES
         for t in node.publishes
-        if t.type == interface.IMAGE.type and t != interface.HRI_CROPPED
+        if t.type == interface.IMAGE.type and "/ID/" not in t.name
     ]
     subscriptions = [
         graph.subscribe(topic, lambda message, topic=topic: got.update({topic: message}), depth=1)
@@ -128,7 +128,7 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
 @pytest.mark.parametrize("node", interface.NODES[:3], ids=lambda node: node.name)
 def test_a_node_has_the_topics_and_parameters_that_are_documented(loop, node):
     graph, unused = loop.graph, {interface.COMPRESSED, *list(interface.COMMANDS.values())[1:]}
-    unused |= {interface.TILT_COMMAND, interface.HRI_ROI, interface.HRI_CROPPED}
+    unused |= {interface.TILT_COMMAND, *(t for t in node.publishes if "/ID/" in t.name)}
 
     def has(topics, **side):
         names = {topic.name for topic in topics if installed(topic) and topic not in unused}

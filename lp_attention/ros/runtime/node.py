@@ -60,6 +60,8 @@ class BaseNode(Node, Managed):
     pausable: ClassVar[bool] = True
 
     def __init__(self, defaults: NodeSettings | None = None) -> None:
+        # From Kilted on, rclpy also destroys a node that failed to start, which needs these two.
+        self._inputs: list[Source] = []
         self.unwatched: set[Any] = set()
         """Subscriptions whose messages their owners take, so that none wakes the executor."""
         with _checking_names(self.interface.name):
@@ -74,7 +76,6 @@ class BaseNode(Node, Managed):
         """Why the node finished, if that is an error."""
         # Timers keep real time, so that diagnostics still come while a simulator's clock stands.
         self._steady, self._started = Clock(clock_type=ClockType.STEADY_TIME), time.monotonic()
-        self._inputs: list[Source] = []
         self._working_timers: list[Any] = []
         self._paused_timers: list[Any] = []
         self._complaint, self._complained_at, self._rejected = "", 0.0, 0
