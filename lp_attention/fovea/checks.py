@@ -75,5 +75,5 @@ def _delays(track: Track, time: float, pursued: bool) -> tuple[float, float]:
     verdict = unchecked / wait * (1 + track.evidence.doubtful)
     if not track.id:
         return verdict + (not track.evidence.is_full), 0.0
-    strayed = track.spread(time + TUNING.batch_period) / TUNING.due_spread
-    return verdict, max(strayed, stirred * unseen / TUNING.match_stirred, pursued * _URGENT)
+    strayed = track.spread(time + TUNING.batch_period) / TUNING.due_spread * (1 + pursued)
+    return verdict, max(strayed, stirred * unseen / TUNING.match_stirred)

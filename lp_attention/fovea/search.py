@@ -29,6 +29,7 @@ class Search:
         """Whether anything unexplained has moved since this was last cleared."""
         self._waiting: list[Job] = []
         self._windows: deque[tuple[Spot, float]] = deque(maxlen=2 * MOST_WINDOWS)
+        self._paid_until = -math.inf
         self._slid, self._has_slid = (0.0, 0.0), False
         self._newest, self._counted_at, self._upset_at = 0, view.time, -math.inf
 
@@ -55,9 +56,7 @@ class Search:
                 self.keep(Job(1 + each.score, Work.VERIFY, Spot(each.u, each.v, max(each.size, 1))))
             elif each.kind is Kind.BODY and each.score > SEEN and view.margin(each.u, each.v) > 0:
                 if not any(touch(each, person) for person in people):
-                    self._offer(
-                        Spot(each.u, each.v, each.size), each.score / TUNING.bodies_every, time
-                    )
+                    heads.append((each.score, Spot(each.u, each.v, each.size)))
             elif each.kind is Kind.MOTION:
                 explained = any(_explains(person, each) for person in people)
                 self.tiles.note_change(each, TUNING.explained if explained else 1.0)
@@ -68,10 +67,10 @@ class Search:
                         self.tiles.restart()
                     self._upset_at = time
                 elif not explained:
-                    heads.append(_head_of(each, self.camera))
-        for spot in heads:
-            self.stirred = True
-            self._offer(spot, TUNING.window_rate / len(heads), time)
+                    spot, self.stirred = _head_of(each, self.camera), True
+                    heads.append((min(each.size / spot.size / 2, 1.0), spot))
+        if heads:
+            self._choose_windows(heads, time)
         self._note_people(people, time)
 
     def keep(self, job: Job) -> None:
@@ -85,12 +84,22 @@ class Search:
         needs = enumerate(self.tiles.needs(time))
         return jobs + [Job(math.sqrt(need), Work.TILE, index) for index, need in needs if need >= 1]
 
-    def _offer(self, spot: Spot, rate: float, time: float) -> None:
-        """Search around a spot, unless that was done within 1 / `rate` seconds."""
-        recent = (at for old, at in self._windows if math.dist(old[:3], spot[:3]) < spot.size)
-        if (need := min(abs(time - max(recent, default=-math.inf)), 1.0) * rate) >= 1:
-            self._windows.append((spot, time))
-            self.keep(Job(math.sqrt(need), Work.WINDOW, spot))
+    def _choose_windows(self, heads: list[tuple[float, Spot]], time: float) -> None:
+        """Of places with their chances of a head, search the likeliest that has waited longest."""
+        period = 1 / TUNING.window_rate
+        # A quiet second pays for two at once.
+        self._paid_until = clamp(self._paid_until, time - 2 * period, time + period)
+
+        def need(chance: float, spot: Spot) -> float:
+            recent = (at for old, at in self._windows if math.dist(old[:3], spot[:3]) < spot.size)
+            return chance * min(abs(time - max(recent, default=-math.inf)), 1.0) / period
+
+        if self._paid_until <= time:
+            for value, spot in sorted(((need(*head), head[1]) for head in heads), reverse=True):
+                if value >= 1 and self._paid_until <= time:
+                    self._paid_until += period
+                    self._windows.append((spot, time))
+                    self.keep(Job(math.sqrt(value), Work.WINDOW, spot))
 
     def _note_people(self, people: Sequence[PredictedTrack], time: float) -> None:
         """People come in groups, and whoever moves may uncover someone."""
