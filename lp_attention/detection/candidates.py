@@ -27,8 +27,8 @@ class Kind(Enum):
 
 
 MAX_PROPOSAL_SCORE = 0.25
-STRONG_PROPOSAL = 0.45 * MAX_PROPOSAL_SCORE
-"""A proposal with this score is verified without waiting for spare work."""
+FAIR_PROPOSAL, STRONG_PROPOSAL = 0.47 * MAX_PROPOSAL_SCORE, 0.57 * MAX_PROPOSAL_SCORE
+"""The scores from which a proposal is worth a verdict: as a search's best, and as any other."""
 SEEN = 0.3
 """A verdict below this says nothing about where someone is."""
 CLEAR = 0.85

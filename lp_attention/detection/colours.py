@@ -10,33 +10,31 @@ from lp_attention.detection.candidates import BANDS
 from lp_attention.retina.cortex import OUTSIDE
 from lp_attention.retina.grid import CONTEXT_DROP, CONTEXT_OBJECT, CONTEXT_SIDE
 
-_STRIP = 4, 3 * BANDS
-"""Cells across and down: narrow enough to miss the background, and half a face for each band."""
-_STRIP_DROP = 0.8
+_STRIP = 12, 3 * BANDS
+"""Cells across and down: three columns that span the shoulders, and half a face for each band."""
+_STRIP_DROP = 0.7
 """Face sizes from the middle of the face down to that of the strip."""
+_CLOTHES = 4
+"""The first band that is read at the sides. Hands, ties and badges are mostly in the middle."""
 
 
 def read_colours(context: Pixels, x: float, y: float, scale: float) -> bytes:
     """`Candidate.colours` for a face at x, y and of a `scale`, in sizes of the spot's object."""
     middle = (CONTEXT_SIDE - 1) / 2
     left = middle + x * CONTEXT_OBJECT - scale * (_STRIP[0] - 1) / 2
-    top = (
-        middle
-        + (y + scale * _STRIP_DROP - CONTEXT_DROP) * CONTEXT_OBJECT
-        - scale * (_STRIP[1] - 1) / 2
-    )
-    strip = cv2.warpAffine(
-        context,
-        np.array([[scale, 0, left], [0, scale, top]]),
-        _STRIP,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    bands = cv2.resize(strip, (1, BANDS), interpolation=cv2.INTER_AREA)
-    if bands.ndim == 2:
-        bands = cv2.cvtColor(bands, cv2.COLOR_GRAY2BGR)
-    colours = bands.tobytes().replace(b"\0", b"\1")
-    # A band that ends below the frame is of no use.
-    rows = strip[2::3, 0].reshape(BANDS, -1).tolist()
-    seen = next((band for band in range(BANDS, 0, -1) if set(rows[band - 1]) != {OUTSIDE}), 0)
-    return colours[: 3 * seen].ljust(3 * BANDS, b"\0")
+    top = middle + (y + scale * _STRIP_DROP - CONTEXT_DROP) * CONTEXT_OBJECT
+    placing = np.array([[scale, 0, left], [0, scale, top - scale * (_STRIP[1] - 1) / 2]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    strip = cv2.warpAffine(context, placing, _STRIP, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    if strip.ndim == 2:
+        strip = cv2.cvtColor(strip, cv2.COLOR_GRAY2BGR)
+    bands = cv2.resize(strip, (3, BANDS), interpolation=cv2.INTER_AREA).tolist()
+    # A band that reaches beyond the frame is of no use.
+    corners = strip[2::3, :: _STRIP[0] - 1].tolist(), strip[1::3, _STRIP[0] // 2, None].tolist()
+    colours = b""
+    for band, (one, centre, other) in enumerate(bands):
+        clothes = band >= _CLOTHES
+        colour = [(a + b) // 2 for a, b in zip(one, other)] if clothes else centre
+        unseen = [OUTSIDE] * 3 in corners[not clothes][band]
+        colours += bytes(3) if unseen else bytes(colour).replace(b"\0", b"\1")
+    return colours

@@ -18,6 +18,7 @@ from lp_attention.core.errors import InputError
 from lp_attention.detection.boxes import Scored, lies_in, strongest
 from lp_attention.detection.candidates import (
     CLEAR,
+    FAIR_PROPOSAL,
     MAX_PROPOSAL_SCORE,
     SEEN,
     STRONG_PROPOSAL,
@@ -121,6 +122,7 @@ class Detector:
         if look.sense_motion:
             shift, regions = self._motion.compare(_surround(cortex))
             shift = shift and (shift[0] * width, shift[1] * height)
+            self._rejections.slide(shift)
             found += [
                 Candidate(x * width, y * height, across * width, down * height, 0.0, Kind.MOTION)
                 for x, y, across, down in regions
@@ -214,7 +216,7 @@ class Detector:
         for proposals, most, window, picture in searches:
             room = len(aims) + most
             for proposal in proposals:
-                if proposal.score > STRONG_PROPOSAL:
+                if proposal.score > (STRONG_PROPOSAL if len(aims) > room - most else FAIR_PROPOSAL):
                     explained = any(_explains(each, proposal) for each in known)
                     if explained or self._rejections.skips(proposal):
                         continue

@@ -15,7 +15,7 @@ _NEVER_SKIPPED = 0.8 * MAX_PROPOSAL_SCORE
 
 
 class Rejections:
-    """The latest rejected places, in pixels. A camera that turns simply leaves them behind."""
+    """The latest rejected places, in pixels."""
 
     def __init__(self) -> None:
         self._places: deque[list[float]] = deque(maxlen=_MOST)
@@ -23,6 +23,12 @@ class Rejections:
     def add(self, verdict: Candidate) -> None:
         """Note a rejection."""
         self._places.append([verdict.u, verdict.v, verdict.size, _SKIPS])
+
+    def slide(self, shift: tuple[float, float] | None) -> None:
+        """Follow the picture, if it has moved."""
+        if shift and any(shift):
+            for place in self._places:
+                place[:2] = place[0] + shift[0], place[1] + shift[1]
 
     def skips(self, proposal: Candidate) -> bool:
         """Whether to pass over a proposal this time."""

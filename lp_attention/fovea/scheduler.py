@@ -131,7 +131,8 @@ class Scheduler:
                 room &= work is Work.VERIFY or RINGS not in tiles
             else:
                 room = len(windows) + len(tiles) < MOST_WINDOWS and not (aim == RINGS and eyes)
-            if room and self._budget > 0:
+            # A job that costs more than a whole frame may is bought on credit.
+            if room and self._budget >= min(COSTS[work], self._income * TUNING.frame_period):
                 self._budget -= COSTS[work]
                 bought[work].append(aim)
             elif work is not Work.MATCH:

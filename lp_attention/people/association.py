@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from lp_attention.core.geometry import clamp
 from lp_attention.core.odds import log_odds
 from lp_attention.detection.boxes import lies_in
 from lp_attention.detection.candidates import Candidate
@@ -54,10 +55,8 @@ def _costs(sighting: Candidate, tracks: Sequence[PredictedTrack], view: View) ->
     costs = {index: cost for index, cost in costs.items() if cost < best + 2 * TUNING.colour_gain}
     for index in costs:
         track = tracks[index].track
-        if (len(costs) > 1 or track.lost) and (
-            misfit := track.appearance.misfit(sighting)
-        ) is not None:
-            cost = TUNING.colour_gain * max((misfit / TUNING.neutral_misfit) ** 2 - 1.5, -1)
+        if (len(costs) > 1 or track.lost) and (misfit := track.appearance.misfit(sighting)) is not None:
+            cost = TUNING.colour_gain * max((misfit - TUNING.neutral_misfit) / TUNING.misfit_spread, -1)
             # Half an occlusion spoils the colours of someone who was seen a moment ago.
             trust = min((view.time - track.seen) / TUNING.brief_loss, 1.0) if track.lost else 0.0
             costs[index] += min(cost, TUNING.colour_gain + trust * max(cost, 0))
@@ -72,7 +71,13 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
     """
     track, size = predicted.track, max(predicted.size, sighting.size)
     unseen = view.time - track.seen
-    distance = math.hypot(predicted.u - sighting.u, predicted.v - sighting.v) / size
+    offset = complex(sighting.u - predicted.u, sighting.v - predicted.v)
+    if track.lost and track.moving:
+        # They may have stopped anywhere on the way.
+        u, v, _ = view.project(track.position)
+        if way := complex(u - predicted.u, v - predicted.v):
+            offset -= way * clamp((offset / way).real, 0.0, 1.0)
+    distance = abs(offset) / size
     doubt = view.doubt * view.camera.fx / size
     odds = log_odds(sighting.presence)
     if not distance < 1 + 2 * doubt + TUNING.top_speed * unseen or (

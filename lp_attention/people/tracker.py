@@ -185,7 +185,7 @@ class Tracker:
             for each in others
         )
         track.sure |= bool(track.id) and track.travelled > TUNING.sign_of_life
-        alive = track.alive
+        alive = track.alive and not on_body
         if not (view.blurred and track.state is State.VISIBLE):
             evidence.add(verdict.score, verdict.head, alive=alive, prior=TUNING.on_body * on_body)
         track.note(verdict, view)

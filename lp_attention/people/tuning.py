@@ -25,7 +25,7 @@ class TrackerTuning:
     head_kept: float = -0.3
     """What someone known needs to go on being reported. Where someone was a moment ago, they are
     likelier than the verifier's odds say, which allow for all that the bank proposes."""
-    on_body: float = -2.5
+    on_body: float = -3.0
     """Added for what lies on someone's body."""
     body: tuple[float, float] = (1.2, 6.0)
     """How far that reaches aside from the face, and down."""
@@ -65,7 +65,8 @@ class AssociationTuning:
     """A track whose place is known no better than this explains a sighting as a newcomer does."""
     absent: float = 1.5
     colour_gain: float = 2.0
-    neutral_misfit: float = 1.15
+    neutral_misfit: float = 1.5
+    misfit_spread: float = 0.3
     brief_loss: float = 0.6
     """How long someone may be lost before colours and a clear verdict are asked of them in full."""
     least_return: float = 0.6
@@ -119,11 +120,10 @@ class VisitTuning:
 class AppearanceTuning:
     """Of the comparison of colours. Features are differences of natural logarithms."""
 
-    kept: int = 12
-    every: float = 0.2
+    kept: int = 8
+    every: float = 0.4
     """Verdicts that are kept, and the seconds between them."""
-    weights: tuple[float, ...] = (2, 3, 3, 1.2, 1.2, 0.5)
-    turned_weights: tuple[float, ...] = (0.7, 0, 0, 0.7, 1.5, 1.5)
+    weights: tuple[tuple[int, ...], ...] = ((2, 2, 2, 1, 2, 2), (1, 0, 0, 1, 2, 2))
     """Of the bands from hair to chest: in general, and between a face and the back of a head."""
     dark: float = 12.0
     """Grey levels added before the logarithm, since the darkest colours are mostly noise."""
