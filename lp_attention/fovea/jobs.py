@@ -16,6 +16,7 @@ class Work(Enum):
     WINDOW = "a small search around a spot"
     TILE = "a search by the fovea or the rings"
     EYES = "a verdict, and the fovea on the eyes"
+    WATCH = "a verdict, and a comparison of the face with an earlier view"
 
 
 COSTS = {
@@ -24,6 +25,7 @@ COSTS = {
     Work.WINDOW: TUNING.window_cost,
     Work.TILE: TUNING.tile_cost,
     Work.EYES: TUNING.tile_cost,
+    Work.WATCH: TUNING.window_cost,
 }
 
 

@@ -55,11 +55,18 @@ class Scheduler:
         return search
 
     def plan(
-        self, view: View, expected: Sequence[PredictedTrack], attended_tag: int, *, steering: bool
+        self,
+        view: View,
+        expected: Sequence[PredictedTrack],
+        attended_tag: int,
+        *,
+        steering: bool,
+        choosing: bool = False,
     ) -> Look:
         """The look for a frame in which the tracks are `expected`.
 
         While it is `steering` a head, no frame is let pass that could bring news of the target.
+        While that is `choosing` among people, faces are watched for signs of life.
         """
         search, grid, time = self.search(view), self._grid, view.time
         attended = next((each for each in expected if each.track.tag == attended_tag), None)
@@ -77,7 +84,10 @@ class Scheduler:
         if routine and not view.blurred:
             self._batched_at = time
             jobs += search.jobs(time) + self._eyes_job(attended, time)
-            # Bodies come with change, and only a head can turn to one that has stayed.
+            if choosing and abs(time - self._watched_at) > TUNING.bodies_every / 2:
+                jobs, self._watched_at = jobs + self._watch_job(expected, time), time
+            # One that has stayed is of use only to a head that can turn, or to confirm a track.
+            search.stirred |= not all(each.id for each in expected)
             if (steering or search.stirred) and abs(time - self._bodies_at) > TUNING.bodies_every:
                 bodies, self._bodies_at, search.stirred = True, time, False
         look = self._look(self._buy(jobs, search), search, time, attended)
@@ -93,24 +103,15 @@ class Scheduler:
             sense_motion=routine or view.blurred,
         )
 
-    def watch(self, look: Look, people: Sequence[PredictedTrack], view: View) -> Look:
-        """The look, with a view of the face whose sign of life is most overdue."""
-        each = min(
-            (p for p in people if p.track.sure), key=lambda each: each.track.life.due, default=None
+    def _watch_job(self, expected: Sequence[PredictedTrack], time: float) -> list[Job]:
+        """A verdict that also measures how a face has changed, on the one that is most overdue."""
+        people = [each for each in expected if each.track.sure and not each.track.lost]
+        each = min(people, key=lambda each: each.track.life.due, default=None)
+        if each is None or each.track.life.due > time:
+            return []
+        return [Job(1.0, Work.WATCH, each.spot())] * each.track.life.take_view(
+            time, moving=each.track.moving
         )
-        rested = abs(view.time - self._watched_at) > TUNING.bodies_every / 2
-        if not (each and rested and each.track.life.due <= view.time) or view.blurred:
-            return look
-        tag, self._watched_at = each.track.tag, view.time
-        if not each.track.life.take_view(view.time, moving=each.track.moving):
-            return look
-        spots = (*(spot for spot in look.spots if spot.tag != tag), each.spot())
-        if look.verify_proposals or len(spots) > self._grid.spots:
-            return look
-        followed, resting = (
-            tuple(s for s in x if s.tag != tag) for x in (look.followed, look.resting)
-        )
-        return look._replace(spots=spots, followed=followed, resting=resting, watched=tag)
 
     def _eyes_job(self, face: PredictedTrack | None, time: float) -> list[Job]:
         value = min(abs(time - self._eyes_at) / TUNING.eyes_every, 2.0)
@@ -121,16 +122,16 @@ class Scheduler:
     def _buy(self, jobs: list[Job], search: Search) -> dict[Work, list[Any]]:
         """The aims of the best jobs that the budget and the retina have room for."""
         bought: dict[Work, list[Any]] = {work: [] for work in COSTS}
-        spots, matches, windows, tiles, eyes = bought.values()
+        spots, matches, windows, tiles, eyes, watched = bought.values()
         for job in sorted(jobs, key=itemgetter(0), reverse=True):
             _, work, aim = job
             if work is Work.MATCH:
                 room = len(matches) < MOST_FOLLOWED and aim not in spots
-            elif work is Work.VERIFY or work is Work.EYES:
-                room = len(spots) + len(eyes) < self._grid.spots
-                room &= work is Work.VERIFY or RINGS not in tiles
-            else:
+            elif work is Work.WINDOW or work is Work.TILE:
                 room = len(windows) + len(tiles) < MOST_WINDOWS and not (aim == RINGS and eyes)
+            else:
+                room = len(spots) + len(eyes) + len(watched) < self._grid.spots
+                room &= not (work is Work.EYES and RINGS in tiles)
             # A job that costs more than a whole frame may is bought on credit.
             if room and self._budget >= min(COSTS[work], self._income * TUNING.frame_period):
                 self._budget -= COSTS[work]
@@ -150,14 +151,14 @@ class Scheduler:
         attended: PredictedTrack | None,
     ) -> Look:
         """The fovea takes the eyes, the rings or a tile. Other searches get windows."""
-        spots, matches, places, indices, eyes = bought.values()
+        spots, matches, places, indices, eyes, watched = bought.values()
+        spots = list(dict.fromkeys(spots + eyes + watched))
         indices.sort(key=lambda index: index != RINGS)
         tiles = [search.tiles.take(index, time) for index in indices]
         rings, fovea = RINGS in indices, bool(tiles) and not eyes and RINGS not in indices
         if eyes:
             face: Spot = eyes[0]
             u, v, pitch, self._eyes_at = face.u, face.v, face.size / EYES_FACE_CELLS, time
-            spots = list(dict.fromkeys(spots + eyes))
         elif tiles:
             u, v, pitch, _ = tiles.pop(0)
         else:
@@ -172,6 +173,7 @@ class Scheduler:
             verify_proposals=False,
             find_eyes=bool(eyes),
             verify_best=True,
+            watched=watched[0].tag if watched else 0,
             windows=(*tiles, *map(window_around, places)),
             followed=tuple(each for each in matches if each not in spots),
         )

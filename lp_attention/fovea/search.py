@@ -109,7 +109,7 @@ class Search:
                 self.tiles.note_person(person, TUNING.newcomer_searches)
         if abs(time - self._counted_at) > 1:
             for person in people:
-                if person.track.moving or self._has_slid:
+                if person.speed > person.size or self._has_slid:
                     self.tiles.note_person(person, TUNING.company_rate)
             self._counted_at, self._has_slid = time, False
 

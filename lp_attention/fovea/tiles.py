@@ -30,7 +30,7 @@ class Tiles:
 
     def __init__(self, camera: Camera, grid: Grid, time: float) -> None:
         self._cells = max(grid.fovea, 2 * round(grid.inner))
-        whole = overview(camera, grid)
+        whole, self._width = overview(camera, grid), camera.width
         self._windows = [Window(whole.u, whole.v, max(whole.pitch, 1.0), wide=True)] * 2
         self._windows += _tiling(camera, self._cells)
         self._squares = [(u, v, pitch * self._cells / 2) for u, v, pitch, _ in self._windows]
@@ -76,13 +76,15 @@ class Tiles:
         """Spend so many `searches`, in the next seconds, on others who may be near someone.
 
         Those stand on the same floor, so their faces are at about the same height and scale.
+        They come into sight beside this person, or at the frame's sides.
         """
         size, shares = math.sqrt(box.width * box.height), []
         for u, v, half in self._squares:
             # A tile also finds larger faces, on pooled cells, but no smaller ones.
             scale = math.log2(size * self._cells / (2 * half * _BEST_CELLS))
             misfit = (2 * scale if scale < 0 else scale / 2) ** 2 + ((v - box.v) / half) ** 4
-            shares.append(math.exp(-misfit) / (1 + ((u - box.u) / (2 * half)) ** 2))
+            aside = min(abs(u - box.u), u - half, self._width - u - half)
+            shares.append(math.exp(-misfit) / (1 + (aside / (2 * half)) ** 2))
         gain = searches / TUNING.people_memory / (sum(shares) + 1e-9)
         self._rates = [rate + gain * share for rate, share in zip(self._rates, shares)]
 

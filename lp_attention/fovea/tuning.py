@@ -20,7 +20,7 @@ class FoveaTuning:
     double, since the processor has to fetch the model, so jobs are done together."""
 
     # Measuring tracks.
-    verify_active: float = 0.25
+    verify_active: float = 0.19
     verify_still: float = 0.9
     """Seconds between verdicts on someone who moves or where the picture changes, and on others."""
     match_stirred: float = 0.09
@@ -41,12 +41,12 @@ class FoveaTuning:
 
     # Searches a second, each shared among the places that its sign points to.
     idle_rate: float = 1.5
-    change_rate: float = 6.0
-    window_rate: float = 8.0
+    change_rate: float = 3.0
+    window_rate: float = 7.0
     """Of tiles where something moves, and of windows on top of it."""
     explained: float = 0.3
     """The share of that for a movement that someone known may have made."""
-    company_rate: float = 1.5
+    company_rate: float = 3.0
     """For each person who moves, or is seen from a moving camera."""
     newcomer_searches: float = 12.0
     people_memory: float = 3.0

@@ -376,10 +376,9 @@ class Gaze:
     def _look(self, view: View) -> Look:
         attended = self._policy.attended
         tag, expected = attended.tag if attended else 0, self._tracker.expect(view)
-        look = self._scheduler.plan(view, expected, tag, steering=self._policy.movable)
-        if self._policy.movable and sum(v.track.sure for v in self._visits.current.values()) > 1:
-            return self._scheduler.watch(look, self._tracker.in_view(view), view)
-        return look
+        steering = self._policy.movable
+        choosing = steering and sum(each.track.sure for each in self._visits.current.values()) > 1
+        return self._scheduler.plan(view, expected, tag, steering=steering, choosing=choosing)
 
     def _decide(self, view: View, stamp: float) -> list[Event]:
         now, policy, visits = self._now, self._policy, self._visits

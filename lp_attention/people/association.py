@@ -55,8 +55,12 @@ def _costs(sighting: Candidate, tracks: Sequence[PredictedTrack], view: View) ->
     costs = {index: cost for index, cost in costs.items() if cost < best + 2 * TUNING.colour_gain}
     for index in costs:
         track = tracks[index].track
-        if (len(costs) > 1 or track.lost) and (misfit := track.appearance.misfit(sighting)) is not None:
-            cost = TUNING.colour_gain * max((misfit - TUNING.neutral_misfit) / TUNING.misfit_spread, -1)
+        if (len(costs) > 1 or track.lost) and (
+            misfit := track.appearance.misfit(sighting)
+        ) is not None:
+            cost = TUNING.colour_gain * max(
+                (misfit - TUNING.neutral_misfit) / TUNING.misfit_spread, -1
+            )
             # Half an occlusion spoils the colours of someone who was seen a moment ago.
             trust = min((view.time - track.seen) / TUNING.brief_loss, 1.0) if track.lost else 0.0
             costs[index] += min(cost, TUNING.colour_gain + trust * max(cost, 0))
@@ -86,15 +90,18 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
         return math.inf
     # Nobody keeps one course for long, so the spread grows as that of a random walk.
     wander = (TUNING.wander + predicted.speed / predicted.size / 2) * unseen / math.sqrt(1 + unseen)
+    # Someone who was missed is at least as far off as a verdict reaches.
+    missed = track.failed > track.seen
+    noise = TUNING.missed_by if missed else TUNING.place_noise
     spread = math.hypot(
-        TUNING.place_noise, doubt, wander, track.spread(track.seen + min(unseen, 0.2))
+        noise, doubt, wander, track.spread(track.seen + min(unseen, TUNING.brief_loss / 3))
     )
     cost = 2 * math.log((spread**2 + distance**2) / (spread * TUNING.newcomer_spread))
     growth = math.log(sighting.size / predicted.size) / TUNING.size_noise
     # What was taken for a doubtful face may prove to be the middle of one.
     if track.sure or not lies_in(predicted, sighting):
         cost += 2 * math.log(1 + growth**2 / (1 + min(unseen, 1.0)))
-    if not track.lost and track.failed <= track.seen:
+    if not (missed or track.lost or sighting.tag == track.tag):
         # Nothing says that they have left their place, so this is more likely someone beside them.
         cost += (distance / spread) ** 2 / 4
     # A doubtful sighting may be nobody. For someone lost it may be what hid them, or the wall.

@@ -33,15 +33,13 @@ class Evidence:
         self.person += (person - self.person) / count
         # People turn and vanish in a moment, so for these the latest verdict counts as much as all.
         self.shows_face = (self.face + face) / 2 > TUNING.face_shown
-        self.present = (
-            self.shows_face or (self.person + person) / 2 > TUNING.head_kept + (not alive) * 2
-        )
+        self.present = self.shows_face or (alive and (self.person + person) / 2 > TUNING.head_kept)
         self.doubtful = self.shows_face and face < log_odds(CLEAR)
 
     def convinces(self, *, alive: bool) -> bool:
         """Whether a new track is someone. The fewer the verdicts, the clearer they must be."""
         bar = TUNING.confirm + TUNING.caution * max(TUNING.verdicts_averaged - self.verdicts, 0)
-        return self.face > bar or self.person > bar + TUNING.head_handicaps[alive]
+        return self.face > bar or (alive and self.person > bar + TUNING.head_handicap)
 
     @property
     def is_full(self) -> bool:

@@ -200,6 +200,6 @@ class MotionFilter:
         # Movement changes slowly, so what differs between two innovations is the detector's noise.
         last, self._innovation = self._innovation, seen_at - mean_v * span
         sample = min(abs(self._innovation - last) ** 2 / 4, 4 * self._noise)
-        self._noise += FILTER.noise_gain * (sample - self._noise) * (self._noise / noise)
-        self._noise = min(max(self._noise, FILTER.least_noise**2), 4 * FILTER.first_noise**2)
+        self._noise += FILTER.noise_gain * (sample - self._noise) * (1 - self._models[-1][0])
+        self._noise = min(max(self._noise, FILTER.least_noise**2), 2 * FILTER.first_noise**2)
         return offset

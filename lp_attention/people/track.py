@@ -43,7 +43,8 @@ class Track(MotionFilter):
         """When it was first seen, and when it last had a verdict."""
         self.failed = self.stirred = -math.inf
         """When a measurement last failed to find it, and when the picture last changed there."""
-        self.stirs = 0
+        self.signs = 0
+        """Counts the changes of the picture, and twice the bodies, that were seen at it."""
         self.sure = False
         """Whether it has ever scored or moved as no pattern on a wall does."""
         self.facing = self.speaking = False
@@ -71,7 +72,7 @@ class Track(MotionFilter):
     @property
     def alive(self) -> bool:
         """Whether it has shown itself to be no still object."""
-        return self.sure or self.travelled > TUNING.sign_of_life or self.stirs > 2
+        return self.sure or self.travelled > TUNING.sign_of_life or self.signs > 2
 
     @property
     def shows_face(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Protocol
 from lp_attention.core.geometry import Pose
 from lp_attention.core.odds import log_odds
 from lp_attention.detection.boxes import distinct, lies_in, touch
-from lp_attention.detection.candidates import SEEN, Candidate, Kind
+from lp_attention.detection.candidates import CLEAR, SEEN, Candidate, Kind
 from lp_attention.people.association import assign, is_within_reach
 from lp_attention.people.evidence import Evidence
 from lp_attention.people.prediction import PredictedTrack
@@ -97,15 +97,16 @@ class Tracker:
             if candidate.kind is Kind.VERIFIED:
                 verdicts.append(candidate)
                 if track:
-                    aimed[track], self._tagged_at = candidate, time
-                    track.failed = time
+                    self._tagged_at = time
+                    faltered = track.failed > track.seen
+                    aimed[track] = (
+                        candidate._replace(score=0.0, head=0.0) if faltered else candidate
+                    )
+                    track.failed = track.failed if candidate.is_worth_tracking else time
             elif candidate.kind is Kind.FOLLOWED and track:
                 self._follow(track, candidate, view)
-            elif candidate.kind is Kind.MOTION:
-                for each in predicted.values():
-                    if each.in_frame and touch(each, candidate):
-                        each.track.stirred = time
-                        each.track.stirs += view.turn_rate < TUNING.still_camera
+            elif candidate.kind is Kind.MOTION or candidate.kind is Kind.BODY:
+                self._note_sign(candidate, view)
         searches_all = time - self._tagged_at > TUNING.tags_lapse
         for track in self.tracks.values() if searches_all else ():
             track.failed = time
@@ -129,6 +130,16 @@ class Tracker:
                 if track.moving or not same:
                     self._predicted[tag] = PredictedTrack.of(track, view)
         return self._predicted
+
+    def _note_sign(self, sign: Candidate, view: View) -> None:
+        """Take in a change or a body. Either shows that a head there is no still object."""
+        for each in self._predicted.values():
+            if each.in_frame and touch(each, sign):
+                if sign.kind is Kind.MOTION:
+                    each.track.stirred = view.time
+                    each.track.signs += view.turn_rate < TUNING.still_camera
+                elif sign.score > CLEAR:
+                    each.track.signs += 2
 
     def _follow(self, track: Track, match: Candidate, view: View) -> None:
         if match.presence < SEEN:
@@ -203,7 +214,11 @@ class Tracker:
 
     def _name(self, new: Track, verdict: Candidate, view: View) -> Track:
         """Give a track the id of the lost person whom it shows, or else a new one."""
-        lost = [each for each in self._predicted.values() if each.track.lost]
+        lost = [
+            each
+            for each in self._predicted.values()
+            if each.id and (each.track.lost or each.track.failed > each.track.seen)
+        ]
         clear = verdict._replace(head=max(verdict.head, new.score))
         if (old := assign([clear], lost, view).get(0)) is None:
             # A first verdict is aimed roughly, which may spoil its colours.

@@ -19,8 +19,8 @@ class TrackerTuning:
     confirm: float = 0.9
     caution: float = 0.8
     """What a new face needs, and how much more for each verdict that the average still lacks."""
-    head_handicaps: tuple[float, float] = (3.5, 1.0)
-    """How much more a head needs that shows no face: one that has not moved, and one that has."""
+    head_handicap: float = 1.0
+    """How much more a head needs that shows no face."""
     face_shown: float = -1.0
     head_kept: float = -0.3
     """What someone known needs to go on being reported. Where someone was a moment ago, they are
@@ -58,6 +58,7 @@ class AssociationTuning:
     place_noise: float = 0.2
     size_noise: float = 0.35
     """How far a verdict's box is off: in place, and in the logarithm of its size."""
+    missed_by: float = 0.5
     wander: float = 1.5
     top_speed: float = 12.0
     """How fast someone unseen strays from their prediction: usually, and at a run."""
@@ -81,23 +82,23 @@ class FilterTuning:
     least_noise: float = 0.02
     noise_gain: float = 0.05
     """The deviation of a sighting, at first and at best, and how quickly it is learnt."""
-    tail: float = 8.0
+    tail: float = 16.0
     """The degrees of freedom of its distribution."""
     first_speed: float = 3.0
     """The deviation of a new track's speed."""
-    agilities: tuple[float, ...] = (0.0, 1.5, 60.0)
-    shares: tuple[float, ...] = (0.4, 0.4, 0.2)
-    switch_time: float = 1.5
+    agilities: tuple[float, ...] = (0.0, 0.8, 40.0)
+    shares: tuple[float, ...] = (0.15, 0.4, 0.45)
+    switch_time: float = 4.0
     """Of standing, walking and darting: the density of squared acceleration, the share of the
     time that people spend so, and how long they keep to one."""
-    fidget: float = 0.003
+    fidget: float = 0.005
     """The squared distance that someone who stands strays in a second."""
-    still_share: float = 0.2
+    still_share: float = 0.5
     """Someone who is less likely than this to be standing is moving."""
     most_coast: float = 0.6
     """Seconds for which someone unseen is expected to go on."""
-    most_trend: float = 2.5
-    trend_time: float = 0.3
+    most_trend: float = 1.5
+    trend_time: float = 0.5
     """The greatest acceleration that is expected to go on, and the time that it is taken over."""
     size_gain: float = 0.35
 

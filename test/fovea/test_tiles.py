@@ -43,5 +43,6 @@ def test_change_everywhere_costs_no_more_than_its_rate():
 def test_others_are_sought_at_the_height_and_scale_of_someone_known():
     tiles, windows = searched((1920, 1080))
     tiles.note_person(Candidate(900, 200, 30, 36, 1), 10)
-    best = windows[int(np.argmax(tiles.needs(1.0)))]
-    assert abs(best.v - 200) < 170 and abs(best.u - 900) < 200 and best.pitch < 4
+    best = [windows[index] for index in np.argsort(tiles.needs(1.0))[-5:]]
+    assert all(abs(each.v - 200) < 170 and each.pitch < 4 for each in best)
+    assert any(abs(each.u - 900) < 170 for each in best)

@@ -47,7 +47,9 @@ def test_someone_who_turns_away_keeps_the_visit_and_the_gaze():
 
 @pytest.mark.parametrize(("mode", "longest"), [("social", 15), ("scan", 15), ("track", 16)])
 def test_a_bystander_who_goes_unseen_is_reported_soon(mode, longest):
-    rig = Rig(person(25, 1), person(-30, 2.5, present=lambda t: t < 4), mode=mode, rate=15)
+    rig = Rig(person(25, 1), person(-30, 2.5, present=lambda t: t < 4), mode="idle", rate=15)
+    rig.run(1)
+    rig.gaze.mode = mode
     rig.run(4 + longest)
     assert len(told(rig, "arrived")) == 2 and len(told(rig, "left")) == 1
 
@@ -77,6 +79,31 @@ def test_when_frames_stop_nobody_is_in_view_and_then_everyone_has_left():
     assert not rig.gaze.expire(3.0) and not rig.gaze.people[0].in_view
     assert [each[:2] for each in rig.gaze.expire(7.0)] == [("left", 1)]
     assert not rig.gaze.people and not rig.gaze.expire(8.0)
+
+
+@pytest.mark.parametrize("gap", [6.0, 13.0, 3600.0])
+@pytest.mark.parametrize("clocked", [False, True])
+def test_time_without_frames_counts_as_time_unseen(wall_with, gap, clocked):
+    attention, frame, events = Attention(), wall_with((400, 300, 100)), []
+    for stamp in [start + index / 15 for start in (0, 1 + gap) for index in range(15)]:
+        events += attention.step(frame, stamp, now=stamp if clocked else None).events
+    visits = [event[:2] for event in events if event.event in ("arrived", "left")]
+    assert visits == [("arrived", 1), ("left", 1), ("arrived", 2)]
+
+
+@pytest.mark.parametrize("late", [0.06, 0.12, 0.2])
+@pytest.mark.parametrize("seed", range(2))
+def test_frames_that_are_stamped_on_arrival_make_no_more_visitors(late, seed):
+    people = person(0), person(30, 2), person(-35, 1.2)
+    rig = Rig(*people, mode="social", bare=False, camera_delay=late, stamp_offset=-late, seed=seed)
+    rig.run(15)
+    assert [name for name, _ in told(rig, "arrived", "left")] == ["arrived"] * 3
+
+
+def test_at_the_end_everyone_who_has_arrived_leaves():
+    rig = Rig(person(10), person(-10), mode="idle")
+    rig.run(1)
+    assert sorted(event[:2] for event in rig.gaze.finish(1.0)) == [("left", 1), ("left", 2)]
 
 
 def test_a_greeter_greets_each_visitor_once():

@@ -25,6 +25,10 @@ def back(u):
     return Candidate(u, 300, 55, 70, 0.01, head=0.95, colours=BACK_IN_RED)
 
 
+def is_under(each, spot):
+    return each.kind is Kind.VERIFIED and math.dist(each[:2], spot[:2]) < 35
+
+
 def play(cast, seconds, gaze=None, every=6):
     """Each frame's people and faces. Of two at one place, the first of the cast is in front."""
     gaze, reports = gaze or Gaze(), []
@@ -35,7 +39,7 @@ def play(cast, seconds, gaze=None, every=6):
         look = gaze.plan(CAMERA, stamp)
         for spot in look.spots + look.followed:
             nothing = Candidate(spot.u, spot.v, spot.size, spot.size, 0.01)
-            hit = next((each for each in shown if abs(each.u - spot.u) < 35), nothing)
+            hit = next((each for each in shown if is_under(each, spot)), nothing)
             kind = Kind.VERIFIED if spot in look.spots else Kind.FOLLOWED
             found.append(hit._replace(tag=spot.tag, kind=kind))
         gaze.observe(Findings(found + shown * (frame % every == 0)), CAMERA, stamp)
@@ -78,6 +82,42 @@ def test_only_the_same_person_gets_the_id_of_one_who_has_just_gone(second, ids):
 def test_someone_who_went_away_facing_and_returns_backwards_is_known_by_the_clothes():
     reports = play(lambda t: [face(400)] if t < 1 else [back(400 + 90 * (t - 2))] * (t > 2), 3)
     assert list(reports[-1][0]) == [1]
+
+
+@pytest.mark.parametrize("missed", [0.0, 0.6])
+def test_someone_who_squats_again_and_again_keeps_the_id(missed):
+    def cast(t):
+        depth = (1 - math.cos(math.pi * t)) / 2
+        return [face(400)._replace(v=150 + 300 * depth)] * (abs(depth - 0.5) >= missed / 2)
+
+    assert {key for people, _ in play(cast, 8, every=3) for key in people} == {1}
+
+
+def test_someone_else_who_is_there_after_a_second_without_frames_gets_a_new_id():
+    gaze = Gaze()
+    for stamp, colours in [
+        (t / 30 + 2 * (t >= 30), FAIR_IN_BLUE if t >= 30 else DARK_IN_RED) for t in range(40)
+    ]:
+        gaze.observe(Findings([face(400, colours)]), CAMERA, stamp)
+    assert [each.id for each in gaze.in_view(CAMERA, stamp)] == [2]
+
+
+@pytest.mark.parametrize("compared_every", [1, 2])
+def test_the_picture_carries_people_along_when_the_camera_is_jerked(compared_every):
+    gaze, last = Gaze(), 0.0
+    for frame in range(30):
+        moved, compared = 140.0 * (frame >= 20), frame % compared_every == 0
+        found = [face(400 + moved), face(540 + moved)] * compared
+        shift, last = (moved - last, 0.0), moved if compared else last
+        gaze.observe(Findings(found, shift if compared else None, compared), CAMERA, frame / 30)
+    places = {each.id: each.u for each in gaze.in_view(CAMERA, 29 / 30)}
+    assert places == pytest.approx({1: 540, 2: 680}, abs=10)
+
+
+def test_a_still_head_is_someone_only_if_it_has_a_body():
+    body = Candidate(400, 310, 60, 60, 0.95, Kind.BODY)
+    assert list(play(lambda t: [back(400), body._replace(u=440)], 1)[-1][0]) == [1]
+    assert not play(lambda t: [body], 1)[-1][0]
 
 
 def test_two_who_meet_and_both_turn_back_keep_their_ids():
