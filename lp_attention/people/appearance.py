@@ -46,7 +46,7 @@ class Appearance:
             return None
         if self._table is None:
             known, seen = map(np.array, zip(*(_features(each.colours) for each in self._kept)))
-            scatter = known.var(axis=0) * seen.all(axis=0)[:, None]
+            scatter = known.var(axis=0) * seen.prod(axis=0)[:, None]
             self._table = known, seen, _LEAST_VARIANCE + scatter
         (known, seen, variance), (features, visible) = self._table, _features(verdict.colours)
         turned = [(each.score >= SEEN) != (verdict.score >= SEEN) for each in self._kept]
