@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         metavar="DIR",
-        help=f"holds scenes/dev, rooms, footage and {_YUNET}; without it, the demo's photos alone",
+        help="holds scenes/dev, rooms, footage and peers; without it, the demo's photos alone",
     )
     source.add_argument(
         "--oracle", action="store_true", help="draw no frames: both get true positions with noise"

@@ -83,8 +83,10 @@ class Exploration:
         if camera != self._camera:
             u, v, far = camera.width / 2, camera.height / 2, 1 + self._sharp
             right, below = camera.rays(np.array([[u * far, v], [u, v * far]]))
-            self._camera = camera
-            self.field = math.atan2(right[0], right[2]), math.atan2(below[1], below[2])
+            field = math.atan2(right[0], right[2]), math.atan2(below[1], below[2])
+            if field[0] < self.field[0] - _CELL:
+                self._seen.fill(-math.inf)  # the lens showed less than was believed
+            self._camera, self.field = camera, field
         x, y, z = pose.matrix.T @ _DIRECTIONS
         return (np.arctan2(abs(x), z) < self.field[0]) & (np.arctan2(abs(y), z) < self.field[1])
 

@@ -10,8 +10,7 @@ class Manners:
 
     # Scores, in the order in which one thing interrupts another. Waiting scores 0 to 1.
     hold: float = 1.0  # added until a turn is over, which so outlasts anyone's waiting
-    glance: float = 2.0
-    body: float = 2.5  # a better guess than a glance's
+    glance: float = 2.0  # a body adds its probability to this
     begun: float = 3.0  # the least score of a look that has not lasted `shortest_look`
     check: float = 3.5  # on whether someone is still there: `left` is promised on time
     voice: float = 5.0  # from where nobody is known
@@ -23,8 +22,8 @@ class Manners:
     longest_cover: float = 1.6  # for which a passer-by or a hand hides a face
     reach_slack: float = math.radians(3)  # beyond a limit, at which someone still feels looked at
     nearest: float = 0.8  # metres: within an arm's length, being nearer means nothing more
-    least_share: float = 0.15  # of the strongest claim: the longest wait is a dwell over this
-    rest: float = 12.0  # between looks at what may be nobody: about the longest wait
+    slight: float = 0.15  # what is left of the claim of what is probably no person
+    longest_wait: float = 11.0  # before someone feels ignored; also the rest after a vain look
     even_odds: float = 0.5  # which a body must beat to be worth a turn
     place_life: float = 2.0  # for which someone stays about where they were sensed
     place_radius: float = math.radians(15)  # between a face and where a voice or a body puts it
@@ -43,7 +42,7 @@ class Manners:
     columns: int = 48  # cells of the map in a full turn, each much smaller than a view
     horizon_width: float = 0.25  # above and below the horizon, within which most faces are
     off_horizon: float = 0.03  # how likely a face is elsewhere, by comparison
-    never_seen: float = 300.0  # the age of an unseen direction: by then anyone may be there
+    never_seen: float = 120.0  # the age of an unseen direction: by then anyone may be there
     searched_share: float = 0.85  # of the frame's width and height, in which a face is whole
     pinned_share: float = 0.3  # the same with `gaze.pin_fovea`, in which the retina is sharp
 

@@ -55,5 +55,5 @@ class Places:
 
     def _pulls(self, place: Place, now: float) -> bool:
         looks = [time for old, time in self.vain if self._is_like(place, old, now)]
-        rested = now - max(looks, default=-math.inf) > MANNERS.rest * (1 + len(looks)) ** 2
+        rested = now - max(looks, default=-math.inf) > MANNERS.longest_wait * (1 + len(looks)) ** 2
         return rested and self._interest().covers(place.point, now)

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, Vector, apart, clamp
-from lp_attention.detection.candidates import Candidate, Kind
+from lp_attention.detection.candidates import SEEN, Candidate, Kind
 from lp_attention.gaze.exploration import Exploration
 from lp_attention.gaze.manners import MANNERS
 from lp_attention.gaze.places import Place, Places
@@ -49,14 +49,10 @@ class Policy:
         self.exploration = Exploration(head, sharp)
         self._places = Places(head, lambda: self.settings.interest(head.body.base))
         self._visits, self._head = visits, head
-        self._last, self._pull = (
-            0,
-            0.0,
-        )  # who had the gaze last; the score with which the look began
+        self._last = 0  # who had the gaze last
+        self._pull = 0.0  # the score with which the look began
         self._began = self._settles = self._ends = -math.inf  # the look: begun, noticed and over
-        self._calm = (
-            self._patient
-        ) = -math.inf  # a glance is timed from one, and not before the other
+        self._calm = self._patient = -math.inf  # a glance: timed from, and not before
 
     @property
     def attended(self) -> Track | None:
@@ -83,11 +79,13 @@ class Policy:
     def sense(self, candidates: list[Candidate], view: View, now: float) -> None:
         """Take in the candidates that only a turn of the head can verify."""
         pinned = self.settings.pin_fovea and self.mode != "scan" and not view.blurred
+        # In an empty room, even a faint body is a better guess than a glance's.
+        least = MANNERS.even_odds if self.records or self.mode == "track" else SEEN
         for each in candidates if self.movable and self._head.turns_camera else ():
             if each.kind is Kind.BODY:
-                if each.score > MANNERS.even_odds and view.margin(each.u, each.v) < each.size / 2:
+                if each.score > least and view.margin(each.u, each.v) < each.size / 2:
                     place = Place(view.sighting(each).point, "Looking for the face of a body.")
-                    self._places.suggest(place, MANNERS.body, now)
+                    self._places.suggest(place, MANNERS.glance + each.score, now)
             elif pinned and each.score > 0:
                 point, sharp = view.sighting(each).point, min(self.exploration.field)
                 self._places.suggest(
@@ -139,7 +137,10 @@ class Policy:
             record = self.records[key]
             record.appeared = math.inf if _is_lost(visit) else min(record.appeared, time)
             record.life = visit.track.life.weight if lively else 1.0
-            people[key] = self._polar(visit.track, now)[0], record.life
+            track, unseen = visit.track, time - visit.track.seen
+            if not (_is_lost(visit) and track.moving and unseen > MANNERS.longest_cover):
+                chance = record.life * (MANNERS.slight if _is_lost(visit) else 1)
+                people[key] = self._polar(track, now)[0], chance
         self.voice.update(people, lambda bearing: self._seek_voice(bearing, now), now)
         for key, visit in visits.items():
             visit.track.speaking = self.voice.is_speaking(key, now)
@@ -175,18 +176,18 @@ class Policy:
         # Unless gaze is shared, one person gives way only to a clearer or more important one.
         ranks = [() if social else (t.sure, r.lively, r.priority) for t, r in people]
         for track, record in compress(people, (rank == max(ranks) for rank in ranks)):
-            urge = record.urge(settings, now)
-            bonus = settings.new_weight * (not record.looks) * max(track.sure, MANNERS.least_share)
+            score = record.score(settings, now)
+            bonus = settings.new_weight * (not record.looks) * max(track.sure, MANNERS.slight)
             if not social:
-                urge = record.share / (1 + self._travel(self._joints(track, now), now))
+                score = record.share / (1 + self._travel(self._joints(track, now), now))
                 bonus = 2 * (track is held) + (track.state is State.VISIBLE)
             if track.id == self.voice.speaker and (social or not held):
                 listeners = any(other.lively for _, other in people if other is not record)
                 if track is held and now - self._began > MANNERS.long_speech and listeners:
-                    record.rests_until, urge = now + MANNERS.shortest_look, 0.0
+                    record.rests_until, score = now + MANNERS.shortest_look, 0.0
                 bonus += settings.speaking_weight * (now >= record.rests_until)
             bonus *= min(record.priority, 1) if social else 1
-            scores[Someone(track.id)] = urge / (1 + urge) + bonus
+            scores[Someone(track.id)] = score + bonus
         return scores
 
     def _may(self, visit: Visit, company: list[Record], now: float) -> bool:
@@ -195,7 +196,7 @@ class Policy:
         held, doubtful = track is self.attended, self.mode == "social" and not track.sure
         if self.mode == "scan" or not record.priority:
             return False
-        if _is_lost(visit):
+        if _is_lost(visit) and not track.speaking:
             # A walker has most likely gone on, and whoever has appeared since may well be them.
             gone = track.moving or any(other.appeared > track.seen for other in company)
             known = (track.seen - track.born) * (track.sure and not gone)
@@ -209,7 +210,7 @@ class Policy:
         rested = now >= record.rests_until
         if held and rested:
             self._ends = max(self._settles, now + self.settings.dwell * (not doubtful))
-            record.rests_until = now + MANNERS.rest * (1 + doubtful * (1 + record.looks))
+            record.rests_until = now + MANNERS.longest_wait * (1 + doubtful * (1 + record.looks))
         return now < self._ends if held else rested and track.state is State.VISIBLE
 
     def _score_places(self, scores: dict[Target, float], now: float) -> None:
@@ -253,7 +254,8 @@ class Policy:
     def _score_views(self, scores: dict[Target, float], camera: Camera, now: float) -> None:
         """Add waiting for someone who is lost, resting forward, and a glance around."""
         visits, settings = self._visits.current, self.settings
-        company = sum(visits[each.id].track.sure for each in scores if isinstance(each, Someone))
+        sure = [visits[each.id].track.sure for each in scores if isinstance(each, Someone)]
+        company = len(sure) * any(sure)
         last = visits.get(self._last)
         if self.voice.speaker and self.mode == "social":
             self._calm, self._patient = now, now + MANNERS.longest_pause
@@ -283,7 +285,7 @@ class Policy:
             self._calm = self._patient = self._settles
         elif track:
             record, dwell = self.records[track.id], self.settings.dwell
-            turn = dwell * min(record.share, 1 / MANNERS.least_share / len(self.records))
+            turn = min(dwell * record.share, max(dwell, MANNERS.longest_wait) / len(self.records))
             least = min(MANNERS.shortest_look * record.priority, 2 * dwell)
             self._ends += max(turn, least) - MANNERS.shortest_look
             self._last, self._calm = track.id, self._calm if record.looks else now

@@ -19,25 +19,30 @@ class Record:
     priority: float = 1.0
     life: float = 1.0  # falls towards 0 for a picture, while someone livelier is known
     share: float = 1.0  # their claim over the strongest
+    pace: float = 1.0  # how quickly waiting earns them a turn: no quicker for facing the robot
 
     @property
     def lively(self) -> bool:
         """Whether they have not faded."""
-        return self.life > MANNERS.least_share
+        return self.life > MANNERS.slight
 
-    def urge(self, settings: GazeSettings, now: float) -> float:
-        """Their share, and what they have earned by waiting."""
-        rate = max(self.share, MANNERS.least_share * min(self.priority, 1) * self.life)
-        return self.share + rate * settings.waiting_weight * (now - self.looked) / settings.dwell
+    def score(self, settings: GazeSettings, now: float) -> float:
+        """Under 1 for their share and their wait, and more once that has been too long."""
+        waited = settings.waiting_weight * (now - self.looked)
+        urge = self.share + self.pace * waited / settings.dwell
+        overdue = waited * min(self.priority, 1) * self.life > MANNERS.longest_wait
+        return urge / (1 + urge) + MANNERS.glance * overdue
 
 
 def weigh(people: list[tuple[Track, Record, float]], settings: GazeSettings) -> None:
-    """Set the `share` of those who compete. Each comes with their distance in metres."""
-    claims = [
+    """Set the `share` and `pace` of those who compete. Each comes with their distance in metres."""
+    paces = [
         math.log(record.priority)
-        + math.log(record.life * (1 + settings.facing_weight * track.facing))
+        + math.log(record.life)
         - settings.near_weight * math.log(max(distance, MANNERS.nearest))
-        for track, record, distance in people
+        for _, record, distance in people
     ]
-    for (_, record, _), claim in zip(people, claims):
+    claims = [x + math.log1p(settings.facing_weight * p[0].facing) for x, p in zip(paces, people)]
+    for (_, record, _), pace, claim in zip(people, paces, claims):
         record.share = math.exp(claim - max(claims))
+        record.pace = min(math.exp(pace - max(paces)), record.share)

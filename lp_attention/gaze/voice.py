@@ -33,7 +33,7 @@ class Voice:
         return now - self._spoke.get(person, -math.inf) < MANNERS.longest_pause
 
     def update(self, people: Mapping[int, Pair], seek: Callable[[float], bool], now: float) -> None:
-        """Give each source to one of `people`, who come with their bearing and their `life`.
+        """Give each source to one of `people`, who come with their bearing and their odds.
 
         A source that fits nobody goes to `seek`, which says whether it takes the floor.
         """

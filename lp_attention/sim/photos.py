@@ -33,7 +33,7 @@ def cut_portrait(
     photo: Pixels, u: float, v: float, width: float, height: float, *, whole: bool = False
 ) -> Portrait:
     """The head and shoulders around a face's box, given by its centre; or the `whole` person."""
-    aside, below = (2.5, 8.0) if whole else (1.5, 2.4)
+    aside, below = (1.8, 8.0) if whole else (1.5, 2.4)
     size = (width * height) ** 0.5
     left, top = max(0, round(u - aside * size)), max(0, round(v - 1.3 * size))
     picture = photo[top : round(v + below * size), left : round(u + aside * size)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from lp_attention.core.arrays import Mask
 from lp_attention.evaluation.gaze.scenario import ONSET, Cast, Figures, Scenario
 from lp_attention.sim.conversation import table_talk
 from lp_attention.sim.loop import Trace
+from lp_attention.sim.photos import cut_portrait
 from lp_attention.sim.scene import Actor, Scene, standing
 
 _ON_DEG = 6.0
@@ -78,12 +78,13 @@ def _measure_shares(trace: Trace) -> Figures:
 
 def _standing(rng: np.random.Generator, cast: Cast) -> Scene:
     """Someone comes to stand with their face above the view. In half the scenes, another sits."""
-    seated = Actor(standing(rng.uniform(-8, 8), rng.uniform(1.2, 2)), cast[1])
-    left, up = rng.uniform(14, 24) * rng.choice([-1, 1]), _HALF_VIEW_DEG + rng.uniform(5, 25)
-    # The face is 0.55 m above the camera, as on a desk.
-    place = standing(left, 0.55 / math.sin(math.radians(up)), up)
-    if alone := rng.random() < 0.5:
-        seated = replace(seated, present=lambda _: False)
+    alone, side = rng.random() < 0.5, rng.choice([-1, 1])
+    seat = standing(-5 * side, rng.uniform(1.2, 2))
+    seated = Actor(seat, cut_portrait(*cast[1][:5]), present=lambda _: not alone)
+    left = side * (rng.uniform(0, 25) if alone else rng.uniform(18, 22))
+    # The face is 0.7 m above the camera, as before a desk.
+    up = _HALF_VIEW_DEG + rng.uniform(5, 25)
+    place = standing(left, 0.7 / math.sin(math.radians(up)), up)
     comes = ONSET if alone else _STANDS_UP
     return Scene([Actor(place, cast[0], present=lambda time: time >= comes), seated])
 

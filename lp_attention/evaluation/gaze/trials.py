@@ -27,12 +27,12 @@ from lp_attention.sim.scene import BLANK, WALL_COUNT, Portrait
 from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
 from lp_attention.training.faces.labels import is_held_out_room, read_labels
-from lp_attention.training.faces.teacher import SURE_SCORE, Teacher
+from lp_attention.training.faces.teacher import SURE_SCORE, BodyTeacher, Teacher
 
 GAINS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0, 1.2, 1.5)
 _SMALLEST_PORTRAIT = 80
 _CAST = 4
-_TO_THE_HIPS = 5.5
+_TO_THE_HIPS = 5.0
 """Face sizes below the face."""
 
 
@@ -53,18 +53,19 @@ class Props(NamedTuple):
     @classmethod
     def held_out(cls, data: Path, yunet: Teacher, casts: Container[str] = ()) -> Props:
         """People of `scenes/dev` and unseen `rooms`, with the further `casts` that are named."""
-        portraits = _stand_alone(data, yunet, whole=False)
+        portraits = _stand_alone(data, yunet)
         rooms = [read_image(p) for p in ImageFolder(data / "rooms").paths if is_held_out_room(p)]
         if not portraits or not rooms:
             raise InputError(f"{data} has no large face in scenes/dev, or no held-out room.")
         films = cut_films(data / "footage") if "films" in casts else []
-        figures = _stand_alone(data, yunet, whole=True) if "figures" in casts else []
+        bodies = BodyTeacher(data / "peers" / "yolox_nano.onnx") if "figures" in casts else None
+        figures = _stand_alone(data, yunet, bodies) if bodies else []
         return cls(portraits, rooms, films, figures)
 
 
-def _stand_alone(data: Path, yunet: Teacher, *, whole: bool) -> list[Portrait]:
-    """The large faces that have no neighbour and show both eyes. `whole` ones show a body too."""
-    portraits = []
+def _stand_alone(data: Path, yunet: Teacher, bodies: BodyTeacher | None = None) -> list[Portrait]:
+    """The large faces that have no neighbour and show both eyes, or with `bodies`, who stand."""
+    portraits, whole = [], bodies is not None
     for path, boxes in read_labels(data / "scenes" / "dev").items():
         box = boxes[boxes[:, 2].argmax()]
         size = np.sqrt(box[2] * box[3])
@@ -81,9 +82,14 @@ def _stand_alone(data: Path, yunet: Teacher, *, whole: bool) -> list[Portrait]:
         eyes = landmarks[0, :2]
         if np.ptp(eyes[:, 0]) <= 0.3 * portrait.width:
             continue
-        if not whole:
+        if bodies is None:
             portraits.append(portrait._replace(eyes=tuple(eyes.mean(axis=0).tolist())))
-        elif len(photo) - box[1] > _TO_THE_HIPS * size:
+        elif any(
+            abs(u - box[0]) < size
+            and width < 4.5 * size
+            and v - height / 2 < box[1] < v + height / 2 - _TO_THE_HIPS * size
+            for u, v, width, height, _ in bodies.label(photo)[0]
+        ):
             portraits.append(cut_portrait(photo, *box.tolist(), whole=True))
     return portraits
 
