@@ -4,10 +4,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from lp_attention.ros.interface import ADJUSTABLE, NODES, NodeInterface, among
+from lp_attention.ros.interface import ADJUSTABLE, NODES, among
 from lp_attention.ros.settings import NodeSettings
 from lp_attention.settings import entries
 from lp_attention.wire import clouds, metadata
@@ -37,10 +38,11 @@ _FIELDS = {
     "width height": "The box, in pixels.",
     "score": "0 to 1. For a verified candidate, the probability of a face.",
     "kind": ", ".join(f"{index} {kind.value}" for index, kind in enumerate(clouds.KINDS))
-    + ". A proposal scores at most 0.25, and motion 0. A followed track repeats its last verdict's scores, or has 0 if it is lost. A resting one repeats them unmeasured.",
+    + ". A proposal scores at most 0.25. A followed or resting track repeats its last score.",
     "tag": "The track that this is the verdict on, or 0.",
     "head": "The probability of a head that is seen from any side; 0 from a model that knows none.",
     "yaw pitch": "Radians from the camera to where the face points: to the picture's right, and up.",
+    "change": "How much a watched face has moved, relative to a still picture; 0 if not measured.",
     "facing": "1 if the face points at the camera.",
     " ".join(clouds.COLOURS): "0xRRGGBB of six bands from the hair down to the chest; 0 if unseen.",
     "has_eyes": "1 if the next five fields are set.",
@@ -86,20 +88,33 @@ Those marked * can be set while running; the others are read-only.
 
 def reference() -> str:
     """The page, in Markdown."""
-    parts = [_INTRODUCTION, *map(_node, NODES), "## Point clouds\n", _fields(), _FORMATS]
+    parts = [_INTRODUCTION, *_nodes(), "## Point clouds\n", _fields(), _FORMATS]
     return "\n".join([*parts, _table(("Name", "Default", "Values", "Meaning"), _parameters())])
 
 
-def _node(node: NodeInterface) -> str:
-    roles = {"in": node.subscribes, "out": node.publishes, "service": node.services}
-    rows = [
-        (f"`{t.name}`", role, t.type.replace("/msg/", "/"), t.doc + " Latched." * t.latched)
-        for role, topics in roles.items()
-        for t in topics
-    ]
-    names = ", ".join(f"`{name}{'*' * name.endswith('.')}`" for name in node.parameters)
-    table = _table(("Name", "", "Type", "Meaning"), rows)
-    return f"## {node.name}\n\n{node.doc}\n\nParameters: {names}.\n\n{table}"
+def _nodes() -> Iterator[str]:
+    """Each topic is described once, under the first node that has it."""
+    described: set[str] = set()
+    for node in NODES:
+        names = _listed(f"{name}{'*' * name.endswith('.')}" for name in node.parameters)
+        lines, rows = [f"Parameters: {names}."], []
+        roles = {"in": node.subscribes, "out": node.publishes, "service": node.services}
+        for role, topics in roles.items():
+            if known := [t.name for t in topics if t.name in described]:
+                lines.append(f"{role.capitalize()}, as above: {_listed(known)}.")
+            rows += [
+                (f"`{t.name}`", role, t.type.replace("/msg/", "/"), t.doc + " Latched." * t.latched)
+                for t in topics
+                if t.name not in described
+            ]
+            described.update(t.name for t in topics)
+        table = _table(("Name", "", "Type", "Meaning"), rows) if rows else ""
+        parts = f"## {node.name}\n", f"{node.doc}\n", table, "".join(f"- {x}\n" for x in lines)
+        yield "\n".join(filter(None, parts))
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _fields() -> str:
@@ -108,7 +123,7 @@ def _fields() -> str:
         first = names.split()[0]
         layouts = {topic: each for topic, each in _CLOUDS.items() if first in each.names}
         kind = next(iter(layouts.values()))[first].name
-        rows.append((f"`{names}`", kind, ", ".join(f"`{topic}`" for topic in layouts), meaning))
+        rows.append((f"`{names}`", kind, _listed(layouts), meaning))
     return _table(("Fields", "Type", "In", "Meaning"), rows)
 
 
@@ -117,7 +132,8 @@ def _parameters() -> Iterator[Sequence[str]]:
     for name, (value, declaration) in entries(NodeSettings()).items():
         label = f"`{name}`" + " *" * among(name, adjustable)
         default = f"`{_as_typed(value)}` {declaration.unit}".strip()
-        yield label, default, declaration.allowed, declaration.doc
+        allowed = re.sub(r"at least (\S+) and at most", r"\1 to", declaration.allowed)
+        yield label, default, allowed.removeprefix("one of "), declaration.doc
 
 
 def _as_typed(value: Any) -> str:

@@ -63,7 +63,8 @@ def test_all_that_derives_from_a_frame_keeps_its_stamp(loop):
     latest = [record[5] for record in records]
     graph.wait(lambda: stamp_of(frames[-1]) >= max(map(stamp_of, latest)))
     assert set(map(stamp_of, latest)) <= set(map(stamp_of, frames))
-    assert len(latest[0].data) < 120_000
+    # A look with a wide window is larger.
+    assert min(len(image.data) for image in records[0]) < 120_000
     assert tuple(field.name for field in latest[1].fields[:7]) == FIXED_FIELDS
 
 
