@@ -43,11 +43,11 @@ class Braking:
             for value, rate, (low, high) in zip(*measured, self._ranges)
         )
 
-    def is_over(self, measured: State | None, now: float) -> bool:
-        """Whether the head has stopped, as far as can be known."""
+    def is_over(self, measured: State | None, heard: float, now: float) -> bool:
+        """Whether the head has stopped, as far as can be known from joints last `heard` then."""
         if measured is None:
             return self._count >= SUPERVISION.blind_brakes or now > self._deadline
         # A movement that had only just been sent needs a moment to show.
-        waited = now > max(self._end, self._sent + 3 * SUPERVISION.brake_interval)
+        waited = heard > max(self._end, self._sent + 3 * SUPERVISION.brake_interval)
         still = apart(measured.velocity, AT_REST) < SUPERVISION.still_speed
         return (waited and still) or now > self._deadline

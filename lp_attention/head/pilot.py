@@ -177,7 +177,7 @@ class Pilot:
         pan = self._body.pan
         watched = hears and not pan.sparse and now - pan.heard <= pan.patience
         measured = self._body.state(now) if watched else None
-        if braking.is_over(measured, now):
+        if braking.is_over(measured, self._body.heard, now):
             self._braking = None
         elif braking.is_due(measured, 1 / self.steering.settings.command_rate, now):
             return self._stop(now, from_joints=watched)
