@@ -29,6 +29,8 @@ class Frames:
         """The latest frame's stamp on the receiver's clock, with no offset."""
         self._head, self._body, self._clock, self._drift = head, head.body, StreamClock(), Drift()
         self._period = PICTURE.first_period
+        self._rested: Pose | None = None
+        """The camera's before its latest turn."""
 
     def arrive(self, camera: Camera, stamp: float, now: float | None) -> View:
         """The view of a new frame. Its time is always later than the last one's."""
@@ -79,7 +81,17 @@ class Frames:
     def compare(self, findings: Findings, view: View) -> bool:
         """Learn from the latest frame. False if that shows the earlier views to be far off."""
         axis = view.pose.turn(0.0, 0.0, 1.0)
+        if self._rested is None or view.turn_rate < PICTURE.face_rate:
+            self._rested = view.pose
         if self.alignment.add(findings, view.camera, axis, self.time):
             return True
         self.latest = None
         return False
+
+    def zoomed(self, view: View) -> tuple[Pose, Pose]:
+        """The pose that the camera has turned from, and the same stretched along its axis by as
+        much as the focal length has been found longer than that of `view`."""
+        assert self.camera is not None
+        pose, gain = self._rested or view.pose, self.alignment.lens(self.camera).fx / view.camera.fx
+        rotation = tuple((pose.matrix * (1, 1, gain)).ravel().tolist())
+        return pose, pose._replace(rotation=rotation)

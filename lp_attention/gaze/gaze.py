@@ -365,6 +365,9 @@ class Gaze:
             return False
         if not findings.compared or self._frames.compare(findings, view):
             return True
+        for track in self._tracker.tracks.values():
+            if track.seen >= view.time - PICTURE.camera_timeout:
+                track.carry(*self._frames.zoomed(view))
         self._tracker.lose_sight(view.time)
         return False
 

@@ -79,6 +79,14 @@ class Camera:
         """Whether the lens differs from a pinhole."""
         return self.lens == "equidistant" or any(self.distortion)
 
+    @cached_property
+    def mean_focal(self) -> tuple[float, float]:
+        """Pixels a radian across and down, typical of the whole frame: halfway to its edge."""
+        u, v = self.cx + self.width / 4, self.cy + self.height / 4
+        pixels = [(u, self.cy), (u - 1, self.cy), (self.cx, v), (self.cx, v - 1)]
+        a, b, c, d = self.rays(np.array(pixels))
+        return 1 / max(math.dist(a, b), 0.1 / self.fx), 1 / max(math.dist(c, d), 0.1 / self.fy)
+
     def rays(self, pixels: Floats) -> Floats:
         """Unit directions (N, 3) of pixels (N, 2)."""
         plane = (np.asarray(pixels, float).reshape(-1, 2) - self._centre) / self._focal

@@ -100,9 +100,10 @@ class Simulator:
         return self._kinematics.pose(self.head.at(time), camera.roll, base, camera.mirrored)
 
     def shift(self, before: Pose, after: Pose) -> Pair:
-        """Pixels by which the middle of the far background moves from one pose to another."""
+        """Pixels by which the far background typically moves from one pose to another."""
         x, y, z = after._replace(origin=(0.0, 0.0, 0.0)).see(before.turn(0.0, 0.0, 1.0))
-        return self.camera.fx * math.atan2(x, z), self.camera.fy * math.atan2(y, z)
+        across, down = self.camera.mean_focal
+        return across * math.atan2(x, z), down * math.atan2(y, z)
 
     def render(self, shot: Shot) -> Pixels:
         """The frame, in BGR and read-only."""

@@ -1,11 +1,13 @@
-"""Checking the picture's movement against the joints': how late it is, and which way it goes."""
+"""Checking the picture's movement against the joints': how late, how far and which way it goes."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
 
 import numpy as np
 
+from lp_attention.core.arrays import Floats
 from lp_attention.core.geometry import Pair
 from lp_attention.head.body import Body
 from lp_attention.head.faults import Fault
@@ -16,24 +18,26 @@ OFFSETS = np.arange(-0.6, 1.301, 0.005)
 
 
 class Synchrony:
-    """For each offset, how well the joints at the shifted times explain the picture's shifts.
+    """Fits picture's turn = scale × joints' turn at the frame's time + offset, to recent turns.
 
     Misfits are absolute, not squared, so that a few wrong shifts do little harm. Nothing is
     concluded from a movement of the picture that the joints do not explain, as in a passing crowd.
     """
 
-    def __init__(self, offset: float) -> None:
+    def __init__(self, offset: float, zoom: float = 1.0) -> None:
         self.offset = offset
         """Add this to a frame's time to get the moment of exposure."""
+        self.scale: float | None = None
+        """The measured focal length, as a multiple of the given one."""
+        self.zoom = zoom
+        """The multiple to use. A small difference may be the measurement's own, and is ignored."""
         self.reversed: Fault | None = None
         """Set once the picture has moved the wrong way for a joint."""
-        self._misfit = np.zeros((2, 2, len(OFFSETS)))
-        """By sign, then joint, then offset."""
-        self._turned = np.zeros(2)
-        self._frames = 0
+        self._turns: deque[tuple[Pair, float, Floats]] = deque(maxlen=PICTURE.turns_kept)
+        """The picture's, its allowance, and the joints' for each offset."""
 
     def add(self, turn: Pair, allowance: float, times: Pair, body: Body, now: float) -> None:
-        """Take in how far left and up the picture says that the camera turned between two times.
+        """Take in how far left and up the picture turned between two times, by the given lens.
 
         `allowance` is how many radians of that may be the scene's own movement.
         """
@@ -46,38 +50,82 @@ class Synchrony:
         pan, tilt, _ = np.broadcast_arrays(*bearing, moments)
         if body.yaw.times:
             pan = pan + body.yaw.sample(moments)
-        by_joints = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]])
+        by_joints = np.array([(pan[1] - pan[0]) * np.cos(tilt[1]), tilt[1] - tilt[0]], np.float32)
         # A frame cannot have been taken after it arrived.
-        possible = moments[1] <= now + 0.02
-        most = float(np.abs(by_joints[:, possible]).max(initial=0.0))
-        if most < 1e-3:
-            return
-        by_joints[:, ~possible] = 0.0
-        seen = np.array(turn)[:, None]
-        fading = math.exp(-max(math.hypot(*turn), 0.002) / PICTURE.fading_turn)
-        misfit, turned = np.abs([seen - by_joints, seen + by_joints]), np.abs(turn)
-        self._misfit = self._misfit * fading + misfit - 0.85 * np.minimum(misfit, allowance)
-        self._turned = self._turned * fading + turned - 0.85 * np.minimum(turned, allowance)
-        self._frames += 1
-        if self._frames >= 3 and self._turned.sum() > PICTURE.least_turn:
-            self._conclude(PICTURE.misfit_by_face if allowance else PICTURE.misfit)
+        by_joints[:, moments[1] > now + 0.02] = 0.0
+        if np.abs(by_joints).max() >= 1e-3:
+            self._turns.append((turn, allowance, by_joints))
+            self._conclude()
 
-    def _conclude(self, explained: float) -> None:
-        either = self._misfit.min(axis=0).sum(axis=0)
-        best = int(either.argmin())
-        if either[best] > PICTURE.misfit * self._turned.sum():
+    def rescale(self, across: float, down: float) -> None:
+        """Correct the turns that were worked out from the whole picture's shift."""
+        for index, ((left, up), allowance, by_joints) in enumerate(list(self._turns)):
+            if not allowance:
+                self._turns[index] = (left * across, up * down), allowance, by_joints
+
+    def _conclude(self) -> None:
+        turns, allowances, joints = zip(*self._turns)
+        seen, allowance = np.array(turns, np.float32), np.array(allowances, np.float32)[:, None]
+        sizes = np.abs(seen)
+        # Evidence fades as the picture moves on, so that a lens may be zoomed while it runs.
+        later = sizes.sum() - np.cumsum(sizes.sum(axis=1))
+        weights = np.exp(-later / PICTURE.fading_turn)
+        turned = weights @ (sizes - 0.85 * np.minimum(sizes, allowance))
+        if len(seen) < 3 or (total := turned.sum()) < PICTURE.least_turn:
             return
-        forward = self._misfit[0].sum(axis=0)
+
+        def misfit(expected: Floats) -> Floats:
+            """By joint, then offset."""
+            errors = np.abs(seen[:, :, None] - expected)
+            if allowances[-1]:
+                errors -= 0.85 * np.minimum(errors, allowance[:, :, None])
+            return np.tensordot(weights, errors, 1)
+
+        def scales(by_joints: Floats) -> Floats:
+            """By offset: least squares, whichever way each joint turns."""
+            along = np.abs(np.tensordot(weights, by_joints * seen[:, :, None], 1)).sum(axis=0)
+            moved = np.tensordot(weights, by_joints**2, 1).sum(axis=0)
+            return np.clip(along / (moved + 1e-12), *PICTURE.zoom_range)
+
+        index = int(np.abs(OFFSETS - self.offset).argmin())
+        now = np.array([each[:, index : index + 1] for each in joints])
+        present, scale = misfit(self.zoom * now).sum(), scales(now)
+        brisk = sizes.max() > PICTURE.least_turn / 2
+        if brisk and misfit(scale * now).sum() < PICTURE.good_misfit * total:
+            self.scale = float(scale[0])
+        if present < PICTURE.good_misfit * total / 2:
+            return
+
+        by_joints = np.array(joints)
+        scale = scales(by_joints)
+        forward, scaled = misfit(self.zoom * by_joints), misfit(scale * by_joints)
+        self._check_signs(np.minimum(forward, scaled), misfit(-scale * by_joints), turned)
+        fixed, free = forward.sum(axis=0), scaled.sum(axis=0)
+        # Early in a turn, a late picture also passes for a wide lens. Late is the likelier.
+        # A zoom that was itself only measured gives way to less proof than the given lens does.
+        proof = PICTURE.good_misfit if self.zoom == 1 else PICTURE.misfit
+        if brisk and free.min() < min(proof * total, fixed.min() / 2):
+            self.scale = float(scale[free.argmin()])
+            # Play and lag pass for a wide lens too, and that does less harm than a narrow one.
+            wide = self.scale < PICTURE.least_wide and total > PICTURE.wide_turn
+            if not (wide or math.log(self.scale) > PICTURE.least_zoom):
+                self.zoom = 1.0
+            elif abs(math.log(self.scale / self.zoom)) > PICTURE.least_zoom / 2:
+                self.zoom = self.scale
+            fixed = free
+        best = int(fixed.argmin())
+        explained = PICTURE.good_misfit if allowances[-1] else PICTURE.misfit
+        if fixed[best] < explained * total and fixed[index] > 1.3 * fixed[best] + 0.05 * total:
+            self.offset = round(float(OFFSETS[best]), 3)
+
+    def _check_signs(self, forward: Floats, backward: Floats, turned: Floats) -> None:
+        either = np.minimum(forward, backward).sum(axis=0)
+        best = int(either.argmin())
         for joint, fault in enumerate((Fault.PAN_REVERSED, Fault.TILT_REVERSED)):
-            turned = self._turned[joint]
             if (
-                turned > PICTURE.least_turn
-                and self._misfit[1, joint, best] < PICTURE.misfit * turned
-                and self._misfit[0, joint].min() > 0.75 * turned
+                either[best] < PICTURE.misfit * turned.sum()
+                and turned[joint] > PICTURE.least_joint_turn
+                and backward[joint, best] < PICTURE.misfit * turned[joint]
+                and forward[joint].min() > 0.75 * turned[joint]
             ):
                 self.reversed = fault
-        best = int(forward.argmin())
-        present = float(np.interp(self.offset, OFFSETS, forward))
-        total = self._turned.sum()
-        if forward[best] < explained * total and present > 1.3 * forward[best] + 0.05 * total:
-            self.offset = round(float(OFFSETS[best]), 3)

@@ -18,12 +18,23 @@ class PictureTuning:
     """Radians a second at which a face may well cross the picture by itself."""
     least_turn: float = 0.06
     """Radians that the picture must have moved before anything is concluded."""
+    least_joint_turn: float = 0.045
+    """Radians of that which must be one joint's, before that joint is called reversed."""
     fading_turn: float = 1.5
     """Radians of the picture's movement over which old evidence fades."""
     misfit: float = 0.45
     """The share of the picture's movement that the joints may leave unexplained."""
-    misfit_by_face: float = 0.15
-    """The same where only a face shows the movement."""
+    good_misfit: float = 0.18
+    """The same where only a face shows the movement, or where the focal length is fitted too."""
+    turns_kept: int = 32
+    """Spans of `shift_span` to which the fit is made."""
+    zoom_range: tuple[float, float] = (0.4, 6.0)
+    """Multiples of the given focal length that are tried."""
+    least_zoom: float = 0.25
+    """The logarithm of the least multiple that is used."""
+    least_wide: float = 0.65
+    wide_turn: float = 0.3
+    """A smaller multiple is used too, once the picture has moved by these radians."""
     offset_jump: float = 0.1
     """Seconds. A larger change of the stamp offset shows that everyone in memory is misplaced."""
     frozen_turn: float = math.radians(10)
