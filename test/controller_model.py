@@ -3,6 +3,8 @@
 It runs on true time, whatever the clock of the code under test says.
 """
 
+from bisect import bisect_left
+
 import numpy as np
 
 STARTS = ("measured", "measured at rest", "setpoint", "setpoint at rest")
@@ -114,3 +116,65 @@ class Controller:
     def _demand(self, what, holds):
         if not holds:
             self.broken.append(f"{self.time:.2f} s: {what}")
+
+
+class HobbyServos:
+    """Two cheap servos behind a `Controller`, with the face of the simulator's head. In degrees.
+
+    A servo stops a `dead_band` short of its goal. A `sticky` one does not start until it is that
+    far off, and then goes all the way. The camera hangs on it with some `backlash`.
+    """
+
+    from_measured = True
+
+    def __init__(
+        self, step=0.0, dead_band=0.0, backlash=0.0, sag=0.0, gain=1.0, sticky=False, lag=0.08
+    ):
+        self._step, self._band, self._play, sag = np.radians([step, dead_band, backlash / 2, sag])
+        self._sag, self._gain, self._sticky, self._lag = np.array([0, sag]), gain, sticky, lag
+        self._controller, self._aim = Controller(), -self._sag
+        self._times, self._past = [0.0], [-self._sag]
+        self._shaft = -self._sag
+
+    @property
+    def time(self):
+        return self._times[-1]
+
+    @property
+    def position(self):
+        """What encoders would report."""
+        return tuple(self._shaft.tolist())
+
+    def move_to(self, position):
+        self._controller.hold(position)
+
+    def follow(self, command):
+        self._controller.start = "measured" if self.from_measured else "setpoint"
+        self._controller.trajectory(*command)
+
+    def advance(self, time):
+        controller, span = self._controller, time - self.time
+        controller.time = time
+        asked = controller.setpoint()[0]
+        if self._step:
+            asked = np.round(asked / self._step) * self._step
+        goal = asked * self._gain - self._sag
+        if self._sticky:
+            self._aim = np.where(np.abs(goal - self._aim) > self._band, goal, self._aim)
+        else:
+            self._aim = np.clip(self._shaft, goal - self._band, goal + self._band)
+        move = (self._aim - self._shaft) * span / (self._lag + span)
+        self._shaft = controller.position = self._shaft + move
+        controller.velocity = move / span
+        self._times.append(time)
+        self._past.append(
+            np.clip(self._past[-1], self._shaft - self._play, self._shaft + self._play)
+        )
+
+    def at(self, time):
+        """Where the camera pointed."""
+        k = min(max(bisect_left(self._times, time), 1), len(self._times) - 1)
+        if not k:
+            return tuple(self._past[0].tolist())
+        share = max(time - self._times[k - 1], 0) / (self._times[k] - self._times[k - 1])
+        return tuple((self._past[k - 1] * (1 - share) + self._past[k] * share).tolist())

@@ -36,7 +36,7 @@ class Body:
         """The base's heading in the world frame; empty without odometry."""
         self._odometry_clock = StreamClock(CLOCK.oldest_reading)
         self._anchor = UNMOVED
-        self._follower: Pair | None = None
+        self.ideal: Pair | None = None
         """Where an ideal head with our lag would be."""
 
     def configure(self, settings: HeadSettings) -> None:
@@ -73,19 +73,19 @@ class Body:
         The model stands in for a head without feedback, and fills the gaps of a slow one.
         """
         left = math.exp(-elapsed / lag) if lag > 0 else 0.0
-        before = self._follower or setpoint
-        self._follower, moves = None, (0.0, 0.0)
+        before = self.ideal or setpoint
+        self.ideal, moves = None, (0.0, 0.0)
         if setpoint is not None and before is not None:
             moves = (1 - left) * (setpoint[0] - before[0]), (1 - left) * (setpoint[1] - before[1])
             if max(map(abs, moves)) < 1e-7 and left < 0.99:
                 # Coming to an exact rest lets every frame share one pose.
                 moves = setpoint[0] - before[0], setpoint[1] - before[1]
-            self._follower = before[0] + moves[0], before[1] + moves[1]
+            self.ideal = before[0] + moves[0], before[1] + moves[1]
         if self._settings.feedback:
             for expected, move in zip((self.pan.expected, self.tilt.expected), moves):
                 expected.add(now, move + (expected.values[-1] if expected.values else 0.0))
-        elif self._follower is not None:
-            for joint, value in zip((self.pan, self.tilt), self._follower):
+        elif self.ideal is not None:
+            for joint, value in zip((self.pan, self.tilt), self.ideal):
                 joint.add(now, value)
                 joint.heard = now
             self.known = True
@@ -149,12 +149,7 @@ class Body:
 
     def rests(self, time: float) -> bool:
         """Whether the joints have been read for a while, and stood still."""
-        then = time - max(FEEDBACK.resting_span, 2 * self.pan.period)
-        both = self.pan, self.tilt
-        return self.known and all(
-            joint.times[0] <= then and abs(joint.at(then) - joint.values[-1]) < FEEDBACK.resting
-            for joint in both
-        )
+        return self.pan.rests(time) and self.tilt.rests(time)
 
     def possible_states(self, time: float, lag: float, speed: float) -> list[State]:
         """The states from which a controller may start, by the joints. The likeliest is first."""

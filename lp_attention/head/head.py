@@ -290,7 +290,10 @@ class Head:
             self.give_way(now)
             self.lose("Someone else sent a goal to its controller.")
         movement = pilot.steering.movement
-        body.follow(movement and movement.setpoint(now), self.lag, tick.least, now)
+        setpoint = movement and movement.setpoint(now)
+        body.follow(setpoint, self.lag, tick.least, now)
+        if setpoint:
+            pilot.steering.watch(setpoint, body, now)
         if not self.settings.feedback:
             return
         streamed, busy = self.settings.streamed, pilot.busy(now)
@@ -303,7 +306,7 @@ class Head:
             if not (streamed or busy):
                 pilot.steering.rest_at(None)
         self._watched, self._since, joints = now, body.since, body.reported
-        verdict = supervisor.check(joints, pilot.steering.path, now)
+        verdict = supervisor.check(joints, pilot.steering.offsets, pilot.steering.path, now)
         if verdict is Verdict.MOVED_BY_OTHERS:
             self.give_way(now)
             pilot.release(None)

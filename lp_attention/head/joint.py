@@ -111,6 +111,12 @@ class Joint(History):
             values += self.expected.sample(np.maximum(moments, last)) - self.expected.at(last, 0.0)
         return values
 
+    def rests(self, time: float) -> bool:
+        """Whether it has been read for a while, and stood still."""
+        then = time - max(FEEDBACK.resting_span, 2 * self.period)
+        read = bool(self.times) and self.times[0] <= then < self.times[-1]
+        return read and abs(self.at(then) - self.values[-1]) < FEEDBACK.resting
+
     def rewind(self, now: float) -> None:
         """Drop what lies in the future of a clock that was set back a little."""
         self.cut(now)

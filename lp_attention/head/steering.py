@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, apart, clamp
+from lp_attention.head.body import Body
+from lp_attention.head.servos import Servo
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, Command, Limits, Path, State
-from lp_attention.head.tuning import FEEDBACK, RESTART, STEERING
+from lp_attention.head.tuning import FEEDBACK, PATH, RESTART, STEERING
 
 
 class Aim(NamedTuple):
@@ -40,6 +42,7 @@ class Movement(NamedTuple):
     amplitude: float = 0.0
     """Radians that the head was from the target."""
     is_stop: bool = False
+    overdriven: bool = False
     duration: float | None = None
     """The seconds to ask of a driver that takes speeds, if not those of the path."""
     origin: Pair | None = None
@@ -84,6 +87,9 @@ class Steering:
         """None while the head is on no path of ours. The next then starts from the joints."""
         self._refining = self._may_refine = False
         """Whether the last movement may still get one correction that is inside the dead zone."""
+        self.servos = Servo(feedback=settings.feedback), Servo(feedback=settings.feedback)
+        self._overdrive, self._passed = PATH.overshoot, -math.inf
+        """How far past its goal a quick turn may aim, and how far past the joints have gone."""
         self._lag_measured = -math.inf
         self._lag_weight = STEERING.first_lag_weight
 
@@ -98,6 +104,11 @@ class Steering:
         """The path that the head is on, or has finished."""
         return self.movement and self.movement.path
 
+    @property
+    def offsets(self) -> Pair:
+        """By how much each joint rests short of its setpoint."""
+        return self.servos[0].offset, self.servos[1].offset
+
     def moving(self, now: float) -> bool:
         """Whether a movement is under way."""
         return self.movement is not None and now < self.movement.end
@@ -106,13 +117,24 @@ class Steering:
         """Take it that the controller holds this setpoint, or with None, wherever the head is."""
         self.movement = position and Movement(Path.resting(position, -math.inf))
 
+    def watch(self, setpoint: Pair, body: Body, now: float) -> None:
+        """Learn how the joints rest at a setpoint. If one misses it, neither is trusted."""
+        (pan, tilt), ideal = self.servos, body.ideal or setpoint
+        pan.watch(setpoint[0], ideal[0], body.pan, now)
+        tilt.watch(setpoint[1], ideal[1], body.tilt, now)
+        pan.misses = tilt.misses = pan.misses or tilt.misses
+
     def steer(self, aim: Aim, measured: State, now: float) -> Movement | None:
         """A new movement, if the present one will not do."""
+        (pan, tilt), offsets = measured.position, self.offsets
+        measured = State((pan + offsets[0], tilt + offsets[1]), measured.velocity)
         self._measure_lag(measured, now)
+        self._measure_overshoot(measured, now)
         settings, period = self.settings, 1 / self.settings.command_rate
         last = self.movement or Movement(Path.resting(measured.position, -math.inf))
         if now - last.sent < period - 1e-6 or (goal := self._goal(aim)) is None:
             return None
+        goal, corrected = self._served(goal, aim, (pan, tilt), now)
         resting, pursuing = now > last.end + STEERING.settling, goal.velocity != AT_REST
         self._may_refine &= now < last.end + 2 * STEERING.settling
         refining = resting and not pursuing and self._may_refine
@@ -121,6 +143,8 @@ class Steering:
         if last.amplitude > STEERING.saccade and now < last.meets - STEERING.look_ahead / 2:
             # Controllers restart from the measured state, so correcting a saccade slows it down.
             tolerance = max(tolerance, distance / 4)
+        elif corrected and not pursuing:
+            tolerance = STEERING.precision
         elif refining:
             tolerance = 1.5 * max(STEERING.precision, aim.noise)
         elif pursuing and (not resting or apart(goal.velocity, AT_REST) > STEERING.brisk_pursuit):
@@ -145,14 +169,20 @@ class Steering:
             path = Path.resting(measured.position, now)
         from_rest = now >= path.end and self.limits.clip(path.points[-1]) == path.points[-1]
         far = apart(goal.position, path.points[-1]) > STEERING.saccade
-        if aim.quick and from_rest and far and not pursuing and not settings.takes_speeds:
-            path, meets = path.quickest(goal.position, now, self.limits, self.lag)
+        quick = aim.quick and from_rest and far and not pursuing and not settings.takes_speeds
+        if quick:
+            path, meets = path.quickest(goal.position, now, self.limits, self.lag, self._overdrive)
         else:
             path, meets = path.towards(goal, now, self.limits, coast)
         self._refining = refining
         duration = self._pace(path, goal, measured) if settings.takes_speeds and pursuing else None
         return Movement(
-            path, meets=meets, brakes=meets + coast, amplitude=distance, duration=duration
+            path,
+            meets=meets,
+            brakes=meets + coast,
+            amplitude=distance,
+            overdriven=quick,
+            duration=duration,
         )
 
     def wish(self, movement: Movement, now: float) -> Command:
@@ -166,7 +196,7 @@ class Steering:
         """Take it that a movement was sent as this command, or with None, is being streamed."""
         times = command.times if command else [0.0]
         straight = self.settings.takes_speeds
-        self._may_refine = not (self._refining or movement.is_stop)
+        self._may_refine, self._passed = not (self._refining or movement.is_stop), -math.inf
         self.movement = movement._replace(
             sent=now,
             joined=now + times[0],
@@ -191,6 +221,21 @@ class Steering:
         # A target that is about to be reached the other way round has no velocity to speak of.
         moving = STEERING.slowest_pursuit < apart(velocity, AT_REST) < math.pi / span
         return State(here, velocity if moving else AT_REST)
+
+    def _served(self, goal: State, aim: Aim, joints: Pair, now: float) -> tuple[State, bool]:
+        """The goal as inexact servos need it, and whether either is such a one."""
+        dead_zone, axes, corrected = max(aim.dead_zone, 2 * aim.noise), [], False
+        seen: tuple[float | None, ...] = goal.position if aim.noise else (None, None)
+        if aim.noise and any(servo.slack.play for servo in self.servos):
+            seen = self.limits.clip(aim.joints(-STEERING.slope_span))
+        for servo, place, rate, last, joint in zip(self.servos, *goal, seen, joints):
+            served = servo.serve(place, rate, last, joint, dead_zone, now)
+            corrected |= served is not None
+            axes.append(served or (place, rate))
+        if not corrected:
+            return goal, False
+        position, velocity = zip(*axes)
+        return State(self.limits.clip(position), velocity), True
 
     def _with_catch_up(self, goal: State, measured: State) -> State:
         """Aim further, to win back what a restart loses and what a slow head is behind."""
@@ -233,6 +278,20 @@ class Steering:
         span = max(movement.meets - now, STEERING.look_ahead)
         later = self.limits.clip((pan + pan_rate * span, tilt + tilt_rate * span))
         return apart(movement.path.at(now + span).position, later)
+
+    def _measure_overshoot(self, measured: State, now: float) -> None:
+        """A joint that lags smoothly hides the overdrive, so it gets more. A late one does not."""
+        last = self.movement
+        if last is None or not last.overdriven or not self.settings.feedback:
+            return
+        first, goal = last.path.points[0], last.path.points[-1]
+        axis = abs(goal[1] - first[1]) > abs(goal[0] - first[0])
+        past = math.copysign(1, goal[axis] - first[axis]) * (measured.position[axis] - goal[axis])
+        self._passed = max(self._passed, past)
+        if now > last.end + max(self.lag, 0.0) + STEERING.look_ahead:
+            spare = PATH.overshoot / 2 - max(self._passed, -PATH.overshoot / 2)
+            self._overdrive = clamp(self._overdrive + spare, PATH.overshoot / 2, 3 * PATH.overshoot)
+            self.movement = last._replace(overdriven=False)
 
     def _measure_lag(self, measured: State, now: float) -> None:
         """Least squares over recent movements: setpoint − joints = lag × the joints' velocity."""

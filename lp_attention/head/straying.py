@@ -6,7 +6,7 @@ import math
 
 from lp_attention.core.geometry import Pair
 from lp_attention.head.body import Body
-from lp_attention.head.tuning import FEEDBACK, SUPERVISION
+from lp_attention.head.tuning import FEEDBACK, GATE, SUPERVISION
 
 
 class Straying:
@@ -22,12 +22,14 @@ class Straying:
         self._doubted = [False, False]
         self._nearest = [math.inf, math.inf]
         """How near each has come to a setpoint that is being held."""
+        self._rested = False
+        """Whether they have come to rest there. Until then they may still sag."""
 
     def check(self, body: Body, setpoint: Pair | None, *, streaming: bool) -> bool:
         """Whether new readings show that the controller holds some other setpoint."""
         joints = body.pan, body.tilt
         if streaming or setpoint is None:
-            self._nearest = [math.inf, math.inf]
+            self._nearest, self._rested = [math.inf, math.inf], False
         arrived = min(joint.arrived for joint in joints)
         if arrived in (self._arrived, -math.inf):
             return False
@@ -36,7 +38,7 @@ class Straying:
         self._before = [(joint.latest, joint.expected.values[-1]) for joint in joints]
         if setpoint is None:
             return False
-        margin, strayed = SUPERVISION.margin_at_rest, False
+        margin, strayed = SUPERVISION.margin, False
         for axis, ((old, then), (new, now)) in enumerate(zip(before, self._before)):
             goal = setpoint[axis]
             if gap:
@@ -54,5 +56,9 @@ class Straying:
                 self._nearest[axis] = math.inf
             else:
                 self._nearest[axis] = min(self._nearest[axis], abs(new - goal))
-                strayed |= abs(new - goal) > self._nearest[axis] + FEEDBACK.noise
+                allowed = FEEDBACK.noise if self._rested else GATE.most_sag
+                strayed |= abs(new - goal) > self._nearest[axis] + allowed
+        if not (streaming or self._rested) and body.rests(arrived):
+            self._rested = True
+            self._nearest = [abs(joint.values[-1] - goal) for joint, goal in zip(joints, setpoint)]
         return strayed

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, clamp
 from lp_attention.head.trajectory import Path
-from lp_attention.head.tuning import SUPERVISION
+from lp_attention.head.tuning import GATE, SUPERVISION
 
 
 class Verdict(Enum):
@@ -80,10 +80,13 @@ class Supervisor:
         """Give a stalled head all its tries again."""
         self._stalls, self._waited = [0, 0], [0.0, 0.0]
 
-    def check(self, joints: Pair, path: Path | None, now: float) -> Verdict:
-        """Look at the joints."""
+    def check(self, joints: Pair, offsets: Pair, path: Path | None, now: float) -> Verdict:
+        """Look at the joints, which are known to rest short of their setpoints by `offsets`."""
         elapsed, self._checked = clamp(now - self._checked, 0.0, 0.1), now
-        stalled = [self._has_stalled(axis, joints[axis], path, elapsed, now) for axis in (0, 1)]
+        stalled = [
+            self._has_stalled(axis, joints[axis], offsets[axis], path, elapsed, now)
+            for axis in (0, 1)
+        ]
         if self._has_left_range(joints, now):
             self.forgive()
             return Verdict.MOVED_BY_OTHERS
@@ -94,10 +97,13 @@ class Supervisor:
 
     def _has_left_range(self, joints: Pair, now: float) -> bool:
         self._boxes = [box for box in self._boxes if box.until > now]
-        margin = SUPERVISION.margin if len(self._boxes) > 1 else SUPERVISION.margin_at_rest
+        # A joint that was lately sent somewhere may yet sag from there.
+        margin = SUPERVISION.margin
+        sag = (GATE.most_sag - margin) * (len(self._boxes) > 1)
         place, left = [], False
         for axis, value in enumerate(joints):
-            values = (self._place or joints)[axis], *self.commanded_range(axis)
+            sent = [end + side for end in self.commanded_range(axis) for side in (-sag, sag)]
+            values = (self._place or joints)[axis], *sent
             low, high = min(values), max(values)
             place.append(clamp(value, low, high))
             left |= abs(value - place[-1]) > margin + SUPERVISION.overshoot * (high - low)
@@ -105,14 +111,15 @@ class Supervisor:
         return left
 
     def _has_stalled(
-        self, axis: int, value: float, path: Path | None, elapsed: float, now: float
+        self, axis: int, value: float, offset: float, path: Path | None, elapsed: float, now: float
     ) -> bool:
         if not abs(value - self._anchors[axis]) <= SUPERVISION.progress:
             self._anchors[axis], self._waited[axis], self._stalls[axis] = value, 0.0, 0
         elif path is not None:
             # Some drivers go straight to a path's end and wait there, so both must be far.
             error = min(
-                abs(place[axis] - value) for place in (path.at(now).position, path.points[-1])
+                abs(place[axis] - value - offset)
+                for place in (path.at(now).position, path.points[-1])
             )
             self._waited[axis] += elapsed * (error > SUPERVISION.stall_error)
         stalled = self._waited[axis] > SUPERVISION.stall_time

@@ -149,21 +149,22 @@ class Path(NamedTuple):
             excess = max(excess, swing - rate * rate / (2 * limits.acceleration))
         return self._extended(wishes, limits), begin + steps * step, excess
 
-    def quickest(self, goal: Pair, now: float, limits: Limits, lag: float) -> tuple[Path, float]:
+    def quickest(
+        self, goal: Pair, now: float, limits: Limits, lag: float, overdrive: float
+    ) -> tuple[Path, float]:
         """From rest to a still goal at the limits, in a straight line. Also returns when it is met.
 
-        A lagging joint creeps through the last degrees. So the path goes a little past the goal,
-        and comes back when a joint with this `lag` is nearly there.
+        A lagging joint creeps through the last degrees. So the path goes up to `overdrive` radians
+        past the goal, and comes back when a joint with this `lag` is nearly there.
         """
         path, start = self._stem(now, limits, goal), self.points[-1]
-        distance, acceleration = apart(goal, start), PATH.quick_acceleration * limits.acceleration
-        peak = min(limits.speed, math.sqrt(acceleration * distance))
-        extra = min(PATH.most_overdrive, PATH.overdrive * max(lag, 0.0) * peak) / distance
-        pace = limits._replace(acceleration=acceleration)
-        along = _run_to(0.0, distance * (1 + extra), path.step, pace)
+        distance = apart(goal, start)
+        peak = min(limits.speed, math.sqrt(limits.acceleration * distance))
+        extra = min(overdrive, PATH.overdrive * max(lag, 0.0) * peak)
+        along = _run_to(0.0, distance + extra, path.step, limits)
         meets = now + path.step * len(along)
         along += along[-1:] * int(max(lag, 0.0) / 2 / path.step)
-        along += _run_to(along[-1], distance, path.step, pace)
+        along += _run_to(along[-1], distance, path.step, limits)
         wishes = [[a + (b - a) * s / distance for s in along] for a, b in zip(start, goal)]
         return path._extended(wishes, limits), meets
 
@@ -239,9 +240,12 @@ def _fewest_steps(ends: list[_Approach], step: float, limits: Limits) -> int:
 def _run_to(start: float, goal: float, step: float, limits: Limits) -> list[float]:
     """The control points of the quickest movement along a line, from rest to rest."""
     stride, change = limits.speed * step * HEADROOM, limits.acceleration * step**2 * HEADROOM
-    points, move, left = [], 0.0, abs(goal - start)
+    points: list[float] = []
+    move, left = 0.0, abs(goal - start)
     while left > 1e-9:
-        move = min(move + change, _stoppable(left, stride, change))
+        joining = len(points) * step < PATH.shortest_join + step
+        push = change * (PATH.quick_acceleration if joining else 1)
+        move = min(move + push, _stoppable(left, stride, change))
         left -= move
         points.append(goal - math.copysign(left, goal - start))
     return [*points, goal]

@@ -75,10 +75,8 @@ class FeedbackTuning:
 class SupervisionTuning:
     """Comparing the joints with the commands."""
 
-    margin: float = 0.08
+    margin: float = 0.05
     """Radians beyond the commanded range at which someone else must be moving the head."""
-    margin_at_rest: float = 0.05
-    """The same for a head that has no command to follow."""
     overshoot: float = 0.2
     """The share of a movement's length that is added to the margin."""
     latest_arrival: float = 1.0
@@ -120,11 +118,11 @@ class PathTuning:
     fastest_pursuit: float = 0.8
     """The share of the speed limit at which a target is followed. The rest is for catching up."""
     quick_acceleration: float = 0.87
-    """The share of the acceleration limit in a quick turn. It leaves room for the join."""
-    overdrive: float = 0.15
-    """The share of the lag's distance at top speed by which a quick turn aims past its goal."""
-    most_overdrive: float = math.radians(1.0)
-    """Radians. This is how far a head with less lag than expected overshoots."""
+    """The share of the acceleration limit at which a quick turn starts, to allow for the join."""
+    overdrive: float = 0.3
+    """The most of the lag's distance at top speed by which a quick turn aims past its goal."""
+    overshoot: float = math.radians(1.2)
+    """Radians that it aims past at first. Then that follows from how far the joints went past."""
     shortest_join: float = 0.055
     """Seconds before a command's first point, so that it lies ahead when the command arrives."""
     stream_period: float = 0.02
@@ -218,5 +216,44 @@ class RestartTuning:
     """Radians a second: times the lag, this is added to that."""
 
 
+@dataclass(frozen=True)
+class ServoTuning:
+    """Joints that do not go exactly where they are sent."""
+
+    precision: float = math.radians(0.75)
+    """Radians to within which such a joint is corrected: most of a hobby servo's step."""
+    noise: float = math.radians(0.25)
+    """Radians that are added to that once it rests, so that the detector's noise leaves it so."""
+    coarser: float = math.radians(0.15)
+    """Radians that are added for each further correction that goes too far."""
+    notable: float = math.radians(0.8)
+    """Radians from its setpoint, or to each side of a still face, at which a joint is not exact."""
+    steady: float = 0.01
+    """Radians within which a setpoint counts as held."""
+    slow: float = 0.03
+    """Radians behind its setpoint within which a joint's error is not put down to its lag."""
+    offset_time: float = 1.0
+    """Seconds over which the error of such a joint is averaged, unless it rests."""
+    settling: float = 0.55
+    """Seconds from a setpoint's last change until the picture shows where the camera stopped."""
+    slack: float = math.radians(5)
+    most_slack: float = math.radians(15)
+    """Radians that a joint may be sent without turning the camera: at first, and at most."""
+    gain_error: float = 0.25
+    """The share of a longer movement that may be wrong."""
+    window: float = 1.2
+    """Seconds for which a joint's travel may still show as a movement of the face."""
+    face_window: float = 0.8
+    """Seconds over which the face's movement is set against that travel. The picture is late."""
+    tracker_gain: float = 1.2
+    """How much further than the joint a still face may seem to go, as the tracker overshoots."""
+    hunting_turns: int = 3
+    hunting_time: float = 4.0
+    """So many short pursuits in alternate directions, within these seconds, suggest slack."""
+    slack_memory: float = 60.0
+    """Seconds for which more of it is then allowed for."""
+
+
+SERVO = ServoTuning()
 CLOCK, FEEDBACK, SUPERVISION = ClockTuning(), FeedbackTuning(), SupervisionTuning()
 PATH, GATE, STEERING, RESTART = PathTuning(), GateTuning(), SteeringTuning(), RestartTuning()

@@ -30,7 +30,9 @@ def test_a_saccade_has_the_minimum_jerk_shape_and_ends_on_its_goal():
 
 @pytest.mark.parametrize("lag", [0, 0.08])
 def test_a_quick_turn_is_straight_and_at_most_a_degree_too_long(lag):
-    path, meets = Path.resting((0.0, 0.0), 0.0).quickest((0.8, -0.2), 0.0, LIMITS, lag)
+    path, meets = Path.resting((0.0, 0.0), 0.0).quickest(
+        (0.8, -0.2), 0.0, LIMITS, lag, np.radians(1)
+    )
     pans, tilts = np.transpose(path.points)
     assert tilts == pytest.approx(-pans / 4) and pans[-1] == pytest.approx(0.8)
     assert np.degrees(pans.max() - 0.8) == pytest.approx(lag / 0.08, abs=1e-6)
