@@ -23,7 +23,7 @@ Run a node with `ros2 run lp_attention NAME`, or with no workspace, `python -m l
 directly and ignore `cortical/image`, `candidates` and `fovea` from outside, but still publish them.
 
 - Topics are relative, and whatever derives from a frame keeps its stamp.
-- Publishers are reliable. A subscription is reliable unless one of its publishers is best-effort.
+- Publishers are reliable. Subscriptions match their publishers, but gaze reads `joint_states` and `odom` best-effort.
 - Only the newest frame is processed.
 - Every node publishes `/diagnostics` once a second: rates, latency, drops and the reason for any
   silence. Drops are judged from the gaps between stamps.

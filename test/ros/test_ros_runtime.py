@@ -145,10 +145,18 @@ def test_a_batch_keeps_the_newest_message_of_each_joint_and_waits_to_be_drained(
             JointState(name=[("pan", "tilt", "wheel")[index // 10]], position=[1.0 * index])
         )
     graph.deliver(publisher, JointState(name=["wheel"], position=[30.0]))
-    graph.spin(0.1)
+    graph.spin(0.3)
     assert not received
     source.drain()
     newest = {message.name[0]: message.position[0] for message, _ in received}
     assert newest == {"pan": 9, "tilt": 19, "wheel": 30} and len(received) < 25
     ages = [age for _, age in received]
     assert ages == sorted(ages, reverse=True) or 0 in ages
+
+
+def test_a_batch_loses_nothing_to_an_executor_that_serves_it(graph, node):
+    received, topic = [], interface.JOINT_STATES._replace(name=f"{graph.namespace}/joints")
+    node.listen_in_batches(topic, lambda message, _: received.append(message), names=["pan"])
+    node.unwatched.clear()
+    Camera(graph, JointState(name=["pan"], position=[1.0]), topic)
+    assert graph.wait(lambda: received[5:])[0].position[0] == 1

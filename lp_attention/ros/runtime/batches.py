@@ -37,7 +37,10 @@ class BatchedInput(Input):
         history: bool = False,
     ) -> None:
         depth = 1 if newest_only else _DEPTH
-        super().__init__(node, topic, lambda _: None, depth=depth, history=history, raw=True)
+        # In a stream that is thinned anyway, no message is worth its acknowledgement.
+        super().__init__(
+            node, topic, self._on_served, depth=depth, history=history, raw=True, lossy=depth > 1
+        )
         self._deliver, self._names, self._type = callback, names, message_type(topic)
         self._spacing = 0.0 if newest_only else _SPACING
 
@@ -79,6 +82,11 @@ class BatchedInput(Input):
         subscription = super()._subscribe()
         self._node.unwatched.add(subscription)
         return subscription
+
+    def _on_served(self, data: bytes) -> None:
+        """The fallback, for an executor that serves the subscription after all."""
+        if (message := self._decode(data)) is not None:
+            self._deliver(message, 0.0)
 
     def _decode(self, data: bytes) -> Any:
         try:

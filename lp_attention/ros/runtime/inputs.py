@@ -53,7 +53,7 @@ class Input:
 
     A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses
     large frames. With `history`, it also takes what latching publishers sent earlier.
-    With `in_place`, Images come as `ImageView`.
+    With `in_place`, Images come as `ImageView`. With `lossy`, it is best-effort in any case.
     """
 
     def __init__(
@@ -66,6 +66,7 @@ class Input:
         history: bool = False,
         raw: bool = False,
         in_place: bool = False,
+        lossy: bool = False,
     ) -> None:
         self.name = node.resolve_topic_name(topic.name)
         self.wanted = True
@@ -76,7 +77,7 @@ class Input:
         self._depth, self._history, self._raw = depth, history or topic.latched, raw
         self._frames = topic.type in (IMAGE.type, COMPRESSED.type)
         self._in_place = in_place and topic.type == IMAGE.type
-        self._mode = True, topic.latched
+        self._lossy, self._mode = lossy, (not lossy, topic.latched)
         self._subscription: Any = None
         self._mismatched: set[str] = set()
         self._polls = self._received_by_poll = 0
@@ -104,6 +105,7 @@ class Input:
         offers = [each.qos_profile for each in found if each.topic_type == self._topic.type]
         self.publishers = len(offers)
         reliable = all(q.reliability != ReliabilityPolicy.BEST_EFFORT for q in offers)
+        reliable &= not self._lossy
         latched = all(q.durability == DurabilityPolicy.TRANSIENT_LOCAL for q in offers)
         if offers and (mode := (reliable, latched and self._history)) != self._mode:
             self._mode = mode

@@ -43,6 +43,10 @@ class Process:
             self._executor = Executor()
             for node in self.nodes:
                 self._executor.add_node(node)
+            # Timers that start together wake the process once for all of them.
+            for timer in (each for node in self.nodes for each in node.timers):
+                if not timer.is_canceled():
+                    timer.reset()
         while not (self.interrupted or any(node.finished for node in self.nodes) or until()):
             try:
                 self._executor.spin_once(_WAKE_EVERY)
