@@ -11,12 +11,13 @@ class Manners:
     # Scores, in the order in which one thing interrupts another. Waiting scores 0 to 1.
     hold: float = 1.0  # added until a turn is over, which so outlasts anyone's waiting
     glance: float = 2.0  # a body adds its probability to this
-    begun: float = 3.0  # the least score of a look that has not lasted `shortest_look`
+    begun: float = 3.0  # the least score of a look that is still too short to be of use
     check: float = 3.5  # on whether someone is still there: `left` is promised on time
     voice: float = 5.0  # from where nobody is known
 
     decision_period: float = 0.2  # when nothing happens: a person's reaction time
-    shortest_look: float = 0.65  # for a late camera to confirm a face, and a person to notice
+    shortest_look: float = 0.65  # for a late camera to confirm a face
+    nod: float = 0.4  # the shortest look that a person notices
     check_margin: float = 0.45  # the head's lag and the camera's delay
     lost_time: float = 0.3  # in which a walker can stop, so that a prediction fails
     longest_cover: float = 1.6  # for which a passer-by or a hand hides a face

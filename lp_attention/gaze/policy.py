@@ -278,7 +278,9 @@ class Policy:
             target = Posture(self.exploration.best_view(camera, now, idle=idle))
         self.target, self._pull = target, score
         aim, track, self._began = self.aim(now), self.attended, now
-        look = self._travel(aim.joints(0.0), now) + MANNERS.shortest_look if aim else 0.0
+        known = track and self.records[track.id].looks
+        least = MANNERS.nod if known else MANNERS.shortest_look
+        look = self._travel(aim.joints(0.0), now) + least if aim else 0.0
         resting = isinstance(target, Posture) and not glancing
         self._settles = self._ends = now + look * (not resting)
         if glancing:
@@ -286,8 +288,7 @@ class Policy:
         elif track:
             record, dwell = self.records[track.id], self.settings.dwell
             turn = min(dwell * record.share, max(dwell, MANNERS.longest_wait) / len(self.records))
-            least = min(MANNERS.shortest_look * record.priority, 2 * dwell)
-            self._ends += max(turn, least) - MANNERS.shortest_look
+            self._ends += max(turn, least, min(least * record.priority, 2 * dwell)) - least
             self._last, self._calm = track.id, self._calm if record.looks else now
 
     def _seek_voice(self, bearing: float, now: float) -> bool:

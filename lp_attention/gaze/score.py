@@ -30,7 +30,7 @@ class Record:
         """Under 1 for their share and their wait, and more once that has been too long."""
         waited = settings.waiting_weight * (now - self.looked)
         urge = self.share + self.pace * waited / settings.dwell
-        overdue = waited * min(self.priority, 1) * self.life > MANNERS.longest_wait
+        overdue = waited * self.priority * self.life > MANNERS.longest_wait
         return urge / (1 + urge) + MANNERS.glance * overdue
 
 
