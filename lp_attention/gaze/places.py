@@ -34,7 +34,9 @@ class Places:
         wide = place._replace(radius=2 * place.radius)
         for old in [each for each in self._sensed if self._is_like(wide, each[0], now)][:1]:
             self._sensed.remove(old)
-            mean = np.average([old[0].point, place.point], 0, [2, 1])
+            # What a look has shown to be nobody is probably still, so its place is trusted more.
+            weight = 2 if self._pulls(old[0], now) else 8
+            mean = np.average([old[0].point, place.point], 0, [weight, 1])
             place = place._replace(point=tuple(mean.tolist()))
         self._sensed.append((place, score, now))
         return self._pulls(place, now)
@@ -44,6 +46,11 @@ class Places:
         self._sensed = [each for each in self._sensed if now - each[2] < MANNERS.place_life]
         new = [each for each in self._sensed[::-1] if not self.holds(each[0], people, now)]
         return {place: score for place, score, _ in new if self._pulls(place, now)}
+
+    def latest(self, place: Place, now: float) -> Place:
+        """Where a place was last sensed to be."""
+        wide = place._replace(radius=2 * place.radius)
+        return next((old for old, *_ in self._sensed[::-1] if self._is_like(wide, old, now)), place)
 
     def holds(self, place: Place, points: list[Vector], now: float) -> bool:
         """Whether any of these points lies in a place's direction."""

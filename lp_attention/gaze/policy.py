@@ -16,6 +16,7 @@ from lp_attention.head.head import Head
 from lp_attention.head.steering import Aim
 from lp_attention.people.events import Visit, Visits
 from lp_attention.people.track import State, Track
+from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import View
 from lp_attention.retina.camera import Camera
 
@@ -79,13 +80,18 @@ class Policy:
     def sense(self, candidates: list[Candidate], view: View, now: float) -> None:
         """Take in the candidates that only a turn of the head can verify."""
         pinned = self.settings.pin_fovea and self.mode != "scan" and not view.blurred
+        alone = self.mode != "scan" and all(map(_is_lost, self._visits.current.values()))
         # In an empty room, even a faint body is a better guess than a glance's.
         least = MANNERS.even_odds if self.records or self.mode == "track" else SEEN
         for each in candidates if self.movable and self._head.turns_camera else ():
             if each.kind is Kind.BODY:
-                if each.score > least and view.margin(each.u, each.v) < each.size / 2:
+                if each.score > least and (alone or view.margin(each.u, each.v) < each.size / 2):
                     place = Place(view.sighting(each).point, "Looking for the face of a body.")
                     self._places.suggest(place, MANNERS.glance + each.score, now)
+            elif each.kind is Kind.MOTION and alone and view.turn_rate < TUNING.still_camera:
+                # Whatever moves here is likelier to be someone than what a glance would show.
+                limit = self._calm + MANNERS.longest_wait
+                self._patient = max(self._patient, min(now + self.settings.dwell, limit))
             elif pinned and each.score > 0:
                 point, sharp = view.sighting(each).point, min(self.exploration.field)
                 self._places.suggest(
@@ -96,10 +102,13 @@ class Policy:
         """The point of the world frame that is to be looked at."""
         if (track := self.attended) is None:
             return self.target.point if isinstance(self.target, Place) else None
-        # Someone who is lost may have stopped or turned back. The view shows both from here.
-        lost = track.state is State.HIDDEN or self._visits.time - track.seen > MANNERS.lost_time
-        (x, y, z), (dx, dy, dz) = track.position if lost else track.at(now, ahead), track.to_eyes
-        return x + dx, y + dy, z + dz
+        # A darting movement soon ends. Someone who is lost may have stopped or turned back.
+        spans = max((now + ahead - track.seen) / MANNERS.lost_time, 1e-6)
+        trust = 1 - track.darting * (1 + math.expm1(-spans) / spans)
+        trust *= self._visits.time - track.seen <= MANNERS.lost_time
+        axes = zip(track.position, track.at(now, ahead), track.to_eyes)
+        x, y, z = (last + trust * (soon - last) + eyes for last, soon, eyes in axes)
+        return x, y, z
 
     def aim(self, now: float) -> Aim | None:
         """What the head is to be steered at; None if it is to hold still."""
@@ -149,16 +158,15 @@ class Policy:
         """Keep or change the target."""
         if self._calm == -math.inf:
             self.let_go(now)
-        held = self.target
         self.chosen *= self.chosen in self.records
-        if isinstance(held, Someone) and (record := self.records.get(held.id)):
+        if isinstance(self.target, Someone) and (record := self.records.get(self.target.id)):
             record.looks, record.looked = record.looks + (record.looked < self._settles <= now), now
         scores = self._score_people(now)
         if self.movable and (self.mode != "track" or not scores):
             self._score_places(scores, now)
             self._score_checks(scores, now)
             self._score_views(scores, camera, now)
-        if held in scores:
+        if (held := self.target) in scores:
             score = scores[held] + MANNERS.hold * (now < self._ends)
             scores[held] = max(score, MANNERS.begun * (now < self._settles))
         if (best := max(scores, key=scores.__getitem__, default=None)) != held:
@@ -218,6 +226,7 @@ class Policy:
         visits, held = self._visits.current.values(), self.target
         present = [visit.track.position for visit in visits if not _is_lost(visit)]
         if isinstance(held, Place) and self._pull:
+            held = self.target = self._places.latest(held, now)
             if not (found := self._places.holds(held, present, now)) and now < self._settles:
                 scores[held] = self._pull
                 return

@@ -167,11 +167,14 @@ class Steering:
         off_path = apart(path.points[-1], measured.position) > STEERING.off_path
         if resting and off_path and not settings.streamed:
             path = Path.resting(measured.position, now)
+        behind = apart(goal.position, path.at(now).position) > STEERING.off_path
         from_rest = now >= path.end and self.limits.clip(path.points[-1]) == path.points[-1]
         far = apart(goal.position, path.points[-1]) > STEERING.saccade
         quick = aim.quick and from_rest and far and not pursuing and not settings.takes_speeds
         if quick:
             path, meets = path.quickest(goal.position, now, self.limits, self.lag, self._overdrive)
+        elif aim.quick and pursuing and settings.streamed and behind:
+            path, meets = path.dash(goal, now, self.limits, coast)
         else:
             path, meets = path.towards(goal, now, self.limits, coast)
         self._refining = refining

@@ -168,6 +168,29 @@ class Path(NamedTuple):
         wishes = [[a + (b - a) * s / distance for s in along] for a, b in zip(start, goal)]
         return path._extended(wishes, limits), meets
 
+    def dash(self, goal: State, now: float, limits: Limits, coast: float) -> tuple[Path, float]:
+        """As `towards`, but each joint closes its gap as quickly as the limits allow."""
+        path, wishes, steps = self._stem(now, limits, goal.position), [], 0
+        step, (before, last) = path.step, path.points[-2:]
+        begin = path.start + step * (len(path.points) - 1.5)
+        stride = limits.speed * step * HEADROOM
+        change = PATH.quick_acceleration * limits.acceleration * step**2
+        for there, speed, here, was in zip(*goal, last, before):
+            drift = clamp(
+                speed * step, -PATH.fastest_pursuit * stride, PATH.fastest_pursuit * stride
+            )
+            gap, move, points = there + drift * (begin - now) / step - here, here - was, [here]
+            while abs(gap) + abs(move - drift) > change / 2 and len(points) < PATH.most_steps:
+                wish = drift + math.copysign(_stoppable(abs(gap), 2 * stride, change), gap)
+                move = clamp(clamp(wish, -stride, stride), move - change, move + change)
+                gap += drift - move
+                points.append(points[-1] + move)
+            wishes.append((points[1:], points[-1] + gap, drift))
+            steps = max(steps, len(points) - 1)
+        total = steps + math.ceil(coast / step)
+        ways = [w + [end + d * (k + 1) for k in range(total - len(w))] for w, end, d in wishes]
+        return path._extended(ways, limits), begin + steps * step
+
     def stopped(self, now: float, limits: Limits) -> Path:
         """Branch off to stop as soon as the limits allow."""
         return self._stem(now, limits)._extended([[], []], limits)

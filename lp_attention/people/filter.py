@@ -75,6 +75,11 @@ class MotionFilter:
         """The standard deviation of one sighting, in metres."""
         return math.sqrt(self._noise) * self.size
 
+    @property
+    def darting(self) -> float:
+        """The probability that their speed changes from moment to moment."""
+        return self._models[-1][0]
+
     def spread(self, time: float) -> float:
         """The standard deviation of the place that is expected at `time`, in face sizes."""
         (_, _, _, pp, pv, vv), span = self._mean, max(time - self.seen, 0.0)

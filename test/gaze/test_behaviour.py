@@ -219,3 +219,10 @@ def test_another_detectors_modest_scores_are_enough():
     )
     trace = rig.run(4.5)
     assert trace.errors[trace.times > 1].max() < 2
+
+
+def test_someone_who_squats_and_stands_quickly_is_not_overshot():
+    squats = Actor(lambda t: polar(0, 2, 12 * math.cos(4 * max(t - 1, 0))))
+    head = HeadSettings("position_array", max_speed=3, max_acceleration=20)
+    trace = Rig(squats, head=head, bare=False).run(7)
+    assert np.abs(trace.joints).max() < 20 and trace.errors[trace.times > 1].mean() < 10

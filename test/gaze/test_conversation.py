@@ -171,3 +171,8 @@ def test_a_coat_on_a_hook_costs_one_look(ignored, looks):
     coat, gaze = person(15, 1, up=32, hidden=lambda t: True), {"ignored_directions": ignored}
     rig = room(person(0), coat, bare=False, gaze=GazeSettings(glance_interval=0, **gaze))
     assert np.count_nonzero(np.diff(rig.run(40).joints[:, 1] > 15)) == 2 * looks
+
+
+def test_a_speaker_whose_face_is_covered_keeps_the_gaze():
+    speaker = person(15, 2.5, talking=during((2, 9)), hidden=during((4, 8)))
+    assert share(room(speaker, person(-15, 1)).run(9), 0, 3.5) == 1
