@@ -26,31 +26,33 @@ class Places:
 
     def __init__(self, head: Head, interest: Callable[[], Interest]) -> None:
         self._head, self._interest = head, interest
-        self._sensed: list[tuple[Place, float, float]] = []  # with its score and its time
+        self.sensed: list[tuple[Place, float, float]] = []  # with its score and its time
         self.vain: deque[tuple[Place, float]] = deque(maxlen=MANNERS.most_kept)
 
     def suggest(self, place: Place, score: float, now: float) -> bool:
         """Offer a place, which joins any like it. False if it has lost its pull."""
         wide = place._replace(radius=2 * place.radius)
-        for old in [each for each in self._sensed if self._is_like(wide, each[0], now)][:1]:
-            self._sensed.remove(old)
+        for old in [each for each in self.sensed if self._is_like(wide, each[0], now)][:1]:
+            self.sensed.remove(old)
             # What a look has shown to be nobody is probably still, so its place is trusted more.
             weight = 2 if self._pulls(old[0], now) else 8
             mean = np.average([old[0].point, place.point], 0, [weight, 1])
             place = place._replace(point=tuple(mean.tolist()))
-        self._sensed.append((place, score, now))
+        self.sensed.append((place, score, now))
         return self._pulls(place, now)
 
     def scores(self, people: list[Vector], now: float) -> dict[Place, float]:
         """The places that are worth a look, newest first: not those of known `people`."""
-        self._sensed = [each for each in self._sensed if now - each[2] < MANNERS.place_life]
-        new = [each for each in self._sensed[::-1] if not self.holds(each[0], people, now)]
+        self.sensed = [each for each in self.sensed if now - each[2] < MANNERS.place_life]
+        for look in [each for each in self.vain if self.holds(each[0], people, now)]:
+            self.vain.remove(look)
+        new = [each for each in self.sensed[::-1] if not self.holds(each[0], people, now)]
         return {place: score for place, score, _ in new if self._pulls(place, now)}
 
     def latest(self, place: Place, now: float) -> Place:
         """Where a place was last sensed to be."""
         wide = place._replace(radius=2 * place.radius)
-        return next((old for old, *_ in self._sensed[::-1] if self._is_like(wide, old, now)), place)
+        return next((old for old, *_ in self.sensed[::-1] if self._is_like(wide, old, now)), place)
 
     def holds(self, place: Place, points: list[Vector], now: float) -> bool:
         """Whether any of these points lies in a place's direction."""

@@ -140,6 +140,8 @@ class Policy:
     def listen(self, now: float) -> None:
         """Bring the records and the voice up to date with the visits."""
         visits, people, time = self._visits.current, {}, self._visits.time
+        if visits and not self.records:
+            self._places.sensed.clear()  # what was the best guess in an empty room no longer is
         self.records = {key: self.records.get(key) or Record(now) for key in visits}
         lively = any(visit.track.life.shown for visit in visits.values())
         for key, visit in visits.items():
@@ -232,6 +234,7 @@ class Policy:
                 return
             self._places.vain.extend([] if found else [(held, now)])
             self._pull, self._settles, self._ends = 0.0, now, now
+            self._calm = self._calm if present else now
         # Only a voice cuts someone's turn short.
         least = MANNERS.voice if self.attended and now < self._ends else 0
         scores.update(

@@ -20,6 +20,7 @@ class Record:
     life: float = 1.0  # falls towards 0 for a picture, while someone livelier is known
     share: float = 1.0  # their claim over the strongest
     pace: float = 1.0  # how quickly waiting earns them a turn: no quicker for facing the robot
+    overdue: float = 0.0  # one over the seconds after which they have waited too long
 
     @property
     def lively(self) -> bool:
@@ -30,12 +31,11 @@ class Record:
         """Under 1 for their share and their wait, and more once that has been too long."""
         waited = settings.waiting_weight * (now - self.looked)
         urge = self.share + self.pace * waited / settings.dwell
-        overdue = waited * self.priority * self.life > MANNERS.longest_wait
-        return urge / (1 + urge) + MANNERS.glance * overdue
+        return urge / (1 + urge) + MANNERS.glance * (waited * self.overdue > 1)
 
 
 def weigh(people: list[tuple[Track, Record, float]], settings: GazeSettings) -> None:
-    """Set the `share` and `pace` of those who compete. Each comes with their distance in metres."""
+    """Compare the claims of those who compete. Each comes with their distance in metres."""
     paces = [
         math.log(record.priority)
         + math.log(record.life)
@@ -44,5 +44,8 @@ def weigh(people: list[tuple[Track, Record, float]], settings: GazeSettings) -> 
     ]
     claims = [x + math.log1p(settings.facing_weight * p[0].facing) for x, p in zip(paces, people)]
     for (_, record, _), pace, claim in zip(people, paces, claims):
-        record.share = math.exp(claim - max(claims))
-        record.pace = min(math.exp(pace - max(paces)), record.share)
+        record.share, standing = math.exp(claim - max(claims)), math.exp(pace - max(paces))
+        record.pace = min(standing, record.share)
+        # Looking away costs nobody their place in a round of turns.
+        least = record.priority * record.life / MANNERS.longest_wait
+        record.overdue = max(least, standing / len(people) / settings.dwell)

@@ -173,7 +173,7 @@ class Steering:
         quick = aim.quick and from_rest and far and not pursuing and not settings.takes_speeds
         if quick:
             path, meets = path.quickest(goal.position, now, self.limits, self.lag, self._overdrive)
-        elif aim.quick and pursuing and settings.streamed and behind:
+        elif aim.quick and settings.streamed and (behind if pursuing else far):
             path, meets = path.dash(goal, now, self.limits, coast)
         else:
             path, meets = path.towards(goal, now, self.limits, coast)
