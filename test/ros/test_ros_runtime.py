@@ -8,6 +8,7 @@ import pytest
 from camera_messages import image_message
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.srv import GetParameters
+from rclpy.utilities import get_rmw_implementation_identifier
 from rig import Camera, header, image, scene
 from sensor_msgs.msg import Image, JointState
 
@@ -18,6 +19,8 @@ from lp_attention.ros.messages import CloudPublisher
 from lp_attention.ros.runtime.in_place import ImageView
 from lp_attention.ros.runtime.node import BaseNode
 from lp_attention.ros.runtime.release import is_tested
+from lp_attention.ros.settings import NodeSettings
+from lp_attention.settings import updated
 from lp_attention.wire.clouds import FACE, face_points
 
 
@@ -98,6 +101,27 @@ def test_a_killed_recorder_keeps_what_it_had_received(graph, tmp_path, portrait)
     with Bag(tmp_path / "bag") as bag:
         assert [topic.messages for topic in bag.topics.values()] == [3]
         assert "bag.mcap" in bag.damage[0]
+
+
+def test_a_recorder_that_is_held_up_keeps_the_times_of_arrival(graph, tmp_path):
+    pytest.importorskip("mcap")
+    from lp_attention.media.bags import Bag
+    from lp_attention.ros.nodes.recorder import RecorderNode
+
+    recorder = RecorderNode(updated(NodeSettings(), {"record.path": str(tmp_path / "bag")}))
+    topics = [topic._replace(name=f"/{topic.name}") for topic in (interface.VOICE, interface.IMAGE)]
+    publishers = list(map(graph.publisher, topics))
+    for publisher in publishers * 2:
+        graph.deliver(publisher, publisher.msg_type())
+        graph.spin(0.1)
+    recorder.stop()
+    recorder.destroy_node()
+    with Bag(tmp_path / "bag") as bag:
+        records = list(bag.records(bag.topics))
+    if get_rmw_implementation_identifier() == "rmw_fastrtps_cpp":
+        assert [each.topic for each in records] == [topic.name for topic in topics] * 2
+        assert np.diff([each.time_ns for each in records]).min() > 0.09e9
+    assert len(records) == 4
 
 
 @pytest.fixture

@@ -128,11 +128,6 @@ class Input:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
 
-    def take_waiting(self) -> None:
-        """Deliver what has come, where no executor will."""
-        if pair := self._take():
-            self._receive(pair[0])
-
     def deepen(self, depth: int) -> None:
         """Queue at least this many messages from now on."""
         if depth > self._depth:
