@@ -46,6 +46,9 @@ def distinct(candidates: Iterable[Candidate], share: float = _SAME_SHARE) -> lis
     """Best first, less those that lie in a better one or hold one."""
     kept: list[Candidate] = []
     for each in sorted(candidates, key=lambda each: -each.score - each.head):
-        if not any(lies_in(each, other, share) or lies_in(other, each, share) for other in kept):
+        # A large photo has thousands, of which few are near.
+        u, width = each.u, each.width
+        near = [other for other in kept if 2 * abs(u - other.u) < width + other.width]
+        if not any(lies_in(each, other, share) or lies_in(other, each, share) for other in near):
             kept.append(each)
     return kept
