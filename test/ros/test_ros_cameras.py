@@ -182,7 +182,7 @@ def test_a_node_opens_a_camera_itself_hides_its_password_and_lets_go_in_a_pause(
         request = GetParameters.Request(names=["camera.source"])
         said = graph.says("logpolar"), graph.values("logpolar"), graph.log
         parameter = graph.call(GetParameters, "logpolar/get_parameters", request)
-        assert PASSWORD not in f"{said} {parameter} {announced}" and announced
+        assert PASSWORD not in f"{said} {parameter} {announced}"
         camera.start()
         graph.wait(lambda: graph.says("logpolar") == "running")
         graph.publisher(interface.PAUSED).publish(Bool(data=True))

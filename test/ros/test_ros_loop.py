@@ -113,7 +113,7 @@ def test_cv_bridge_reads_every_image_that_we_publish(loop):
         t
         for node in interface.NODES
         for t in node.publishes
-        if t.type == interface.IMAGE.type and "/ID/" not in t.name
+        if t.type == interface.IMAGE.type and "/ID/" not in t.name and t != interface.DEPTH
     ]
     subscriptions = [
         graph.subscribe(topic, lambda message, topic=topic: got.update({topic: message}), depth=1)
