@@ -140,8 +140,8 @@ class Policy:
     def listen(self, now: float) -> None:
         """Bring the records and the voice up to date with the visits."""
         visits, people, time = self._visits.current, {}, self._visits.time
-        if visits and not self.records:
-            self._places.sensed.clear()  # what was the best guess in an empty room no longer is
+        if visits.keys() - self.records.keys():
+            self._places.sensed.clear()  # a newcomer may explain them; the others will come again
         self.records = {key: self.records.get(key) or Record(now) for key in visits}
         lively = any(visit.track.life.shown for visit in visits.values())
         for key, visit in visits.items():
