@@ -33,6 +33,8 @@ _STEPS = 3, 3, 6, 6, 6, 6
 _SLIP, _NOISE, _ALIASING = 0.03, 0.065, 2.1
 """What remains of a picture: cells of misfit, a share of the finest detail's noise, and the factor
 for a spot's sparser samples. Fitted on still photos in the simulator."""
+_SHARP_PITCH = 4.0
+"""Pixels a cell, below which the frame's own pixels make a picture seem to change."""
 _VIEWS, _FACES = 12, 32
 """How many are kept."""
 
@@ -66,7 +68,7 @@ class Liveliness:
         # Each view serves as the earlier one once or twice, so that a bad one does little harm.
         change = _misfit(views[len(views) // 2], (smooth, sharp)) if views else 0.0
         views.append((smooth, sharp))
-        return change if fine else change / _ALIASING
+        return change * math.sqrt(min(pitch / _SHARP_PITCH, 1)) if fine else change / _ALIASING
 
 
 def _misfit(before: tuple[Floats, Floats], after: tuple[Floats, Floats]) -> float:

@@ -109,9 +109,9 @@ class Scheduler:
         each = min(people, key=lambda each: each.track.life.due, default=None)
         if each is None or each.track.life.due > time:
             return []
-        return [Job(1.0, Work.WATCH, each.spot())] * each.track.life.take_view(
-            time, moving=each.track.moving
-        )
+        # Whoever has just been found again may only seem to move.
+        moving = each.track.moving and time - each.track.since > TUNING.verify_still
+        return [Job(1.0, Work.WATCH, each.spot())] * each.track.life.take_view(time, moving=moving)
 
     def _eyes_job(self, face: PredictedTrack | None, time: float) -> list[Job]:
         value = min(abs(time - self._eyes_at) / TUNING.eyes_every, 2.0)

@@ -25,8 +25,10 @@ def turning(still, pixels):
     return still._replace(film=tuple(still._replace(picture=each) for each in frames))
 
 
-@pytest.mark.parametrize(("distance", "noise"), [(1.2, 2), (2.5, 5)])
-@pytest.mark.parametrize("alive", [False, True])
+@pytest.mark.parametrize(
+    ("alive", "distance", "noise"),
+    [(False, 1.2, 2), (False, 2.5, 5), (False, 5, 2), (True, 1.2, 2), (True, 2.5, 5)],
+)
 def test_only_a_living_face_changes(portrait, alive, distance, noise):
     still = cut_portrait(portrait, 224, 120, 92, 116)
     scene = Scene([Actor(standing(0, distance), turning(still, 5) if alive else still)])

@@ -17,7 +17,7 @@ from lp_attention.ros.messages import bearing_message, image_message, time_messa
 from lp_attention.ros.runtime.inputs import message_type
 from lp_attention.sim.loop import run
 from lp_attention.sim.photos import load_portraits, load_walls
-from lp_attention.sim.scene import standing
+from lp_attention.sim.scene import Actor, Scene, standing
 from lp_attention.sim.settings import SimSettings
 from lp_attention.sim.simulator import Simulator
 
@@ -65,38 +65,38 @@ class Robot:
 
 
 @pytest.fixture
-def staged():
+def cast():
     pytest.importorskip("skimage")
-    return lambda name: SCENARIOS[name].stage(np.random.default_rng(0), load_portraits("", 4, 0))
+    return load_portraits("", 4, 0)
 
 
-def test_the_head_is_on_whoever_talks(graph, tmp_path, staged):
-    robot = Robot(graph, tmp_path, staged("conversation"))
+def test_the_head_is_on_whoever_talks(graph, tmp_path, cast):
+    robot = Robot(graph, tmp_path, SCENARIOS["conversation"].stage(np.random.default_rng(0), cast))
     trace = run(robot.sim, robot, 38)
     figures = SCENARIOS["conversation"].measure(trace)
-    print(figures)
     assert figures["on_speaker_share"] >= 0.9 and figures["on_latecomer_share"] >= 0.8
 
 
-def test_a_poster_fades_beside_a_person(graph, tmp_path, staged):
-    scene = staged("poster")
+def test_a_poster_fades_beside_a_person(graph, tmp_path, cast):
     # The person is a photo too, so only their swaying shows that they live.
-    person, poster = scene.actors
-    person = replace(person, place=standing(np.sign(person.place(0)[1]) * 15, 1.5, sway_deg=3))
-    robot = Robot(graph, tmp_path, replace(scene, actors=[person, poster]))
-    figures = SCENARIOS["poster"].measure(run(robot.sim, robot, 32))
-    print(figures)
+    places = standing(8, 1.2, sway_deg=8), standing(-12, 1.2)
+    robot = Robot(graph, tmp_path, Scene(list(map(Actor, places, cast))))
+    figures = SCENARIOS["poster"].measure(run(robot.sim, robot, 31))
     assert figures["on_person_share"] >= 0.7 and figures["on_poster_share"] <= 0.05
 
 
-def test_nearness_and_priority_share_out_the_gaze(graph, tmp_path, staged):
-    robot, scenario, trace = Robot(graph, tmp_path, staged("near"), 848), SCENARIOS["near"], None
-    priority = graph.publisher(interface.PRIORITY)
-    for time, actor, weight in scenario.priorities:
-        trace = run(robot.sim, robot, time, trace)
-        person = int(trace.ids[:, actor].max())
-        graph.deliver(priority, String(data=json.dumps({"id": person, "weight": weight})))
-    figures = scenario.measure(run(robot.sim, robot, time + 14, trace))
-    print(figures)
-    assert figures["on_near_share"] >= 0.6 and figures["longest_wait_s"] <= 15
-    assert figures["priority_3_gain"] >= 2 and figures["priority_0_share"] < 0.04
+def test_nearness_and_priority_share_out_the_gaze(graph, tmp_path, cast):
+    places = standing(0, 1), standing(-20, 3), standing(20, 3)
+    robot = Robot(graph, tmp_path, Scene(list(map(Actor, places, cast))), 1280)
+    priority, trace = graph.publisher(interface.PRIORITY), run(robot.sim, robot, 6)
+
+    def shares(weight, seconds):
+        request = {"id": int(trace.ids[:, 1].max()), "weight": weight}
+        graph.deliver(priority, String(data=json.dumps(request)))
+        began = robot.sim.time + 1
+        run(robot.sim, robot, began + seconds, trace)
+        return (trace.errors[trace.times > began] < 6).mean(axis=0)
+
+    plain, raised, dropped = shares(1, 15), shares(3, 11), shares(0, 6)
+    assert plain[0] >= 0.6 and plain.min() > 0.01
+    assert raised[1] >= 2 * plain[1] and dropped[1] < 0.03

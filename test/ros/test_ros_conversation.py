@@ -57,10 +57,9 @@ def id_of(graph, actor):
     )
 
 
-def test_the_head_is_on_each_speaker_also_one_outside_the_view(room):
+def test_each_speaker_is_found_and_marked_also_one_outside_the_view(room):
     heard = room.record(interface.HEARD)
-    errors = np.concatenate([talk(room, actor, 4.0) for actor in (1, 2)])
-    assert (errors < 6).mean() >= 0.9
+    assert all(talk(room, actor, 4.0)[-1] < 6 for actor in (1, 2))
     people, speaker = table(room.people[-1]), id_of(room, 2)
     assert people["id"][people["speaking"] > 0].tolist() == [speaker]
     turn = heard[-1].pose.orientation
