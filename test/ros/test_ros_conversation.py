@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -39,15 +38,22 @@ def room(ros, one_face, tmp_path_factory):
         assert "unexpected" not in graph.log, graph.log
 
 
-def talk(graph, actor, seconds):
-    """Send noisy bearings at 5 Hz. Returns the errors to that actor, from 1.5 s on."""
-    rng, began, first = np.random.default_rng(actor), time.monotonic(), None
-    while (elapsed := time.monotonic() - began) < seconds:
+def talk(graph, actor, until):
+    """Send noisy bearings at 5 Hz, until that actor is marked and `until(error)` has lasted."""
+    rng = np.random.default_rng(actor)
+
+    def speak():
         header = Header(stamp=graph.node.get_clock().now().to_msg(), frame_id=BASE)
         graph.voice.publish(bearing_message(BEARINGS[actor] + rng.normal(0, 0.12), header))
-        first = first or (elapsed > 1.5 and len(graph.errors))
-        graph.spin(0.2)
-    return np.array([each.data[actor] for each in graph.errors[first:]])
+
+    def done():
+        people = table(graph.people[-1])
+        marked = people["id"][people["speaking"] > 0].tolist() == [id_of(graph, actor)]
+        return marked and until(graph.errors[-1].data[actor])
+
+    timer = graph.node.create_timer(0.2, speak)
+    graph.wait(done, lasting=1.5)
+    graph.node.destroy_timer(timer)
 
 
 def id_of(graph, actor):
@@ -59,10 +65,9 @@ def id_of(graph, actor):
 
 def test_each_speaker_is_found_and_marked_also_one_outside_the_view(room):
     heard = room.record(interface.HEARD)
-    assert all(talk(room, actor, 4.0)[-1] < 6 for actor in (1, 2))
-    people, speaker = table(room.people[-1]), id_of(room, 2)
-    assert people["id"][people["speaking"] > 0].tolist() == [speaker]
-    turn = heard[-1].pose.orientation
+    for actor in (1, 2):
+        talk(room, actor, lambda error: error < 6)
+    speaker, turn = id_of(room, 2), heard[-1].pose.orientation
     assert 2 * math.atan2(turn.z, turn.w) == pytest.approx(BEARINGS[2], abs=0.2)
     told = [(e["event"], e["id"]) for e in (json.loads(each.data) for each in room.events)]
     assert ("stopped_speaking", id_of(room, 1)) in told and ("started_speaking", speaker) in told
@@ -70,7 +75,7 @@ def test_each_speaker_is_found_and_marked_also_one_outside_the_view(room):
 
 def test_a_priority_of_0_ends_the_gaze_even_on_a_speaker(room):
     room.deliver(room.priority, String(data=json.dumps({"id": id_of(room, 0), "weight": 0})))
-    assert (talk(room, 0, 3.0) > 6).mean() > 0.8  # the head passes them on its way
+    talk(room, 0, lambda error: error > 6)
 
 
 def test_bad_bearings_and_priorities_are_named(room):
