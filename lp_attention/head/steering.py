@@ -140,7 +140,11 @@ class Steering:
         refining = resting and not pursuing and self._may_refine
         distance, coast = apart(goal.position, measured.position), period + STEERING.coast_margin
         tolerance = max(aim.dead_zone, 2 * aim.noise)
-        if last.amplitude > STEERING.saccade and now < last.meets - STEERING.look_ahead / 2:
+        saccading = last.amplitude > STEERING.saccade and now < last.meets - STEERING.look_ahead / 2
+        if self._restarts and last.overdriven:
+            # The joints arrive well after so quick a path.
+            saccading = now < last.meets + max(self.lag, 0.0)
+        if saccading:
             # Controllers restart from the measured state, so correcting a saccade slows it down.
             tolerance = max(tolerance, distance / 4)
         elif corrected and not pursuing:
@@ -150,6 +154,7 @@ class Steering:
         elif pursuing and (not resting or apart(goal.velocity, AT_REST) > STEERING.brisk_pursuit):
             tolerance = max(STEERING.precision, aim.noise)
         running_out = pursuing and not resting and last.brakes - now < coast - 0.02
+        running_out &= not (saccading and last.overdriven)
         if self._restarts:
             if pursuing and distance < RESTART.widest_catch_up:
                 goal = self._with_catch_up(goal, measured)
