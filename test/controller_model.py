@@ -32,6 +32,8 @@ class Controller:
         self.low, self.high = np.array([-1.3, -0.6]), np.array([1.3, 0.6])
         self.time, self.broken, self.commands = 0.0, [], 0
         self.position, self.velocity = np.zeros(2), np.zeros(2)
+        self.unread, self._doubts = 0.0, []
+        """Radians by which a stream may start off the setpoint, since no encoder shows them."""
         self.hold(self.position)
 
     def hold(self, position):
@@ -43,6 +45,11 @@ class Controller:
         """A driver that starts has its servos at zero."""
         self.position, self.velocity = np.zeros(2), np.zeros(2)
         self.hold(self.position)
+
+    @property
+    def time_left(self):
+        """Seconds until its setpoint is the last that it was given."""
+        return self._plan[0][-1] - self.time
 
     def setpoint(self):
         """The position and velocity that the servos are asked for."""
@@ -99,8 +106,10 @@ class Controller:
         self._check_range(np.array([position]), last)
         if span > 0.11:
             span, before = PERIOD, np.zeros(2)
-        self._check("step", np.abs(step).max(), self.speed * min(span, PERIOD))
-        change = np.abs(step / span - before).max() / span
+            self._doubts = [self.unread] * 2
+        doubt = self._doubts.pop() if self._doubts else 0.0
+        self._check("step", np.abs(step).max() - doubt, self.speed * min(span, PERIOD))
+        change = (np.abs(step / span - before).max() - doubt / min(span, 1 / 60)) / span
         self._check("acceleration", change, self.acceleration)
         self.commands += 1
         self.hold(position)

@@ -20,11 +20,18 @@ class Body:
 
     def __init__(self, settings: HeadSettings) -> None:
         self._settings = settings
-        self.clear()
+        self._cleared: list[State] = []
+        """The last possible states before the readings were dropped."""
+        self._start()
         self.configure(settings)
 
     def clear(self) -> None:
         """Drop every reading, since time has started again or the joints are others."""
+        time = max([self.heard, *self.pan.expected.times[-1:]])
+        self._cleared = self.possible_states(time, 0.0, math.inf)
+        self._start()
+
+    def _start(self) -> None:
         settings = self._settings
         self.clock = StreamClock(CLOCK.oldest_reading)
         self.pan = Joint(settings.pan_limits, settings.max_speed)
@@ -154,12 +161,13 @@ class Body:
     def possible_states(self, time: float, lag: float, speed: float) -> list[State]:
         """The states from which a controller may start, by the joints. The likeliest is first."""
         if not self.known or not self._settings.feedback:
-            return []
+            return self._cleared
         span = FEEDBACK.rate_span
         state, earlier = self.state(time), self.state(time - span / 2)
         # The measured velocity is that of half its span ago.
         pan, tilt = (2 * new - old for new, old in zip(state.velocity, earlier.velocity))
-        (left, up), reach = state.position, FEEDBACK.longest_lag * speed
+        (left, up), doubted = state.position, self.pan.in_doubt or self.tilt.in_doubt
+        reach = math.inf if doubted else FEEDBACK.longest_lag * speed
         read = (
             clamp(self.pan.latest, left - reach, left + reach),
             clamp(self.tilt.latest, up - reach, up + reach),

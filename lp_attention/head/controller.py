@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair
 from lp_attention.head.trajectory import AT_REST, Command, Limits, State
-from lp_attention.head.tuning import GATE
+from lp_attention.head.tuning import FEEDBACK, GATE
 
 
 class Run(NamedTuple):
@@ -37,15 +37,16 @@ class Run(NamedTuple):
 
     def aged(self, least: float, most: float) -> Run:
         """The same, later."""
-        if self.youngest >= self.command.times[-1]:
+        if self.youngest >= self.command.times[-1] + FEEDBACK.longest_lag:
             return self
         return self._replace(youngest=self.youngest + least, oldest=self.oldest + most)
 
-    def starts(self) -> list[State]:
-        """The states from which it may start another command now."""
-        doubt = max(min(self.oldest, self.command.times[-1]) - self.youngest, 0.0)
+    def starts(self, lag: float = 0.0) -> list[State]:
+        """The states from which it may start another command now, if up to `lag` seconds behind."""
+        first = max(self.youngest - lag, 0.0)
+        doubt = max(min(self.oldest, self.command.times[-1]) - first, 0.0)
         count = min(math.ceil(doubt / GATE.time_grain), GATE.most_moments)
-        states = [self.at(self.youngest + doubt * k / (count or 1)) for k in range(count + 1)]
+        states = [self.at(first + doubt * k / (count or 1)) for k in range(count + 1)]
         return [State(state.position) for state in states] if self.halts else states
 
     def at(self, age: float) -> State:

@@ -11,7 +11,7 @@ from lp_attention.head.clock import Tick
 from lp_attention.head.controller import Run, is_within
 from lp_attention.head.settings import HeadSettings
 from lp_attention.head.trajectory import AT_REST, HEADROOM, Command, Limits, State
-from lp_attention.head.tuning import GATE, PATH
+from lp_attention.head.tuning import FEEDBACK, GATE, PATH
 
 
 class Gate:
@@ -22,7 +22,7 @@ class Gate:
     """
 
     def __init__(self, settings: HeadSettings) -> None:
-        self._settings = settings
+        self._settings, self._unsettled = settings, 0.0
         self.rest_at(None)
 
     def rest_at(self, position: Pair | None, after: float = 0.0) -> None:
@@ -37,18 +37,37 @@ class Gate:
         self._runs = [Run.resting(position, halts) for halts in (False, True)] if position else []
         self._wait, self._counting, self._stepped = after, False, False
         self._span = self._last_span = PATH.stream_period
+        self._halt = 0.0
+        """Seconds for which a stream stays silent."""
+
+    def found_at(self, position: Pair) -> None:
+        """The joints have jumped to here, where the controller may rest or have begun a command."""
+        start = State(position)
+        self._runs += [run._replace(start=start) for run in self._runs[-2:]]
+        self._runs += [Run.resting(position, halts) for halts in (False, True) if self._runs]
 
     @property
     def waiting(self) -> bool:
         """Whether the head is still on its way to the place that `rest_at` gave."""
         return self._wait > 0
 
+    @property
+    def knows_time(self) -> bool:
+        """Whether it is sure how far the controller has come with what was sent."""
+        return all(run.oldest - run.youngest < GATE.time_grain for run in self._runs)
+
     def advance(self, tick: Tick) -> None:
         """Let time pass."""
         # The first tick began before the wait did.
         self._wait, self._counting = self._wait - tick.least * self._counting, True
+        stepped = abs(tick.shown - tick.likely) > GATE.time_grain
+        self._unsettled = FEEDBACK.longest_lag if stepped else self._unsettled - tick.least
         self._runs = [run.aged(tick.least, tick.most) for run in self._runs]
         if tick.likely:
+            if self._stepped and tick.least <= PATH.stream_stall < tick.likely:
+                # If the clock only leapt, the head is still at speed, and needs time to stop.
+                self._halt = PATH.stream_stall + tick.least
+            self._halt -= tick.least
             if not self._stepped or tick.likely > PATH.stream_stall:
                 self.velocity = AT_REST
             self._last_span, self._span = self._span, min(tick.least, PATH.stream_stall)
@@ -77,6 +96,10 @@ class Gate:
             return self._step(wish.positions[-1], joints, limits)
         starts = {(state, run.halts) for run in self._runs for state in run.starts()}
         states = [*joints, *{state for state, _ in starts}]
+        lagging = FEEDBACK.longest_lag * limits.speed
+        if joints and (self._unsettled > 0 or _distance(joints[0], starts) > lagging):
+            # The readings are mistimed or stuck, and the head may be some way behind its setpoint.
+            states += {s for run in self._runs for s in run.starts(FEEDBACK.longest_lag)}
         if len(states) > GATE.most_starts:
             return None
         if self._settings.takes_speeds:
@@ -86,7 +109,13 @@ class Gate:
             if command is None and (insist or len(wish.times) == 1):
                 command = _stretched(wish, states, limits)
         if command is not None:
-            starts = starts or {(joints[0], False), (State(joints[0].position), True)}
+            if not starts or (
+                joints
+                and _distance(joints[0], starts) > FEEDBACK.noise
+                and apart(joints[0].velocity, AT_REST) < FEEDBACK.flicker / FEEDBACK.resting_span
+            ):
+                # The controller may have missed a command, or restarted where the joints are.
+                starts |= {(joints[0], False), (State(joints[0].position), True)}
             self._runs = self._runs * repeated + [Run(s, command, halts) for s, halts in starts]
             self.setpoint = command.positions[-1]
         return command
@@ -121,13 +150,17 @@ class Gate:
         return setpoint[0], setpoint[1]
 
     def _step(self, wish: Pair, joints: Sequence[State], limits: Limits) -> Command | None:
-        if self._stepped:
+        if self._stepped or self._halt > 0:
             return None
         last = self.setpoint or joints[0].position
         self.setpoint = pan, tilt = self.next_setpoint(wish, joints, limits)
         self.velocity = (pan - last[0]) / self._span, (tilt - last[1]) / self._span
         self._stepped = True
         return Command([PATH.stream_period], [self.setpoint], [AT_REST])
+
+
+def _distance(joints: State, starts: set[tuple[State, bool]]) -> float:
+    return min((apart(joints.position, start.position) for start, _ in starts), default=0.0)
 
 
 def _joined(wish: Command, starts: Sequence[State], limits: Limits) -> Command | None:

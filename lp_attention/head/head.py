@@ -297,16 +297,19 @@ class Head:
         if not self.settings.feedback:
             return
         streamed, busy = self.settings.streamed, pilot.busy(now)
-        if streamed and self._straying.check(body, pilot.gate.setpoint, streaming=busy):
+        offsets = pilot.steering.offsets
+        if streamed and self._straying.check(body, pilot.gate.setpoint, offsets, streaming=busy):
             pilot.release(None)
         if not self._hears_joints(now):
             return
+        if body.since > self._since:
+            pilot.gate.found_at(body.joints(body.since))
         if body.since > self._since or now - self._watched > self.settings.joint_timeout:
             supervisor.forget_place()
             if not (streamed or busy):
                 pilot.steering.rest_at(None)
         self._watched, self._since, joints = now, body.since, body.reported
-        verdict = supervisor.check(joints, pilot.steering.offsets, pilot.steering.path, now)
+        verdict = supervisor.check(joints, offsets, pilot.steering.path, now)
         if verdict is Verdict.MOVED_BY_OTHERS:
             self.give_way(now)
             pilot.release(None)

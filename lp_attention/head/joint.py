@@ -113,9 +113,20 @@ class Joint(History):
 
     def rests(self, time: float) -> bool:
         """Whether it has been read for a while, and stood still."""
-        then = time - max(FEEDBACK.resting_span, 2 * self.period)
-        read = bool(self.times) and self.times[0] <= then < self.times[-1]
-        return read and abs(self.at(then) - self.values[-1]) < FEEDBACK.resting
+        span = max(FEEDBACK.resting_span, 2 * self.period)
+        if not self.times or time - self.times[-1] >= span:
+            return False
+        index = bisect_right(self.times, self.times[-1] - span + 1e-9) - 1
+        read = index >= 0 and self.times[index + 1] - self.times[index] <= self.patience
+        return read and abs(self.values[index] - self.values[-1]) < FEEDBACK.resting
+
+    def may_move(self, time: float) -> bool:
+        """Whether the latest readings differ, or follow a jump. Their times are not relied on."""
+        latest = self.values[-2 - round(FEEDBACK.resting_span / (self.period or 1.0)) :]
+        jumped = 0 <= time - self.since < FEEDBACK.resting_span
+        # A noisy encoder passes now and then, which is enough.
+        moved = (abs(latest[-1] - latest[index]) for index in (0, len(latest) // 2))
+        return jumped or max(moved) > FEEDBACK.flicker
 
     def rewind(self, now: float) -> None:
         """Drop what lies in the future of a clock that was set back a little."""

@@ -96,6 +96,9 @@ class Pilot:
         if aim and self._streamed and not self._streaming and steering.settings.feedback:
             # A driver that is away would miss the start, and a moving head has some other setpoint.
             wait |= now - body.heard > body.pan.patience or not (gate.setpoint or body.rests(now))
+        elif aim and not gate.setpoint:
+            # A moving head is on a path that we do not know, such as that of a run that was killed.
+            wait |= body.pan.may_move(now) or body.tilt.may_move(now)
         if (
             aim
             and hint
@@ -139,7 +142,9 @@ class Pilot:
         steering, body = self.steering, self._body
         if self._streamed:
             return [body.state(now)] if body.known and steering.settings.feedback else []
-        return body.possible_states(now, max(steering.lag, 0.0), steering.limits.speed)
+        speed = steering.limits.speed if self.gate.knows_time else math.inf
+        lag = max(steering.lag, 0.0 if self.gate.setpoint else FEEDBACK.longest_lag)
+        return body.possible_states(now, lag, speed)
 
     def _adopt(self, movement: Movement, command: Command | None, now: float) -> None:
         steering, joints = self.steering, self._body.joints(now)

@@ -12,11 +12,14 @@ from lp_attention.head.tuning import FEEDBACK, GATE, SUPERVISION
 class Straying:
     """A driver that was away has missed setpoints, and others may move a head that is at rest.
 
-    A joint that stays short of its setpoint is no such proof: its encoder may be stuck.
+    A joint that stays short of its setpoint is no such proof, since its encoder may be stuck,
+    unless the readings were missing while it should have moved.
     """
 
     def __init__(self) -> None:
         self._arrived = -math.inf
+        self._unheard, self._streamed = 0, False
+        """The calls since the last reading, and whether a stream was under way at that."""
         self._before: list[Pair] = []
         """Each joint's last reading, and how far the commands should have moved it by then."""
         self._doubted = [False, False]
@@ -25,27 +28,30 @@ class Straying:
         self._rested = False
         """Whether they have come to rest there. Until then they may still sag."""
 
-    def check(self, body: Body, setpoint: Pair | None, *, streaming: bool) -> bool:
+    def check(self, body: Body, setpoint: Pair | None, offsets: Pair, *, streaming: bool) -> bool:
         """Whether new readings show that the controller holds some other setpoint."""
         joints = body.pan, body.tilt
         if streaming or setpoint is None:
             self._nearest, self._rested = [math.inf, math.inf], False
         arrived = min(joint.arrived for joint in joints)
         if arrived in (self._arrived, -math.inf):
+            self._unheard += 1
             return False
         gap, before = abs(arrived - self._arrived) > body.pan.patience, self._before
-        self._arrived = arrived
+        # If we did not run in the gap, it may be a stall of ours or a step of the clock.
+        silence = self._unheard > FEEDBACK.readings_to_believe
+        underway = streaming if silence else self._streamed or streaming
+        self._arrived, self._unheard, self._streamed = arrived, 0, streaming
         self._before = [(joint.latest, joint.expected.values[-1]) for joint in joints]
         if setpoint is None:
             return False
-        margin, strayed = SUPERVISION.margin, False
+        margin, strayed = SUPERVISION.margin if underway else FEEDBACK.resting, False
         for axis, ((old, then), (new, now)) in enumerate(zip(before, self._before)):
             goal = setpoint[axis]
-            if gap:
-                least = old + SUPERVISION.least_progress * (now - then)
-                strayed |= new != old and not (
-                    min(least, goal) - margin <= new <= max(least, goal) + margin
-                )
+            if gap and max(abs(new - old), abs(now - then) * silence) > FEEDBACK.resting:
+                least = old + SUPERVISION.least_progress * (now - then) if underway else goal
+                low, high = min(least, goal) - margin, max(least, goal) + margin
+                strayed |= not low <= new + offsets[axis] <= high
             doubted = (
                 joints[axis].in_doubt or len(joints[axis].times) <= FEEDBACK.readings_to_believe
             )

@@ -57,6 +57,8 @@ class FeedbackTuning:
     resting_span: float = 0.2
     resting: float = 0.003
     """A joint that moves less than these radians in these seconds has reached its setpoint."""
+    flicker: float = 0.012
+    """Radians by which the readings of a still joint may differ: two counts of a coarse encoder."""
     longest_lag: float = 0.3
     """Seconds at top speed by which a head whose readings are overdue may trail its model."""
     odometry_timeout: float = 0.5

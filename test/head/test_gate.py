@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 from controller_model import STARTS, Controller
-from gaze_rig import JOINTS, KINDS
+from gaze_rig import JOINTS, KINDS, Rig, person
 
 from lp_attention.gaze.gaze import Gaze
 from lp_attention.gaze.settings import GazeSettings
@@ -100,7 +100,7 @@ def test_a_lost_brake_is_made_good_promptly(speed):
 
 @pytest.mark.parametrize("kind", STREAMS[:2])
 @pytest.mark.parametrize("feedback", [True, False])
-@pytest.mark.parametrize("step", [-0.1, -0.45, -3, 0.06, 3600])
+@pytest.mark.parametrize("step", [-0.1, -0.45, -3, 0.06, 0.3, 2, 3600])
 def test_a_step_of_the_clock_causes_none_in_a_stream(kind, feedback, step):
     bench = moving(kind, feedback=feedback)
     bench.clock += step
@@ -166,6 +166,26 @@ def test_a_driver_that_missed_part_of_a_stream_gets_no_step(away):
     bench.expect_to_reach(0.5)
 
 
+def test_a_driver_that_restarts_as_a_stream_sets_off_from_home_gets_no_step():
+    bench = Bench("position_array")
+    bench.look(1.2)
+    bench.reporting = bench.listening = False
+    bench.run(1.5)
+    bench.reporting = bench.listening = True
+    bench.expect_to_reach(0.5)
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_a_new_run_waits_for_the_movement_of_one_that_was_killed(start):
+    bench = moving("trajectory", start=start, lag=0.18, yield_time=0)
+    bench.gaze = Gaze(head=bench.head.settings, mode="idle")
+    bench.head = bench.gaze.head
+    bench.run(0.06)
+    bench.look(0.0)
+    bench.run(3)
+    bench.expect_to_reach(0.0)
+
+
 def test_a_stream_does_not_run_far_ahead_of_a_head_that_ignores_it():
     bench = Bench("position_array")
     bench.listening = False
@@ -185,6 +205,21 @@ def test_a_very_slow_request_does_not_slow_what_follows(kind):
     bench.look(0.5)
     bench.run(1.1)
     assert bench.pan == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", ["trajectory", "position_array"])
+def test_pursuit_is_as_good_after_a_very_slow_request(kind):
+    def error(duration):
+        rig = Rig(person(0, sway=20, present=lambda time: time > 3), head=HeadSettings(kind))
+        rig.run(0.3)
+        request = rig.gaze.request_for((1.0, math.radians(1), 0.0), 0.3)
+        rig.gaze.start(request, 0.3, request.speed_for(duration, 0.3))
+        rig.run(2.5)
+        rig.gaze.cancel_request()
+        trace = rig.run(8)
+        return trace.errors[trace.times > 4.5].mean()
+
+    assert error(2.0) < min(error(0.01) + 0.3, 1.5)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,7 +2,8 @@
 
 Every command is judged. Only events that leave no trace are not staged, since no program could
 react to them: a head that is moved unheard while its joints say nothing true, a lost command that
-nothing can show, and a stall that a step of the clock hides.
+nothing can show, a stall that a step of the clock hides, and a driver that is back in a moment, in
+the middle of a stream, with its joints about where they were expected.
 """
 
 import math
@@ -19,6 +20,8 @@ from lp_attention.head.head import Head
 from lp_attention.head.steering import Aim
 
 READINGS = "true", "true", "true", "slow", "stuck", "silent", "wrapped", "wild"
+ENCODER_STEP = 0.003
+"""Radians by which a stream that starts from the joints may miss the controller's setpoint."""
 
 
 class Case:
@@ -30,6 +33,7 @@ class Case:
         self.settings = replace(kind, feedback=seed % 2 == 0, yield_time=random.choice([0.3, 1]))
         start = random.choice(STARTS if self.settings.feedback else STARTS[2:])
         self.head, self.plant = Head(self.settings), Controller(start, random.uniform(0, 0.2))
+        self.plant.unread = ENCODER_STEP * self.settings.feedback
         self.period, self.has_steady_clock = random.choice([1 / 50, 1 / 60]), random.random() < 0.3
         self.clock, self.aim, self.log = 1000.0, None, []
         self.reading, self.reported = "true", (0.0, 0.0)
@@ -50,7 +54,7 @@ class Case:
         for _ in range(events):
             event = self.random.choice(self.EVENTS)
             self.log.append((round(self.plant.time, 2), event.__name__, event(self)))
-            self.wait(self.random.choice([0.04, 0.1, 0.2, 0.3, 0.5, 0.7]))
+            self.wait(self.random.choice([0.02, 0.04, 0.1, 0.2, 0.3, 0.5, 0.7]))
         return self.plant.broken
 
     def wait(self, seconds):
@@ -129,10 +133,9 @@ class Case:
         return round(seconds, 2)
 
     def step_clock(self):
-        # With one clock, a stream cannot tell a leap of seconds from a stall, and starts from rest.
-        step = self.random.choice([-1, 1]) * self.random.choice([0.03, 0.1, 0.3, 0.45, 2, 3600])
-        if self.settings.streamed and not self.has_steady_clock and 0.09 < step < 5:
-            step = -step
+        step = self.random.choice([-1, 1]) * self.random.choice(
+            [0.03, 0.1, 0.2, 0.3, 0.45, 0.6, 2, 3600]
+        )
         self.clock += step
         return step
 
@@ -172,7 +175,8 @@ class Case:
         return place
 
     def moved_unheard(self):
-        if not self.is_watched or self.head.busy(self.now):
+        # A head that is stopped short of its setpoint looks like one whose encoder sticks.
+        if not self.is_watched or self.head.busy(self.now) or abs(self.plant.velocity).max() > 0.3:
             return None
         self.aim = None
         self.plant.hold(place := self.somewhere())
@@ -180,9 +184,11 @@ class Case:
         return place
 
     def driver_restart(self):
-        if self.settings.feedback and not (self.is_watched and abs(self.plant.position[0]) > 0.3):
+        if self.settings.feedback and not self.is_watched:
             return None
-        self.away_until = self.plant.time + (seconds := self.random.choice([0.15, 0.4, 1.0]))
+        hidden = self.settings.feedback and self.settings.streamed and abs(self.reported[0]) < 0.3
+        seconds = 1.5 if hidden else self.random.choice([0.15, 0.4, 1.0])
+        self.away_until = self.plant.time + seconds
         self.plant.restart()
         if not self.settings.feedback:
             self.head.connect(False)
@@ -203,13 +209,30 @@ class Case:
         self.plant.restart()
         self.head.assume_home()
 
+    def own_restart(self):
+        """We are killed in any state. Without feedback, the last command was stored."""
+        if self.settings.feedback and not self.is_watched:
+            return None
+        stored, left = self.head.setpoint, self.plant.time_left
+        self.plant.advance(seconds := self.random.choice([0.15, 1.0]))
+        self.head, self.requested = Head(self.settings), math.inf
+        self.loosen()
+        if not self.settings.feedback:
+            self.head.assume(stored, max(left - seconds, 0.0))
+        # It takes a few frames to find someone.
+        aim, self.aim = self.aim, None
+        self.wait(0.1)
+        self.aim = aim
+        self.wait(min(self.plant.time_left, 3))
+        return seconds
+
     def retry(self):
         self.head.retry()
 
     EVENTS = (
         *[new_target] * 6, cancel, cancel, lose_commands, change_readings, change_readings, stall,
         step_clock, step_clock, change_limits, request_speed, foreign_command, moved_unheard,
-        driver_restart, lose_position, retry,
+        driver_restart, lose_position, own_restart, retry,
     )  # fmt: skip
 
 

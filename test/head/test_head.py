@@ -171,10 +171,12 @@ class Mischief:
         assert np.abs(step).max() <= limits.max_speed * 0.02
         if now - then > 0.1:
             # After a rest or a stall, it starts from where the head is.
-            self.stream.append((now, setpoint, 0))
+            self.stream.append((now, setpoint, None))
             return
         assert np.abs(step * 60).max() <= limits.max_speed
-        assert np.abs(step * 60 - velocity).max() * 60 <= limits.max_acceleration
+        # The first step's own speed is not known, and may be all that one tick allows.
+        change, ticks = (step * 60, 2) if velocity is None else (step * 60 - velocity, 1)
+        assert np.abs(change).max() * 60 <= limits.max_acceleration * ticks
         self.stream.append((now, setpoint, step * 60))
 
 
