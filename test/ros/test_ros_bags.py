@@ -157,6 +157,7 @@ def test_depth_voice_and_requests_are_recorded_and_replay_to_the_same_events(
         played = set(playlist(bag, NodeSettings(), print).values())
         assert f"{graph.namespace}/faces" in bag.topics
     assert [each.data for each in said] == [each.data for each in events]
+    played.discard(interface.TF)  # the faces' frames, where hri_msgs is installed
     assert played == {interface.IMAGE, interface.DEPTH, interface.VOICE, interface.PRIORITY}
     assert main(["run", str(tmp_path / "bag"), "--json", "--quiet"]) == 0
     printed = capsys.readouterr()
