@@ -1,10 +1,12 @@
-# Everything is installed into $(VENV), at the versions in constraints.txt.
-# A sourced ROS 2 is used if there is one. Otherwise ROS 2 comes from wheels.
-PYTHON ?= python3
+# Everything is installed into $(VENV). A sourced ROS 2 is used if there is one, with its own Python.
+# Otherwise ROS 2 comes from wheels, and .python-version names the newest Python that they exist for.
+PINNED := python$(file < .python-version)
+PYTHON ?= $(if $(ROS_DISTRO),python3,$(if $(shell command -v $(PINNED)),$(PINNED),python3))
 VENV ?= .venv
 BIN := $(VENV)/bin
 ROS := $(if $(ROS_DISTRO),,ros,)
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PINS := $(if $(filter $(PINNED),$(PYTHON)),-c constraints.txt)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINS)
 
 # A sourced ROS brings pytest plugins that were built for another pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1

@@ -36,8 +36,8 @@ class Places:
             self.sensed.remove(old)
             # What a look has shown to be nobody is probably still, so its place is trusted more.
             weight = 2 if self._pulls(old[0], now) else 8
-            mean = np.average([old[0].point, place.point], 0, [weight, 1])
-            place = place._replace(point=tuple(mean.tolist()))
+            x, y, z = np.average([old[0].point, place.point], 0, [weight, 1]).tolist()
+            place = place._replace(point=(x, y, z))
         self.sensed.append((place, score, now))
         return self._pulls(place, now)
 

@@ -281,10 +281,10 @@ def _refuse_surplus(
 def _to_bgr(channels: str) -> Floats:
     """The matrix from channels such as "yuyv" or "grbg", and 1, to BGR. Repeats are averaged."""
     is_yuv = "y" in channels
-    means = np.array(
+    repeats = np.array(
         [[each == wanted for each in channels] for wanted in ("yuv" if is_yuv else "bgr")]
     )
-    means = means / means.sum(axis=1, keepdims=True)
+    means = repeats / repeats.sum(axis=1, keepdims=True)
     return np.column_stack([_YUV_GAINS @ means, _YUV_OFFSETS]) if is_yuv else means
 
 

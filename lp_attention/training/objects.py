@@ -140,7 +140,7 @@ def _train_judge(
     # A model explains its own crops too well, so the thresholds come from others.
     seen, unseen = (Stage(part, aspect, rng) for part in examples.split(0.2, rng))
     aimed = patches(seen, views, 0.03, 0.06)
-    pairs = np.array([windows.of(patch)[[middle, rng.choice(astray)]] for patch in aimed])
+    pairs = np.array([windows.of(patch)[[middle, int(rng.choice(astray))]] for patch in aimed])
     negatives = [pairs[::4, 1], np.array([windows.of(patch)[middle].copy() for patch in wrong])]
     judge = ranking(pairs[:, 0], negatives)
     # Crops are cut loosely, so each is aligned by the first model before the next is learned.

@@ -139,7 +139,7 @@ def read_points(cloud: Any, required: tuple[str, ...]) -> list[dict[str, Any]]:
     try:
         if not len(cloud.data):
             raise ValueError("there is no data")
-        rows = np.ndarray(shape, layout, cloud.data, strides=strides)  # type: ignore[arg-type]
+        rows = np.ndarray(shape, layout, cloud.data, strides=strides)  # type: ignore[arg-type, call-overload]
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{len(cloud.data)} bytes do not hold {count} points with the cloud's fields."

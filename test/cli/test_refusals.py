@@ -124,7 +124,7 @@ def test_a_video_whose_pixels_are_not_square_gives_the_same_face(
 
     with av.open(str(tmp_path / "a.mp4"), "w") as file:
         stream = file.add_stream("libx264", 20, {"preset": "ultrafast"})
-        stream.width, stream.height = stored
+        stream.codec_context.width, stream.codec_context.height = stored
         stream.codec_context.sample_aspect_ratio = Fraction(400 * stored[1], 300 * stored[0])
         frame = av.VideoFrame.from_ndarray(cv2.resize(portrait[:300, :400], stored), "bgr24")
         for each in [frame] * 12 + [None]:

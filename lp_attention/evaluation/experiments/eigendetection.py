@@ -171,7 +171,7 @@ def _compare_fits(
         errors = [np.linalg.norm(fit.expansion - bare, axis=1).mean() for fit in found]
         rates = [detection_rate(*pair, np.array([FALSE_RATE]))[0] for pair in zip(found, others)]
         rows.append([np.array(errors) / math.sqrt(eyes.shape[1]), rates])
-    return np.swapaxes(rows, 0, 1)
+    return np.array(rows).swapaxes(0, 1)
 
 
 def _draw(

@@ -29,7 +29,7 @@ def run(data: Path, splits: int) -> Results:
         training, test = split_by_photo(portraits, 0.25, rng)
         finder, rows = EyeFinder(train_eyes(training, rooms, rng)), []
         for roll in _ROLLS:
-            fixations = (fixate(face, rng, rng.choice([-roll, roll])) for face in test)
+            fixations = (fixate(face, rng, float(rng.choice([-roll, roll]))) for face in test)
             rows.append([eye_error(finder.find(f.cortex, f.face), f.eyes) for f in fixations])
         faces = rng.permutation(len(unseen))[:_FACES_IN_THE_LOOP]
         rows.append(

@@ -53,7 +53,7 @@ def run(data: Path, splits: int) -> Results:
         off_axis = np.degrees(np.arccos(camera.rays(corners)[:, 2])).mean()
         found = np.isfinite(errors)
         medians = [np.median(row[hit]) if hit.any() else np.nan for row, hit in zip(errors, found)]
-        close = np.sum(errors[1] < 1) / max(found[1].sum(), 1)
+        close = np.sum(errors[1] < 1) / max(int(found[1].sum()), 1)
         values[seed, index] = off_axis, *found.mean(axis=1), *medians, close
     columns = {"Corner off axis (°)": ".0f", "Recall, centre": ".1%", "Recall, corner": ".1%"}
     columns |= {"Median error, centre (°)": ".2f", "Median error, corner (°)": ".2f"}

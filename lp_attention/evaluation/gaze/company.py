@@ -78,7 +78,7 @@ def _measure_shares(trace: Trace) -> Figures:
 
 def _standing(rng: np.random.Generator, cast: Cast) -> Scene:
     """Someone comes to stand with their face above the view. In half the scenes, another sits."""
-    alone, side = rng.random() < 0.5, rng.choice([-1, 1])
+    alone, side = rng.random() < 0.5, int(rng.choice([-1, 1]))
     seat = standing(-5 * side, rng.uniform(1.2, 2))
     seated = Actor(seat, cut_portrait(*cast[1][:5]), present=lambda _: not alone)
     left = side * (rng.uniform(0, 25) if alone else rng.uniform(18, 22))

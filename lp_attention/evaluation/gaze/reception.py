@@ -39,9 +39,9 @@ def reception(minutes: float, seed: int, props: Props | None) -> dict[str, float
     rng, duration = np.random.default_rng(seed), 60 * minutes
     stays = plan_stays(rng, _AT_ONCE, duration - _LAST_WAIT)
     portraits, walls = (props or Props())[:2]
-    cast = [portraits[index] for index in rng.permutation(len(portraits))]
+    cast = [portraits[index] for index in rng.permutation(len(portraits)).tolist()]
     scene = Scene(
-        visitors(stays, cast), [walls[i] for i in rng.permutation(len(walls))[:WALL_COUNT]]
+        visitors(stays, cast), [walls[i] for i in rng.permutation(len(walls)).tolist()[:WALL_COUNT]]
     )
     simulator = Simulator(SimSettings(seed=seed, rate=15), scene=scene)
     agent = GazeAgent(simulator, Attention() if props else Gaze())

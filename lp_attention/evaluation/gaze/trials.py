@@ -99,7 +99,9 @@ def stage(scenario: Scenario, seed: int, props: Props) -> Simulator:
     rng = np.random.default_rng(seed)
     people = getattr(props, scenario.cast) or props.portraits
     cast = np.resize(rng.permutation(len(people)), _CAST).tolist()
-    walls = [props.walls[index] for index in rng.permutation(len(props.walls))[:WALL_COUNT]]
+    walls = [
+        props.walls[index] for index in rng.permutation(len(props.walls)).tolist()[:WALL_COUNT]
+    ]
     scene = scenario.stage(rng, [people[index] for index in cast])
     settings = SimSettings(seed=seed, camera_delay=scenario.camera_delay, rate=scenario.rate)
     return Simulator(

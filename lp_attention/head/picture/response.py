@@ -117,8 +117,8 @@ def picture_shift(before: Pixels, after: Pixels) -> Pair | None:
     corners = cv2.goodFeaturesToTrack(before, 120, 0.02, 6, mask=middle)
     if corners is None or len(corners) < 12:
         return None
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, None)  # type: ignore[call-overload]
-    found = found.ravel() > 0
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, None)  # type: ignore[call-overload]
+    found = status.ravel() > 0
     if found.sum() < 12:
         return None
     mapping, agreeing = cv2.findHomography(corners[found], moved[found], cv2.RANSAC, 0.7)

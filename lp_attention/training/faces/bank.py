@@ -88,7 +88,10 @@ def _batch(cutter: Cutter, places: Floats, turn: float, *, heads: bool) -> tuple
             u, v, width, height = corpus.labels["box"][label].tolist()
             # One in ten is too large, so that parts of faces are learnt as background.
             cells = _SMALLEST * (_LARGEST / _SMALLEST) ** rand.random() if row % 10 != 1 else 40
-            pitch, x, y = math.sqrt(width * height) / cells, *cutter.rng.uniform(-15, 15, 2)
+            pitch, x, y = (
+                math.sqrt(width * height) / cells,
+                *cutter.rng.uniform(-15, 15, 2).tolist(),
+            )
         else:
             photo, cells, x, y = rand.choice(places), 0, 0, 0
             height, width = corpus.photos[photo].shape[:2]
