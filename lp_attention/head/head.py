@@ -156,6 +156,11 @@ class Head:
             self._supervisor.forget_commands()
             self._pilot.leave()
 
+    def suspect_play(self, shares: Sequence[float]) -> None:
+        """Take the share of each joint's recent turns that the picture did not follow."""
+        for servo, share in zip(self._pilot.steering.servos, shares):
+            servo.slack.unfollowed = share
+
     def stop(self, fault: Fault) -> None:
         """Brake, and hold the head until `retry`."""
         self._stop = fault

@@ -31,6 +31,8 @@ class Slack:
         """Radians of play that are allowed for, unless the joint has hunted lately."""
         self.direction = 0.0
         """The sign of the pursuit that is under way, or 0."""
+        self.unfollowed = 1.0
+        """The share of recent turns that the picture did not show. With few, it is not hunting."""
         self._more, self._hunted = 0.0, -math.inf
         self._past: deque[_Moment] = deque()
         self._first = self._last = _Moment(-math.inf, math.nan, math.nan)
@@ -108,7 +110,11 @@ class Slack:
         if not 2 * SERVO.notable < abs(last.joint - first.joint) < 3 * (SERVO.slack + self.play):
             turns.clear()
         turns.append(moment)
-        if len(turns) == turns.maxlen and moment.time - turns[0].time < SERVO.hunting_time:
+        brief = len(turns) == turns.maxlen and moment.time - turns[0].time < SERVO.hunting_time
+        # About a still face, each swing turns where the last but one did.
+        faces = [each.face for each in turns]
+        regular = all(abs(a - b) < 2 * SERVO.notable for a, b in zip(faces, faces[2:]))
+        if brief and regular and self.unfollowed > SERVO.least_unfollowed:
             self._more = min(self._more + SERVO.slack, SERVO.most_slack)
             self._hunted, self._last, self.direction = moment.time, moment, 0.0
             self._heading = 0.0

@@ -249,10 +249,12 @@ class ServoTuning:
     """Seconds over which the face's movement is set against that travel. The picture is late."""
     tracker_gain: float = 1.2
     """How much further than the joint a still face may seem to go, as the tracker overshoots."""
-    hunting_turns: int = 3
+    hunting_turns: int = 4
     hunting_time: float = 4.0
     """So many short pursuits in alternate directions, within these seconds, suggest slack."""
-    slack_memory: float = 60.0
+    least_unfollowed: float = 0.3
+    """The picture must also have missed this share of the joint's turns."""
+    slack_memory: float = 8.0
     """Seconds for which more of it is then allowed for."""
 
 

@@ -86,6 +86,7 @@ class Alignment:
             across, down = (gain * a / b for a, b in zip(camera.mean_focal, zoomed.mean_focal))
             self._synchrony.rescale(across, down)
             self._faces = []
+        head.suspect_play(self._synchrony.play)
         if self._synchrony.reversed:
             head.stop(self._synchrony.reversed)
         if self._estimates_offset:

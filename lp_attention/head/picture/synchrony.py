@@ -33,6 +33,10 @@ class Synchrony:
         """The multiple to use. A small difference may be the measurement's own, and is ignored."""
         self.reversed: Fault | None = None
         """Set once the picture has moved the wrong way for a joint."""
+        self.play = [1.0, 1.0]
+        """For each joint, the share of its recent small turns that the picture did not follow."""
+        self._evidence = self._news = 0.0
+        """Radians that the picture had moved by the last conclusion, and since."""
         self._turns: deque[tuple[Pair, float, Floats]] = deque(maxlen=PICTURE.turns_kept)
         """The picture's, its allowance, and the joints' for each offset."""
 
@@ -42,6 +46,14 @@ class Synchrony:
         `allowance` is how many radians of that may be the scene's own movement.
         """
         if body.turned < times[0] + OFFSETS[0]:
+            return
+        before, after = (body.bearing(time + self.offset) for time in times)
+        moves = [abs(b - a) * self.zoom for a, b in zip(before, after)]
+        for joint, (moved, seen) in enumerate(zip(moves, turn)):
+            if moved > PICTURE.small_turn and not allowance:
+                stayed = abs(seen) < PICTURE.misfit * moved
+                self.play[joint] += PICTURE.play_gain * (stayed - self.play[joint])
+        if self.scale and max(*moves, *map(abs, turn)) < 2 * PICTURE.small_turn:
             return
         moments = np.add.outer(times, OFFSETS)
         bearing = body.kinematics.camera_bearing(
@@ -55,7 +67,9 @@ class Synchrony:
         by_joints[:, moments[1] > now + 0.02] = 0.0
         if np.abs(by_joints).max() >= 1e-3:
             self._turns.append((turn, allowance, by_joints))
-            self._conclude()
+            self._news += abs(turn[0]) + abs(turn[1])
+            if self._news >= PICTURE.least_news * (self._evidence - PICTURE.wide_turn):
+                self._conclude()
 
     def rescale(self, across: float, down: float) -> None:
         """Correct the turns that were worked out from the whole picture's shift."""
@@ -71,6 +85,7 @@ class Synchrony:
         later = sizes.sum() - np.cumsum(sizes.sum(axis=1))
         weights = np.exp(-later / PICTURE.fading_turn)
         turned = weights @ (sizes - 0.85 * np.minimum(sizes, allowance))
+        self._evidence, self._news = float(turned.sum()), 0.0
         if len(seen) < 3 or (total := turned.sum()) < PICTURE.least_turn:
             return
 

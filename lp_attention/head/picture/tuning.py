@@ -20,6 +20,12 @@ class PictureTuning:
     """Radians that the picture must have moved before anything is concluded."""
     least_joint_turn: float = 0.045
     """Radians of that which must be one joint's, before that joint is called reversed."""
+    small_turn: float = 0.006
+    """Radians in a span, below which a turn may not show in the picture."""
+    play_gain: float = 0.15
+    """The weight of the latest turn in the share that the picture did not follow."""
+    least_news: float = 0.4
+    """The share by which the evidence must grow before a long fit is made again."""
     fading_turn: float = 1.5
     """Radians of the picture's movement over which old evidence fades."""
     misfit: float = 0.45
