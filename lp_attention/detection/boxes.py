@@ -42,6 +42,12 @@ def lies_in(box: Box, other: Box, share: float = _SAME_SHARE) -> bool:
     return min(box.width, other.width, across) * down > share * box.width * box.height
 
 
+def is_part_or_surround(box: Box, face: Box) -> bool:
+    """Whether a box shows part of a face, or the face with its hair or a neighbour."""
+    area, surround = box.width * box.height, 4 * face.width * face.height
+    return lies_in(box, face) or (area < surround and lies_in(face, box))
+
+
 def distinct(candidates: Iterable[Candidate], share: float = _SAME_SHARE) -> list[Candidate]:
     """Best first, less those that lie in a better one or hold one."""
     kept: list[Candidate] = []

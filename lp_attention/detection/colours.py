@@ -38,3 +38,8 @@ def read_colours(context: Pixels, x: float, y: float, scale: float) -> bytes:
         unseen = [OUTSIDE] * 3 in corners[not clothes][band]
         colours += bytes(3) if unseen else bytes(colour).replace(b"\0", b"\1")
     return colours
+
+
+def without_clothes(colours: bytes) -> bytes:
+    """The colours of the head alone. The other bands count as unseen."""
+    return colours[: 3 * _CLOTHES].ljust(len(colours), b"\0")

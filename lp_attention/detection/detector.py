@@ -15,7 +15,7 @@ import numpy as np
 from lp_attention.core.arrays import Pixels
 from lp_attention.core.declare import Group, setting
 from lp_attention.core.errors import InputError
-from lp_attention.detection.boxes import Scored, lies_in, strongest
+from lp_attention.detection.boxes import Scored, is_part_or_surround, lies_in, strongest
 from lp_attention.detection.candidates import (
     CLEAR,
     FAIR_PROPOSAL,
@@ -302,7 +302,9 @@ def _read(path: Path, grid: Grid) -> Models:
 
 def _explains(known: Candidate, proposal: Candidate) -> bool:
     """A doubtful box may be badly placed, so it explains only a proposal much like it."""
-    if known.score > CLEAR or known.kind is Kind.PROPOSED:
+    if known.score > CLEAR:
+        return is_part_or_surround(proposal, known)
+    if known.kind is Kind.PROPOSED:
         return lies_in(proposal, known)
     return lies_in(proposal, known, SAME_BOX) and lies_in(known, proposal, SAME_BOX**2)
 

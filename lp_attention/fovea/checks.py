@@ -38,6 +38,9 @@ def track_jobs(
         if not pressing and (track.lost or track.spread(time) < TUNING.due_spread):
             continue
         verdict, match = (_URGENT, 0.0) if unsettled else _delays(track, time, each is pursued)
+        if routine and not track.lost and any(_cross(each, other) for other in visible):
+            # Only verdicts on both in one frame tell who is in front.
+            verdict = max(verdict, 2.0)
         if max(verdict, match) < 1:
             continue
         spot, near = each.spot(), [o for o in visible if o is not each and touch(each, o)]
@@ -53,6 +56,11 @@ def track_jobs(
         if track.lost or (track.id and track.failed > track.seen):
             # It is searched only if the verdict finds no clear face.
             yield Job(min(verdict, 2.0), Work.WINDOW, spot)
+
+
+def _cross(one: PredictedTrack, other: PredictedTrack) -> bool:
+    speed = math.dist(one.track.velocity, other.track.velocity)
+    return speed > TUNING.crossing * one.track.size and touch(one, other)
 
 
 def _is_unsettled(track: Track) -> bool:

@@ -65,7 +65,7 @@ class Scheduler:
     ) -> Look:
         """The look for a frame in which the tracks are `expected`.
 
-        While it is `steering` a head, no frame is let pass that could bring news of the target.
+        While it is `steering` a head, the attended person is measured more often.
         While that is `choosing` among people, faces are watched for signs of life.
         """
         search, grid, time = self.search(view), self._grid, view.time
@@ -77,7 +77,7 @@ class Scheduler:
         period = 0.0 if self._planned_at is None else max(time - self._planned_at, 0.0)
         most = self._income * max(period, TUNING.frame_period)
         self._budget, self._planned_at = min(self._budget + self._income * period, most), time
-        routine = abs(time - self._batched_at) >= TUNING.batch_period or (steering and not attended)
+        routine = abs(time - self._batched_at) >= TUNING.batch_period
         pursued, slow = attended if steering else None, period > TUNING.match_stirred
         jobs = list(track_jobs(expected, view, pursued, routine=routine, slow=slow))
         bodies = False

@@ -30,7 +30,7 @@ class Search:
         self._waiting: list[Job] = []
         self._windows: deque[tuple[Spot, float]] = deque(maxlen=2 * MOST_WINDOWS)
         self._paid_until = -math.inf
-        self._slid, self._has_slid = (0.0, 0.0), False
+        self._slid, self._carried = (0.0, 0.0), False
         self._newest, self._counted_at, self._upset_at = 0, view.time, -math.inf
 
     def follow(self, view: View) -> None:
@@ -40,11 +40,15 @@ class Search:
             x, y, z = axis
             x, y, z = a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z
             self._pose = view.pose
-            self.slide((math.atan2(x, z) * self.camera.fx, math.atan2(y, z) * self.camera.fy))
+            self._shift((math.atan2(x, z) * self.camera.fx, math.atan2(y, z) * self.camera.fy))
 
     def slide(self, shift: Pair) -> None:
-        """Follow the picture, which has moved by so many pixels."""
-        self._slid, self._has_slid = (self._slid[0] + shift[0], self._slid[1] + shift[1]), True
+        """Follow a picture that has moved by itself. Its camera is probably being carried."""
+        self._carried = True
+        self._shift(shift)
+
+    def _shift(self, pixels: Pair) -> None:
+        self._slid = self._slid[0] + pixels[0], self._slid[1] + pixels[1]
         if self.tiles.slide(*self._slid):
             self._slid = 0.0, 0.0
 
@@ -103,15 +107,18 @@ class Search:
 
     def _note_people(self, people: Sequence[PredictedTrack], time: float) -> None:
         """People come in groups, and whoever moves may uncover someone."""
-        for person in [each for each in people if each.id > self._newest]:
-            self._newest = max(person.id, self._newest)
-            if not self.tiles.is_new:
-                self.tiles.note_person(person, TUNING.newcomer_searches)
-        if abs(time - self._counted_at) > 1:
-            for person in people:
-                if person.speed > person.size or self._has_slid:
-                    self.tiles.note_person(person, TUNING.company_rate)
-            self._counted_at, self._has_slid = time, False
+        newest = max((each.id for each in people), default=0)
+        if newest <= self._newest and abs(time - self._counted_at) < TUNING.people_memory / 4:
+            return
+        # Whoever a fixed camera finds at its start has not just come.
+        came = TUNING.newcomer_rate * (self._carried or not self.tiles.is_new)
+        company = TUNING.company_rate * min(len(people), TUNING.crowd**2 / max(len(people), 1))
+        rates = [
+            came * (each.id > self._newest) + company * (self._carried or each.speed > each.size)
+            for each in people
+        ]
+        self.tiles.note_people([pair for pair in zip(people, rates) if pair[1]], time)
+        self._newest, self._counted_at, self._carried = max(newest, self._newest), time, False
 
 
 def _explains(person: PredictedTrack, change: Candidate) -> bool:

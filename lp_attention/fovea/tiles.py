@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Tiles:
 
     def __init__(self, camera: Camera, grid: Grid, time: float) -> None:
         self._cells = max(grid.fovea, 2 * round(grid.inner))
-        whole, self._width = overview(camera, grid), camera.width
+        whole, self._size = overview(camera, grid), (camera.width, camera.height)
         self._windows = [Window(whole.u, whole.v, max(whole.pitch, 1.0), wide=True)] * 2
         self._windows += _tiling(camera, self._cells)
         self._squares = [(u, v, pitch * self._cells / 2) for u, v, pitch, _ in self._windows]
@@ -52,12 +52,15 @@ class Tiles:
         if math.hypot(du, dv) < self._squares[-1][2] / 2:
             return False
         u, v, half = np.array(self._squares).T
-        across, down = (
-            np.maximum(1 - np.abs(place[:, None] - shift - place) / (2 * half), 0)
-            for place, shift in ((u, du), (v, dv))
-        )
-        shares = across * down * (half == half[:, None])
-        seen = shares @ np.subtract(1, self._unseen) / np.maximum(shares.sum(axis=1), 1)
+        shares, inside = 1.0 * (half == half[:, None]), np.ones(len(half))
+        for place, shift, side in zip((u, v), (du, dv), self._size):
+            shares *= np.maximum(1 - np.abs(place[:, None] - shift - place) / (2 * half), 0)
+            before, now = (
+                (at + half).clip(0, side) - (at - half).clip(0, side)
+                for at in (place - shift, place)
+            )
+            inside *= np.minimum(before / now, 1)
+        seen = inside * (shares @ np.subtract(1, self._unseen)) / (shares.sum(axis=1) + 1e-9)
         self._unseen = (1 - seen).tolist()
         return True
 
@@ -72,8 +75,18 @@ class Tiles:
                 filled = weight * math.sqrt(wide * high) / (2 * half)
                 self._changed[index] = max(self._changed[index], filled)
 
-    def note_person(self, box: Box, searches: float) -> None:
-        """Spend so many `searches`, in the next seconds, on others who may be near someone.
+    def note_people(self, people: Sequence[tuple[Box, float]], time: float) -> None:
+        """Spend so many searches a second near each of these. Earlier rates fade."""
+        rates = [0.0] * len(self._rates)
+        for box, rate in people:
+            shares = self._near(box)
+            gain = rate / (sum(shares) + 1e-9)
+            rates = [old + gain * share for old, share in zip(rates, shares)]
+        fading, self._faded = math.exp(-abs(time - self._faded) / TUNING.people_memory), time
+        self._rates = [max(old * fading, new) for old, new in zip(self._rates, rates)]
+
+    def _near(self, box: Box) -> list[float]:
+        """How likely each tile is to show the company of someone.
 
         Those stand on the same floor, so their faces are at about the same height and scale.
         They come into sight beside this person, or at the frame's sides.
@@ -83,10 +96,9 @@ class Tiles:
             # A tile also finds larger faces, on pooled cells, but no smaller ones.
             scale = math.log2(size * self._cells / (2 * half * _BEST_CELLS))
             misfit = (2 * scale if scale < 0 else scale / 2) ** 2 + ((v - box.v) / half) ** 4
-            aside = min(abs(u - box.u), u - half, self._width - u - half)
+            aside = min(abs(u - box.u), u - half, self._size[0] - u - half)
             shares.append(math.exp(-misfit) / (1 + (aside / (2 * half)) ** 2))
-        gain = searches / TUNING.people_memory / (sum(shares) + 1e-9)
-        self._rates = [rate + gain * share for rate, share in zip(self._rates, shares)]
+        return shares
 
     @property
     def is_new(self) -> bool:
@@ -95,9 +107,6 @@ class Tiles:
 
     def needs(self, time: float) -> list[float]:
         """Each tile's need."""
-        if abs(time - self._faded) > TUNING.people_memory / 8:
-            fading, self._faded = math.exp(-abs(time - self._faded) / TUNING.people_memory), time
-            self._rates = [rate * fading for rate in self._rates]
         idle, change = TUNING.idle_rate, TUNING.change_rate / max(sum(self._changed), 1.0)
         return [
             abs(time - searched) * (rate + idle * share + change * weight) + 2 * unseen

@@ -27,8 +27,11 @@ class FoveaTuning:
     """Seconds in which someone who sets off can get beyond a template's reach."""
     due_spread: float = 0.2
     """The error in face sizes at which a place is measured. A verdict corrects twice as much."""
+    crossing: float = 0.7
+    """Face sizes a second between two who touch, from which one may be passing the other."""
     eyes_every: float = 0.55
     bodies_every: float = 0.3
+    """Seconds. Both are searched for only in frames that do routine work."""
 
     # Tiles.
     finest_pitch: float = 3.4
@@ -46,11 +49,12 @@ class FoveaTuning:
     """Of tiles where something moves, and of windows on top of it."""
     explained: float = 0.3
     """The share of that for a movement that someone known may have made."""
-    company_rate: float = 3.0
-    """For each person who moves, or is seen from a moving camera."""
-    newcomer_searches: float = 12.0
+    company_rate: float = 1.0
+    crowd: int = 5
+    """For each person who moves, times the number in view. A larger crowd gets no more in all."""
+    newcomer_rate: float = 6.0
     people_memory: float = 3.0
-    """Searches for those who may follow a newcomer, and the seconds over which they are spread."""
+    """For those who may follow a newcomer, and the seconds over which these two rates fade."""
 
     body: tuple[float, float] = (3.0, 8.0)
     reach: float = 4.5

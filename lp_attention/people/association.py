@@ -35,9 +35,18 @@ def assign(
     return {int(row): tracks[column].track for row, column in pairs}
 
 
-def is_within_reach(sighting: Candidate, predicted: PredictedTrack, view: View) -> bool:
-    """Whether a sighting would be a track's if its colours were right."""
-    return _motion_cost(sighting, predicted, view) < TUNING.colour_gain
+def within_reach(
+    sighting: Candidate, tracks: Sequence[PredictedTrack], view: View
+) -> dict[int, float]:
+    """By index, the motion costs of the tracks whose sighting it would be with the right colours."""
+    most = _most_by_colours(tracks)
+    costs = (_motion_cost(sighting, each, view) for each in tracks)
+    return {index: cost for index, cost in enumerate(costs) if cost < most}
+
+
+def _most_by_colours(tracks: Sequence[PredictedTrack]) -> float:
+    """Where only one person is in question, a stranger who looks like them is all the less likely."""
+    return TUNING.colour_gain + TUNING.alone * (sum(each.id > 0 for each in tracks) == 1)
 
 
 def _costs(sighting: Candidate, tracks: Sequence[PredictedTrack], view: View) -> dict[int, float]:
@@ -46,25 +55,28 @@ def _costs(sighting: Candidate, tracks: Sequence[PredictedTrack], view: View) ->
     A cost is the log-odds of the newcomer against the track. Comparing colours is the slow part, so
     it is left out where it cannot change the answer.
     """
-    costs = {
-        index: cost
-        for index, each in enumerate(tracks)
-        if (cost := _motion_cost(sighting, each, view)) < TUNING.colour_gain
-    }
+    costs, gain = within_reach(sighting, tracks, view), TUNING.colour_gain
     best = min(costs.values(), default=0.0)
-    costs = {index: cost for index, cost in costs.items() if cost < best + 2 * TUNING.colour_gain}
+    costs = {index: cost for index, cost in costs.items() if cost < best + 2 * gain}
     for index in costs:
         track = tracks[index].track
-        if (len(costs) > 1 or track.lost) and (
-            misfit := track.appearance.misfit(sighting)
-        ) is not None:
-            cost = TUNING.colour_gain * max(
-                (misfit - TUNING.neutral_misfit) / TUNING.misfit_spread, -1
-            )
-            # Half an occlusion spoils the colours of someone who was seen a moment ago.
-            trust = min((view.time - track.seen) / TUNING.brief_loss, 1.0) if track.lost else 0.0
-            costs[index] += min(cost, TUNING.colour_gain + trust * max(cost, 0))
+        if (len(costs) == 1 and not track.lost) or _is_cut(sighting, track, view):
+            continue
+        if (misfit := track.appearance.misfit(sighting)) is None:
+            continue
+        unlike = (misfit - TUNING.neutral_misfit) / TUNING.misfit_spread
+        # Half an occlusion spoils the colours of someone who was seen a moment ago.
+        trust = min((view.time - track.seen) / TUNING.brief_loss, 1.0) ** 2 * track.lost
+        if unlike < 0:
+            costs[index] += _most_by_colours(tracks) * max(unlike, -1)
+        else:
+            costs[index] += gain * min(unlike, 1 + trust * unlike)
     return {index: cost for index, cost in costs.items() if cost < 0}
+
+
+def _is_cut(sighting: Candidate, track: Track, view: View) -> bool:
+    """Whether the frame's edge may have come to cut someone still, and spoil size and colours."""
+    return track.whole and not track.moving and view.margin(sighting.u, sighting.v) < sighting.size
 
 
 def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> float:
@@ -83,15 +95,16 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
             offset -= way * clamp((offset / way).real, 0.0, 1.0)
     distance = abs(offset) / size
     doubt = view.doubt * view.camera.fx / size
-    odds = log_odds(sighting.presence)
-    if not distance < 1 + 2 * doubt + TUNING.top_speed * unseen or (
-        track.lost and odds < TUNING.least_return
-    ):
+    odds, missed = log_odds(sighting.presence), track.failed > track.seen
+    reach = 1 + 2 * doubt + TUNING.top_speed * unseen
+    if not (missed or track.lost or sighting.tag):
+        # Nothing says that they have left their place, so one beside it is someone else.
+        reach = TUNING.unasked_reach + doubt - abs(math.log(sighting.size / predicted.size)) / 2
+    if not distance < reach or (track.lost and odds < TUNING.least_return):
         return math.inf
     # Nobody keeps one course for long, so the spread grows as that of a random walk.
-    wander = (TUNING.wander + predicted.speed / predicted.size / 2) * unseen / math.sqrt(1 + unseen)
-    # Someone who was missed is at least as far off as a verdict reaches.
-    missed = track.failed > track.seen
+    wander = TUNING.wander[track.moving] + predicted.speed / predicted.size / 2
+    wander *= unseen / math.sqrt(1 + unseen)
     noise = TUNING.missed_by if missed else TUNING.place_noise
     spread = math.hypot(
         noise, doubt, wander, track.spread(track.seen + min(unseen, TUNING.brief_loss / 3))
@@ -99,11 +112,8 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
     cost = 2 * math.log((spread**2 + distance**2) / (spread * TUNING.newcomer_spread))
     growth = math.log(sighting.size / predicted.size) / TUNING.size_noise
     # What was taken for a doubtful face may prove to be the middle of one.
-    if track.sure or not lies_in(predicted, sighting):
+    if (track.sure or not lies_in(predicted, sighting)) and not _is_cut(sighting, track, view):
         cost += 2 * math.log(1 + growth**2 / (1 + min(unseen, 1.0)))
-    if not (missed or track.lost or sighting.tag == track.tag):
-        # Nothing says that they have left their place, so this is more likely someone beside them.
-        cost += (distance / spread) ** 2 / 4
     # A doubtful sighting may be nobody. For someone lost it may be what hid them, or the wall.
     doubtful = max(TUNING.clear_return - odds, 0.0)
     cost += doubtful * (1 / 2 + track.lost * 2 * min(unseen / TUNING.brief_loss, 1.0))

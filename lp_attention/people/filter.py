@@ -66,7 +66,7 @@ class MotionFilter:
         self._mean: Estimate = 1.0, 0j, 0j, error, 0.0, FILTER.first_speed**2
         self._models = [(share, *self._mean[1:]) for share in FILTER.shares]
         self._acceleration = self._path = self._innovation = 0j
-        self._trend = self.velocity
+        self._trend = self._askew = self.velocity
         self._receding, self._sized = 0.0, time
         """The share by which the range grows in a second, and when it was last measured."""
 
@@ -97,6 +97,15 @@ class MotionFilter:
         bend = span * (span + FILTER.trend_time) / 2
         return x + vx * span + ax * bend, y + vy * span + ay * bend, z + vz * span + az * bend
 
+    def shown_at(self, time: float) -> Vector:
+        """Where the picture shows it. An error in the camera's pose lasts for a moment, and no
+        frame of that moment shows the face where it really is."""
+        (x, y, z), (ax, ay, az) = place, askew = self.at(time), self._askew
+        if not any(askew):
+            return place
+        left = math.exp(-abs(time - self.seen) / FILTER.askew_time)
+        return x + ax * left, y + ay * left, z + az * left
+
     def carry(self, old: Pose, new: Pose) -> None:
         """Move it from one pose of the camera to another, which has the same origin."""
         before, self.position = self.position, new.place(old.see(self.position))
@@ -105,8 +114,8 @@ class MotionFilter:
         self._mean = (*self._mean[:3], self._mean[3] + error, *self._mean[4:])
         self._models = [(*model[:3], model[3] + error, *model[4:]) for model in self._models]
 
-    def update(self, sighting: Sighting, time: float, *, sized: bool) -> None:
-        """Take in a sighting. One that is not `sized`, as a template's, leaves the range."""
+    def update(self, sighting: Sighting, time: float, *, sized: float) -> None:
+        """Take in a sighting. `sized`, from 0 to 1, is how far its size and range are trusted."""
         (ox, oy, oz), (dx, dy, dz), measured, width, height, blur = sighting
         gap, self.seen, size = max(time - self.seen, 0.0), time, self.size
         x, y, z = self.position[0] - ox, self.position[1] - oy, self.position[2] - oz
@@ -121,12 +130,17 @@ class MotionFilter:
 
         seen_at = -complex(x * lx + y * ly, x * ux + y * uy + z * uz) / size
         before = self._mean[2]
-        offset = self._weigh(seen_at, gap, self._noise + (blur * distance / size) ** 2)
+        doubt = (blur * distance / size) ** 2
+        offset = self._weigh(seen_at, gap, self._noise + doubt)
+        self._askew = across((seen_at - offset) * doubt / (self._noise + doubt))
         gain = math.exp(self._receding * min(gap, FILTER.most_coast))
         blend = 0.0
         if sized:
             since, self._sized = max(time - self._sized, 0.0), time
-            blend, error = min(FILTER.size_gain + since, 1.0), math.log(measured / distance / gain)
+            blend, error = (
+                sized * min(FILTER.size_gain + since, 1.0),
+                math.log(measured / distance / gain),
+            )
             gain *= math.exp(blend * error)
             self._receding += (blend * error - self._receding * since / 2) / (
                 FILTER.most_coast + since

@@ -26,7 +26,7 @@ class PredictedTrack(NamedTuple):
     @classmethod
     def of(cls, track: Track, view: View) -> PredictedTrack:
         """A track as a view shows it."""
-        u, v, scale = view.project(track.at(view.time))
+        u, v, scale = view.project(track.shown_at(view.time))
         inside = 0 < u < view.camera.width and 0 < v < view.camera.height
         sides = track.width * scale, track.height * scale, track.size * scale
         return cls(u, v, *sides, track.speed * scale, inside, track)

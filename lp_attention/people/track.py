@@ -6,7 +6,7 @@ import math
 from enum import Enum, auto
 
 from lp_attention.core.geometry import Pair, Vector
-from lp_attention.detection.candidates import SEEN, Candidate, Eyes, Kind
+from lp_attention.detection.candidates import CLEAR, SEEN, Candidate, Eyes, Kind
 from lp_attention.people.appearance import Appearance
 from lp_attention.people.evidence import Evidence
 from lp_attention.people.filter import MotionFilter
@@ -47,6 +47,8 @@ class Track(MotionFilter):
         """Counts the changes of the picture, and twice the bodies, that were seen at it."""
         self.sure = False
         """Whether it has ever scored or moved as no pattern on a wall does."""
+        self.whole = False
+        """Whether its box was clear of the frame's edge when it was last seen."""
         self.facing = self.speaking = False
         self.eyes: Eyes | None = None
         """Offsets from the box's centre, in box sizes."""
@@ -55,11 +57,11 @@ class Track(MotionFilter):
         self._eyes_seen = -math.inf
         self._yaw, self._pitch = verdict.yaw, verdict.pitch
 
-    def enter(self, state: State, time: float, *, missing: bool = False) -> None:
-        """Change state. One who goes out of view by their own movement is `missing`."""
+    def enter(self, state: State, time: float, *, missing: bool) -> None:
+        """Change state. Someone is `missing` unless the camera has only turned away from them."""
         if state is State.VISIBLE:
             self.missing_since = None
-        elif self.missing_since is None and (missing or state is State.HIDDEN):
+        elif self.missing_since is None and missing:
             self.missing_since = self.seen if self.state is State.VISIBLE else time
         if state is not self.state:
             self.state, self.since = state, time
@@ -89,10 +91,13 @@ class Track(MotionFilter):
     def move(self, candidate: Candidate, view: View) -> None:
         """Take in where a candidate is."""
         sighting = view.sighting(candidate)
-        if view.margin(candidate.u, candidate.v) < candidate.size:
+        self.whole = view.margin(candidate.u, candidate.v) >= candidate.size
+        if not self.whole:
             # The frame's edge may hide part of the face, which would make it seem further away.
             sighting = sighting.no_further(math.dist(sighting.origin, self.position))
-        self.update(sighting, view.time, sized=candidate.kind is Kind.VERIFIED)
+        # A template has no size of its own, and a doubtful box is often on half a face.
+        sized = min(candidate.presence / CLEAR, 1) ** 4 if candidate.kind is Kind.VERIFIED else 0.0
+        self.update(sighting, view.time, sized=sized)
 
     def note(self, verdict: Candidate, view: View) -> None:
         """Take in the pose and the eyes of a verdict that found it."""

@@ -8,16 +8,15 @@ from itertools import count
 from typing import Protocol
 
 from lp_attention.core.geometry import Pose
-from lp_attention.core.odds import log_odds
-from lp_attention.detection.boxes import distinct, lies_in, touch
+from lp_attention.detection.boxes import distinct, is_part_or_surround, lies_in, touch
 from lp_attention.detection.candidates import CLEAR, SEEN, Candidate, Kind
-from lp_attention.people.association import assign, is_within_reach
+from lp_attention.people.association import assign, within_reach
 from lp_attention.people.evidence import Evidence
+from lp_attention.people.neighbours import is_on_body, own_colours
 from lp_attention.people.prediction import PredictedTrack
 from lp_attention.people.track import State, Track
 from lp_attention.people.tuning import TUNING
 from lp_attention.people.view import View
-from lp_attention.retina.unwarp import upright_offset
 
 
 class TrackerSettings(Protocol):
@@ -90,36 +89,43 @@ class Tracker:
         time = view.time
         if time - self._time > TUNING.longest_gap:
             self.lose_sight(time)
-        self._time, predicted = time, self._predict(view)
-        verdicts, aimed = [], {}
+        self._time, predicted, verdicts = time, self._predict(view), []
         for candidate in candidates:
-            track = self.tracks.get(candidate.tag)
             if candidate.kind is Kind.VERIFIED:
                 verdicts.append(candidate)
-                if track:
-                    self._tagged_at = time
-                    faltered = track.failed > track.seen
-                    aimed[track] = (
-                        candidate._replace(score=0.0, head=0.0) if faltered else candidate
-                    )
-                    track.failed = track.failed if candidate.is_worth_tracking else time
-            elif candidate.kind is Kind.FOLLOWED and track:
-                self._follow(track, candidate, view)
+            elif candidate.kind is Kind.FOLLOWED and candidate.tag in self.tracks:
+                self._follow(self.tracks[candidate.tag], candidate, view)
             elif candidate.kind is Kind.MOTION or candidate.kind is Kind.BODY:
                 self._note_sign(candidate, view)
-        searches_all = time - self._tagged_at > TUNING.tags_lapse
-        for track in self.tracks.values() if searches_all else ():
-            track.failed = time
-        if verdicts:
-            self._associate([each for each in verdicts if each.is_worth_tracking], view)
+        sought = self._sought(verdicts, time)
+        if sightings := [each for each in verdicts if each.is_worth_tracking]:
+            self._associate(sightings, view)
         for each in list(predicted.values()):
             track = each.track
-            overdue = track.state is not State.HIDDEN and time - track.seen > TUNING.flicker
-            unfound = track in aimed or (searches_all and overdue)
-            if track.checked != time and unfound and each.in_frame:
-                self._miss(track, aimed.get(track), view)
-            if track.tag in self.tracks:
-                self._age(each, view)
+            if track in sought and track.checked != time and each.in_frame:
+                self._miss(each, sought[track], view)
+            self._age(each, view)
+
+    @property
+    def _searches_all(self) -> bool:
+        """Whether the detector is one that searches whole frames."""
+        return self._time - self._tagged_at > TUNING.tags_lapse
+
+    def _sought(self, verdicts: list[Candidate], time: float) -> dict[Track, Candidate | None]:
+        """The tracks that this frame should have found, with any faint verdict on their places."""
+        sought: dict[Track, Candidate | None] = {}
+        for verdict in verdicts:
+            if track := self.tracks.get(verdict.tag):
+                self._tagged_at, sought[track] = time, None
+                if not verdict.is_worth_tracking:
+                    # One faint verdict may be bad luck. A second in a row is a miss.
+                    sought[track] = verdict if track.failed <= track.seen else None
+                    track.failed = time
+        for track in self.tracks.values() if self._searches_all else ():
+            track.failed = time
+            if track.state is not State.HIDDEN and time - track.seen > TUNING.flicker:
+                sought[track] = None
+        return sought
 
     def _predict(self, view: View) -> dict[int, PredictedTrack]:
         """By tag. The last answer is kept, since still people stay put before a still camera."""
@@ -152,12 +158,14 @@ class Tracker:
         sightings = distinct(sightings[: TUNING.most_tracks], TUNING.same_box)
         tracks = list(self._predicted.values())
         others = [each for each in tracks if each.in_frame and not each.track.lost]
+        sightings = [own_colours(each, others, view) for each in sightings]
         assigned = assign(sightings, tracks, view)
         for index, sighting in enumerate(sightings):
             near = [each for each in others if touch(each, sighting)]
             if (track := assigned.get(index)) is None:
                 is_part = any(
-                    lies_in(sighting, each) and each.track.score > sighting.score for each in near
+                    is_part_or_surround(sighting, each) and each.track.score > sighting.score
+                    for each in near
                 )
                 if is_part or len(self.tracks) >= TUNING.most_tracks:
                     continue
@@ -174,7 +182,7 @@ class Tracker:
                     other.failed = other.failed if track.id else view.time
                     # Two cannot be seen in one place: the other has gone behind this one.
                     if track.id and lies_in(each, sighting, TUNING.same_box):
-                        self._miss(other, None, view)
+                        self._miss(each, None, view)
 
     def _sight(
         self,
@@ -192,7 +200,7 @@ class Tracker:
             track.evidence = Evidence()
         evidence = track.evidence
         on_body = any(
-            each.track is not track and each.id and _is_on_body(verdict, each, view)
+            each.track is not track and each.id and is_on_body(verdict, each, view)
             for each in others
         )
         track.sure |= bool(track.id) and track.travelled > TUNING.sign_of_life
@@ -206,7 +214,7 @@ class Tracker:
             track = self._name(track, verdict, view)
         if track.id:
             self._enter(track, State.VISIBLE if evidence.present else State.HIDDEN, time)
-            foreign = time - self._tagged_at > TUNING.tags_lapse and time > track.born
+            foreign = self._searches_all and time > track.born
             # The setting is for our verifier's scores. Another detector's mean something else.
             track.sure |= foreign or (track.shows_face and track.score >= self.settings.sure_score)
             self.news += track.sure != was_sure
@@ -222,7 +230,7 @@ class Tracker:
         clear = verdict._replace(head=max(verdict.head, new.score))
         if (old := assign([clear], lost, view).get(0)) is None:
             # A first verdict is aimed roughly, which may spoil its colours.
-            if new.evidence.verdicts > 1 or not any(is_within_reach(clear, e, view) for e in lost):
+            if new.evidence.verdicts > 1 or not within_reach(clear, lost, view):
                 new.id = next(self._ids)
             return new
         self.forget(new)
@@ -231,16 +239,18 @@ class Tracker:
         old.note(verdict, view)
         return old
 
-    def _miss(self, track: Track, verdict: Candidate | None, view: View) -> None:
-        """Take in a verdict that did not find a track, or that found someone else."""
+    def _miss(self, predicted: PredictedTrack, verdict: Candidate | None, view: View) -> None:
+        """Take in that a track was not found, or only with a faint `verdict`."""
+        track = predicted.track
         track.checked = track.failed = view.time
         if view.blurred:
             return
-        weak = verdict is not None and not verdict.is_worth_tracking
-        face, head = (verdict.score, verdict.head) if verdict and weak else (0.0, 0.0)
+        face, head = (verdict.score, verdict.head) if verdict else (0.0, 0.0)
         track.evidence.add(face, head, alive=track.alive)
-        if track.id and (track.lost or track.moving or not (weak and track.evidence.present)):
-            self._enter(track, State.HIDDEN, view.time)
+        if track.id and (track.lost or track.moving or not (verdict and track.evidence.present)):
+            # Someone still whom the frame's edge has come to cut is probably there all the same.
+            cut = track.whole and view.margin(predicted.u, predicted.v) < predicted.size / 2
+            self._enter(track, State.HIDDEN, view.time, missing=track.moving or not cut)
 
     def _age(self, predicted: PredictedTrack, view: View) -> None:
         """Note that a track is out of the frame, and forget one that came to nothing or left."""
@@ -264,20 +274,6 @@ class Tracker:
         if gone:
             self.forget(track)
 
-    def _enter(self, track: Track, state: State, time: float, *, missing: bool = False) -> None:
+    def _enter(self, track: Track, state: State, time: float, *, missing: bool = True) -> None:
         self.news += state is not track.state
         track.enter(state, time, missing=missing)
-
-
-def _is_on_body(verdict: Candidate, person: PredictedTrack, view: View) -> bool:
-    """Whether a verdict is where someone's collar, hand, knee or printed shirt would be.
-
-    A real face before a body is nearer, and so it is seldom the smaller.
-    """
-    if person.track.evidence.face < log_odds(verdict.score) + TUNING.on_body * (
-        verdict.size < person.size
-    ):
-        return False
-    aside, below = upright_offset(view.camera, person.u, person.v, verdict.u, verdict.v)
-    width, height = TUNING.body
-    return abs(aside) < width * person.size and 1 / 2 < below / person.size < height

@@ -31,12 +31,14 @@ class TrackerTuning:
     """How far that reaches aside from the face, and down."""
 
     most_spread: float = 0.5
+    """Someone whose place is known less well than this is not reported: the box would miss them."""
     sign_of_life: float = 0.5
     """Movement that no pattern on a wall makes."""
     facing_angles: tuple[float, float] = (math.radians(30), math.radians(38))
     """Radians from the camera within which a face starts to face it, and goes on doing so."""
     eyes_life: float = 0.7
     tentative_life: float = 1.0
+    """How long eyes, and a track without an id, are kept when they are not found again."""
     longest_gap: float = 0.6
     """After so long without a frame, someone else may stand in anyone's place."""
     last_check: float = 0.4
@@ -59,19 +61,28 @@ class AssociationTuning:
     size_noise: float = 0.35
     """How far a verdict's box is off: in place, and in the logarithm of its size."""
     missed_by: float = 0.5
-    wander: float = 1.5
+    """How far a verdict reaches. Someone whom it missed is at least so far off."""
+    unasked_reach: float = 0.3
+    """How far a search's sighting may be from someone who was not looked for, and be them."""
+    wander: tuple[float, float] = (1.0, 1.5)
     top_speed: float = 12.0
-    """How fast someone unseen strays from their prediction: usually, and at a run."""
+    """How fast someone unseen strays from their prediction: if still, if moving, and at a run."""
     newcomer_spread: float = 7.0
     """A track whose place is known no better than this explains a sighting as a newcomer does."""
     absent: float = 1.5
+    """Added for a track that is not visible, so that those who are come first."""
     colour_gain: float = 2.0
     neutral_misfit: float = 1.5
     misfit_spread: float = 0.3
+    """The most that colours say for someone; the misfit that says nothing; and how much less of it
+    says that most."""
+    alone: float = 1.5
+    """How much more they say for the only person who is in question."""
     brief_loss: float = 0.6
     """How long someone may be lost before colours and a clear verdict are asked of them in full."""
     least_return: float = 0.6
     clear_return: float = 2.0
+    """The log-odds of a verdict on someone lost: the least, and those that leave no doubt."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +111,10 @@ class FilterTuning:
     most_trend: float = 1.5
     trend_time: float = 0.5
     """The greatest acceleration that is expected to go on, and the time that it is taken over."""
+    askew_time: float = 0.2
+    """How long an error in the camera's pose lasts: about a quick turn of the head."""
     size_gain: float = 0.35
+    """The share of a verdict's size that is taken at once. The rest is mostly noise."""
 
 
 @dataclass(frozen=True)

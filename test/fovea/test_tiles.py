@@ -42,7 +42,18 @@ def test_change_everywhere_costs_no_more_than_its_rate():
 
 def test_others_are_sought_at_the_height_and_scale_of_someone_known():
     tiles, windows = searched((1920, 1080))
-    tiles.note_person(Candidate(900, 200, 30, 36, 1), 10)
+    tiles.note_people([(Candidate(900, 200, 30, 36, 1), 3.3)], 0)
     best = [windows[index] for index in np.argsort(tiles.needs(1.0))[-5:]]
     assert all(abs(each.v - 200) < 170 and each.pitch < 4 for each in best)
     assert any(abs(each.u - 900) < 170 for each in best)
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1280, 720), (1920, 1080)])
+def test_after_a_turn_in_small_steps_every_scale_is_unseen_where_the_view_is_new(size):
+    tiles, windows = searched(size)
+    for _ in range(2):
+        assert tiles.slide(-size[0] / 4, 0)
+    for _ in range(4):
+        tiles.slide(-size[0] / 5, 0)
+    needs = [need for need, window in zip(tiles.needs(0), windows) if window.u > size[0] / 2]
+    assert min(needs) >= 1

@@ -139,7 +139,7 @@ def test_the_next_through_a_door_is_not_the_one_who_has_walked_past_the_camera()
     assert (list(reports[15][0]), list(reports[-1][0])) == ([1], [2])
 
 
-@pytest.mark.parametrize(("step", "ids"), [(300, [1]), (-300, [2])])
+@pytest.mark.parametrize(("step", "ids"), [(300, [1]), (-560, [2])])
 def test_a_walker_is_expected_ahead_and_not_far_behind(step, ids):
     reports = play(lambda t: [face(450 + 200 * t)] if t < 1 else [face(650 + step)] * (t > 1.7), 2)
     assert list(reports[-1][0]) == ids

@@ -22,6 +22,8 @@ from lp_attention.retina.grid import Grid
 KIND = "eigen"
 MAX_ASPECT = 5.0
 OBJECT_SIZES = (0.001, 100.0)
+_MODESTY = 0.8
+"""A linear model scores objects hardly above 0.5. This power makes that a strong proposal."""
 
 
 class EigenModels:
@@ -42,7 +44,8 @@ class EigenModels:
 
     def propose(self, cortex: Cortex) -> list[Scored]:
         """See `Models.propose`."""
-        return self._bank.search(cortex).tolist()
+        boxes = self._bank.search(cortex).tolist()
+        return [(*box, score**_MODESTY) for *box, score in boxes]
 
     def propose_in(self, window: Pixels) -> list[Scored]:
         """Nothing: these models know no heads, and the fovea searches what has changed."""

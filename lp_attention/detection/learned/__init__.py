@@ -17,8 +17,8 @@ from lp_attention.retina.grid import Grid
 
 FACE_SIZE = 0.18
 """Metres: the side of the square with the area of an adult's face box."""
-_LEAST_LOG_ODDS = -0.95, -2.0
-"""Of a proposal that is to wait for a spot, and of one that is verified at once."""
+_LEAST_LOG_ODDS = -0.2, -2.0
+"""Of a proposal in the running loop, which verifies few, and in a look that stands alone."""
 
 
 class LearnedModels:
