@@ -38,14 +38,14 @@ def assign(
 def within_reach(
     sighting: Candidate, tracks: Sequence[PredictedTrack], view: View
 ) -> dict[int, float]:
-    """By index, the motion costs of the tracks whose sighting it would be with the right colours."""
+    """By index, the motion costs of the tracks that would fit with the right colours."""
     most = _most_by_colours(tracks)
     costs = (_motion_cost(sighting, each, view) for each in tracks)
     return {index: cost for index, cost in enumerate(costs) if cost < most}
 
 
 def _most_by_colours(tracks: Sequence[PredictedTrack]) -> float:
-    """Where only one person is in question, a stranger who looks like them is all the less likely."""
+    """Where only one person is in question, a stranger who looks like them is less likely."""
     return TUNING.colour_gain + TUNING.alone * (sum(each.id > 0 for each in tracks) == 1)
 
 
