@@ -35,7 +35,7 @@ from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
 from lp_attention.detection.models import Models
 from lp_attention.detection.motion import MotionSensor
 from lp_attention.detection.rejections import Rejections
-from lp_attention.detection.verdicts import SAME_BOX, Aim, Reader, judge, judge_closely
+from lp_attention.detection.verdicts import SAME_BOX, Aim, Reader, judge, judge_again, judge_closely
 from lp_attention.detection.yunet import YuNetModels
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.cortex import Cortex
@@ -56,8 +56,6 @@ _KINDS: dict[str, Callable[[ModelFile, Grid], Models]] = {
 _MOST_VERIFIED = 32
 _SHARP = 8
 """Cells across a proposal from which it can be verified in the picture that was searched."""
-_WELL_AIMED = 0.2
-"""Object sizes by which a spot may be off before the verifier's score suffers."""
 
 
 class _Search(NamedTuple):
@@ -231,23 +229,12 @@ class Detector:
         return self._judge(camera, aims, frame) + waiting
 
     def _judge(self, camera: Camera, aims: list[Aim], frame: Reader | None) -> list[Candidate]:
-        """The verdicts. An aim that was well off is replaced in `aims` by a better one."""
+        """The verdicts. An aim is replaced in `aims` if a second one did better."""
         # Plain alternation would never mirror a face that is checked at every other frame.
         mirror = self._frames.bit_count() % 2 == 1
         verdicts = judge(self.models, camera, aims, mirror=mirror)
         if frame:
-            again = [
-                index
-                for index, (aim, each) in enumerate(zip(aims, verdicts))
-                if each.score < CLEAR
-                and each.is_worth_tracking
-                and math.dist(aim.spot[:3], (each.u, each.v, each.size)) > _WELL_AIMED * each.size
-            ]
-            for index in again:
-                aims[index] = Aim.at(verdicts[index], camera, frame)
-            better = judge(self.models, camera, [aims[i] for i in again], mirror=not mirror)
-            for index, verdict in zip(again, better):
-                verdicts[index] = verdict
+            judge_again(self.models, camera, aims, verdicts, frame, mirror=not mirror)
         for verdict in verdicts:
             if not (verdict.tag or verdict.is_worth_tracking):
                 self._rejections.add(verdict)

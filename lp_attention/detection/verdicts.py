@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 
 from lp_attention.core.arrays import Pixels
-from lp_attention.detection.boxes import distinct
-from lp_attention.detection.candidates import Candidate
+from lp_attention.detection.boxes import distinct, lies_in
+from lp_attention.detection.candidates import CLEAR, SEEN, Candidate
 from lp_attention.detection.colours import read_colours
 from lp_attention.detection.models import Models
 from lp_attention.retina.camera import Camera
@@ -21,6 +21,10 @@ PLAUSIBLE = 0.05
 """Below this score the verifier's correction of a box means nothing."""
 SAME_BOX = 0.8
 """The share of a box within another from which a second verdict on it would tell nothing new."""
+_WELL_AIMED = 0.2
+"""Object sizes by which a spot may be off before the verifier's score suffers."""
+_PROFILE_AHEAD, _PROFILE_SIZE = 0.35, 0.8
+"""In sizes of a head's box: how far from its middle a face in profile is, and how large."""
 _SHARES = 0.25, 0.45, 0.3
 """Of three verdicts in their mean log-odds. The first is aimed roughly; the second is mirrored."""
 
@@ -72,6 +76,43 @@ def judge(models: Models, camera: Camera, aims: Sequence[Aim], *, mirror: bool) 
             Candidate(*box, score, tag=tag, head=head, yaw=sign * yaw, pitch=tilt, colours=colours)
         )
     return found
+
+
+def judge_again(
+    models: Models,
+    camera: Camera,
+    aims: list[Aim],
+    verdicts: list[Candidate],
+    read: Reader,
+    *,
+    mirror: bool,
+) -> None:
+    """Improve the unclear verdicts and their aims, in place.
+
+    A spot that was well off is moved to its verdict. On a track's head, the verifier may have
+    settled on the ear and hair of a profile, so a spot goes to where that face would be.
+    """
+    again: dict[int, tuple[Aim, bool]] = {}
+    for index, (aim, each) in enumerate(zip(aims, verdicts)):
+        if each.score < CLEAR and each.is_worth_tracking:
+            off = math.dist(aim.spot[:3], (each.u, each.v, each.size)) > _WELL_AIMED * each.size
+            if off or (each.tag and each.head > 2 * SEEN):
+                box = each if off else _profile_of(each, camera, left=mirror)
+                again[index] = Aim.at(box, camera, read), off
+    seconds = judge(models, camera, [aim for aim, _ in again.values()], mirror=mirror)
+    for (index, (aim, off)), second in zip(again.items(), seconds):
+        first = verdicts[index]
+        if off or (second.score > max(first.score, 1 / 2) and lies_in(second, first, SEEN)):
+            aims[index], verdicts[index] = aim, second
+
+
+def _profile_of(head: Candidate, camera: Camera, *, left: bool) -> Candidate:
+    """The box of a head's face in profile: on the `left` or right, unless the verdict tells."""
+    if head.score > PLAUSIBLE and abs(head.yaw) > math.pi / 8:
+        left = head.yaw < 0
+    a, _, c, _ = camera.upright(head.u, head.v)
+    step, side = _PROFILE_AHEAD * head.size * (-1 if left else 1), _PROFILE_SIZE * head.size
+    return head._replace(u=head.u + a * step, v=head.v + c * step, width=side, height=side)
 
 
 def judge_closely(
