@@ -97,7 +97,7 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
     doubt = view.doubt * view.camera.fx / size
     odds, missed = log_odds(sighting.presence), track.failed > track.seen
     reach = 1 + 2 * doubt + TUNING.top_speed * unseen
-    if not (missed or track.lost or sighting.tag):
+    if not (missed or track.lost or track.asked == view.time):
         # Nothing says that they have left their place, so one beside it is someone else.
         reach = TUNING.unasked_reach + doubt - abs(math.log(sighting.size / predicted.size)) / 2
     if not distance < reach or (track.lost and odds < TUNING.least_return):
@@ -110,7 +110,8 @@ def _motion_cost(sighting: Candidate, predicted: PredictedTrack, view: View) -> 
         noise, doubt, wander, track.spread(track.seen + min(unseen, TUNING.brief_loss / 3))
     )
     cost = 2 * math.log((spread**2 + distance**2) / (spread * TUNING.newcomer_spread))
-    growth = math.log(sighting.size / predicted.size) / TUNING.size_noise
+    clear = min(sighting.score, track.score) > TUNING.true_to_size
+    growth = math.log(sighting.size / predicted.size) / TUNING.size_noise[clear]
     # What was taken for a doubtful face may prove to be the middle of one.
     if (track.sure or not lies_in(predicted, sighting)) and not _is_cut(sighting, track, view):
         cost += 2 * math.log(1 + growth**2 / (1 + min(unseen, 1.0)))

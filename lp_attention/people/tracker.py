@@ -116,7 +116,7 @@ class Tracker:
         sought: dict[Track, Candidate | None] = {}
         for verdict in verdicts:
             if track := self.tracks.get(verdict.tag):
-                self._tagged_at, sought[track] = time, None
+                self._tagged_at, track.asked, sought[track] = time, time, None
                 if not verdict.is_worth_tracking:
                     # One faint verdict may be bad luck. A second in a row is a miss.
                     sought[track] = verdict if track.failed <= track.seen else None

@@ -58,8 +58,10 @@ class AssociationTuning:
     """Of the cost between a sighting and a track, in face sizes, seconds and log-odds."""
 
     place_noise: float = 0.2
-    size_noise: float = 0.35
-    """How far a verdict's box is off: in place, and in the logarithm of its size."""
+    size_noise: tuple[float, float] = (0.35, 0.2)
+    true_to_size: float = 0.95
+    """How far a verdict's box is off: in place, and in the logarithm of its size. The
+    second is for faces with at least this score."""
     missed_by: float = 0.5
     """How far a verdict reaches. Someone whom it missed is at least so far off."""
     unasked_reach: float = 0.3
