@@ -176,13 +176,8 @@ class Gaze:
 
     def in_view(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
         """The confirmed people who are visible in a frame, whichever way they face."""
-        view, interest = self._frames.view_of(camera or self.camera, stamp), self._interest
-        seen = [
-            each
-            for each in self._tracker.in_view(view)
-            if interest.admits(each.track, view.time)
-            and (not interest.least_score or each.track.evidence.score >= interest.least_score)
-        ]
+        view, shows = self._frames.view_of(camera or self.camera, stamp), self._interest.shows
+        seen = [each for each in self._tracker.in_view(view) if shows(each.track, view.time)]
         return seen if camera else list(map(self._other_pixels.carry_back, seen))
 
     def faces(self, camera: Camera | None, stamp: float) -> list[PredictedTrack]:
@@ -306,16 +301,8 @@ class Gaze:
 
     def status(self, now: float) -> Status:
         """What gaze is doing, or why the head is not moving."""
-        fault, request = self.head.fault(now), self._request
-        if request is not None and not request.is_active(now):
-            request = None
-        if not fault and request and (reason := request.out_of_reach(now)):
-            fault = Fault.OUT_OF_REACH
-        elif fault := fault or self._picture_fault(now):
-            reason = self.head.explain(fault, now)
-        else:
-            reason = "Looking where it was asked to." if request else self._policy.describe()
-        return Status(fault, reason, self._frames.alignment.offset, self.head.lag)
+        doing, offset = self._policy.describe(), self._frames.alignment.offset
+        return Status.of(self.head, self._request, self._picture_fault(now), doing, offset, now)
 
     @property
     def _now(self) -> float:
@@ -330,8 +317,7 @@ class Gaze:
         self._tracker.clear()
         self._scheduler.reset()
         self._policy = Policy(self._visits, self.head, self._settings, self._mode)
-        self._planned = None
-        self._decided, self._news = -math.inf, 0
+        self._planned, self._decided, self._news = None, -math.inf, 0
 
     def _tick(self, stream: str, now: float) -> bool:
         """Advance the clock, and forget what a jump of it or of the joints has made wrong."""
@@ -385,8 +371,7 @@ class Gaze:
 
     def _decide(self, view: View, stamp: float) -> list[Event]:
         now, policy, visits = self._now, self._policy, self._visits
-        news = self._news != self._tracker.news
-        if not (news or policy.is_due(self._decided, now)):
+        if not (self._news != self._tracker.news or policy.is_due(self._decided, now)):
             return []
         self._decided, self._news = now, self._tracker.news
         events = visits.update(view, stamp, self._interest, policy.will_look)

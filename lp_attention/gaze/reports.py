@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from lp_attention.core.geometry import Pair, Planar, Vector, carry, invert
+from lp_attention.gaze.request import Request
 from lp_attention.head.faults import Fault
+from lp_attention.head.head import Head
 from lp_attention.people.track import State, Track
 
 
@@ -50,6 +52,28 @@ class Status(NamedTuple):
     reason: str
     stamp_offset: float
     lag: float
+
+    @classmethod
+    def of(
+        cls,
+        head: Head,
+        request: Request | None,
+        picture: Fault | None,
+        doing: str,
+        stamp_offset: float,
+        now: float,
+    ) -> Status:
+        """The head's fault comes first, then a request's, then the `picture`'s."""
+        fault = head.fault(now)
+        if request is not None and not request.is_active(now):
+            request = None
+        if not fault and request and (reason := request.out_of_reach(now)):
+            fault = Fault.OUT_OF_REACH
+        elif fault := fault or picture:
+            reason = head.explain(fault, now)
+        else:
+            reason = "Looking where it was asked to." if request else doing
+        return cls(fault, reason, stamp_offset, head.lag)
 
     @property
     def ok(self) -> bool:

@@ -61,6 +61,11 @@ class Interest(NamedTuple):
         """Whether a track counts as a person."""
         return track.score >= self.least_score and self.covers(track.position, time)
 
+    def shows(self, track: Track, time: float) -> bool:
+        """Whether it is also reported in this frame, whose verdict may have been a weak one."""
+        weak = self.least_score and track.evidence.score < self.least_score
+        return not weak and self.admits(track, time)
+
     def covers(self, point: Vector, time: float) -> bool:
         """Whether someone at a point of the world frame would count."""
         x, y, z = point
