@@ -132,7 +132,7 @@ class Gate:
             return min(room / span, max(math.sqrt(2 * acceleration * room) - gentle, gentle))
 
         setpoint = []
-        for axis, last in enumerate(self.setpoint or joints[0].position):
+        for axis, last in enumerate(self.setpoint or _first_setpoint(joints[0], limits)):
             low, high = least, most = limits.ranges[axis]
             if joints:
                 # A controller that ignores the stream would jump to it on waking.
@@ -152,11 +152,20 @@ class Gate:
     def _step(self, wish: Pair, joints: Sequence[State], limits: Limits) -> Command | None:
         if self._stepped or self._halt > 0:
             return None
-        last = self.setpoint or joints[0].position
+        last = self.setpoint or _first_setpoint(joints[0], limits)
         self.setpoint = pan, tilt = self.next_setpoint(wish, joints, limits)
         self.velocity = (pan - last[0]) / self._span, (tilt - last[1]) / self._span
         self._stepped = True
         return Command([PATH.stream_period], [self.setpoint], [AT_REST])
+
+
+def _first_setpoint(joints: State, limits: Limits) -> Pair:
+    """Where a stream begins. Beyond a limit, a reading's error must not take it further out."""
+    pan, tilt = (
+        clamp(inside, read - GATE.reading_error, read + GATE.reading_error)
+        for read, inside in zip(joints.position, limits.clip(joints.position))
+    )
+    return pan, tilt
 
 
 def _distance(joints: State, starts: set[tuple[State, bool]]) -> float:

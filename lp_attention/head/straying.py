@@ -59,7 +59,8 @@ class Straying:
             if doubted:
                 # One jump is the encoder's fault. Several in a row are a servo at full speed.
                 strayed |= again and not streaming and abs(new - old) > FEEDBACK.noise
-                self._nearest[axis] = math.inf
+                # A joint that had come to rest must be there again once it is believed.
+                self._nearest[axis] = self._nearest[axis] if self._rested else math.inf
             else:
                 self._nearest[axis] = min(self._nearest[axis], abs(new - goal))
                 allowed = FEEDBACK.noise if self._rested else GATE.most_sag

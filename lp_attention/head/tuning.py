@@ -148,6 +148,8 @@ class GateTuning:
     """How many such moments are checked."""
     most_starts: int = 120
     """A head that may be in more states than this is left to finish its movement."""
+    reading_error: float = 0.0015
+    """Radians by which a resting joint's reading may be off: a step of a 12-bit encoder."""
     most_sag: float = 0.14
     """Radians from its setpoint at which a sound joint may rest."""
     lead: float = 0.3

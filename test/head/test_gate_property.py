@@ -243,6 +243,12 @@ def test_no_mix_of_faults_breaks_a_limit(first):
     assert sum(case.plant.commands > 0 for case in cases) > 10
 
 
+@pytest.mark.parametrize("seed", [570, 2698])
+def test_rare_cases_break_no_limit(seed):
+    """A push that looks like an encoder's jump, and a stream that begins beyond a limit."""
+    assert not Case(seed).run()
+
+
 if __name__ == "__main__":
     commands = failures = 0
     for seed in range(*map(int, sys.argv[1:])):
