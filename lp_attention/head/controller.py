@@ -83,7 +83,8 @@ def is_within(start: State, end: State, time: float, limits: Limits) -> bool:
             return False
         if c and 0 < -b / (2 * c) < 1 and abs(v0 - b * b / (4 * c)) > max(speed, abs(v0)):
             return False
-        if low <= last - speed * time and last + speed * time <= high:
+        reach = max(speed, abs(v0)) * time
+        if low <= last - reach and last + reach <= high:
             continue
         for s in _roots(c, b, v0):
             place = first + time * s * (v0 + s * (b / 2 + s * c / 3))

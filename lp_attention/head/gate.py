@@ -97,7 +97,8 @@ class Gate:
         starts = {(state, run.halts) for run in self._runs for state in run.starts()}
         states = [*joints, *{state for state, _ in starts}]
         lagging = FEEDBACK.longest_lag * limits.speed
-        if joints and (self._unsettled > 0 or _distance(joints[0], starts) > lagging):
+        still = bool(joints) and apart(joints[0].velocity, AT_REST) < FEEDBACK.negligible
+        if joints and (still or self._unsettled > 0 or _distance(joints[0], starts) > lagging):
             # The readings are mistimed or stuck, and the head may be some way behind its setpoint.
             states += {s for run in self._runs for s in run.starts(FEEDBACK.longest_lag)}
         if len(states) > GATE.most_starts:
@@ -154,7 +155,9 @@ class Gate:
             return None
         last = self.setpoint or _first_setpoint(joints[0], limits)
         self.setpoint = pan, tilt = self.next_setpoint(wish, joints, limits)
-        self.velocity = (pan - last[0]) / self._span, (tilt - last[1]) / self._span
+        # A head at rest takes a whole period for the first step, however soon it came.
+        span = max(self._span, PATH.stream_period * (self.velocity == AT_REST))
+        self.velocity = (pan - last[0]) / span, (tilt - last[1]) / span
         self._stepped = True
         return Command([PATH.stream_period], [self.setpoint], [AT_REST])
 

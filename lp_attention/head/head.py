@@ -295,14 +295,14 @@ class Head:
             self.give_way(now)
             self.lose("Someone else sent a goal to its controller.")
         movement = pilot.steering.movement
-        setpoint = movement and movement.setpoint(now)
+        # The newest reading is judged by the offsets that were learnt before it.
+        setpoint, offsets = movement and movement.setpoint(now), pilot.steering.offsets
         body.follow(setpoint, self.lag, tick.least, now)
         if setpoint:
             pilot.steering.watch(setpoint, body, now)
         if not self.settings.feedback:
             return
         streamed, busy = self.settings.streamed, pilot.busy(now)
-        offsets = pilot.steering.offsets
         if streamed and self._straying.check(body, pilot.gate.setpoint, offsets, streaming=busy):
             pilot.release(None)
         if not self._hears_joints(now):

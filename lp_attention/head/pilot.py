@@ -93,9 +93,10 @@ class Pilot:
         With `wait`, no new movement starts. `hint` is a setpoint that someone else sent.
         """
         steering, gate, body = self.steering, self.gate, self._body
-        if aim and self._streamed and not self._streaming and steering.settings.feedback:
-            # A driver that is away would miss the start, and a moving head has some other setpoint.
-            wait |= now - body.heard > body.pan.patience or not (gate.setpoint or body.rests(now))
+        if aim and self._streamed and steering.settings.feedback:
+            # A driver that is away would miss setpoints, and a moving head has some other one.
+            aim = None if now - body.heard > body.pan.patience else aim
+            wait |= not (gate.setpoint or body.rests(now))
         elif aim and not gate.setpoint:
             # A moving head is on a path that we do not know, such as that of a run that was killed.
             wait |= body.pan.may_move(now) or body.tilt.may_move(now)

@@ -222,7 +222,7 @@ class Steering:
     def _goal(self, aim: Aim) -> State | None:
         """Where the path should be now, and how that moves."""
         span = STEERING.slope_span
-        here, soon = (self.limits.clip(aim.joints(self.lag + ahead)) for ahead in (0, span))
+        here, soon = (self.limits.goal(aim.joints(self.lag + ahead)) for ahead in (0, span))
         velocity = (soon[0] - here[0]) / span, (soon[1] - here[1]) / span
         if not math.isfinite(sum(here) + sum(velocity)):
             return None
@@ -235,7 +235,7 @@ class Steering:
         dead_zone, axes, corrected = max(aim.dead_zone, 2 * aim.noise), [], False
         seen: tuple[float | None, ...] = goal.position if aim.noise else (None, None)
         if aim.noise and any(servo.slack.play for servo in self.servos):
-            seen = self.limits.clip(aim.joints(-STEERING.slope_span))
+            seen = self.limits.goal(aim.joints(-STEERING.slope_span))
         for servo, place, rate, last, joint in zip(self.servos, *goal, seen, joints):
             served = servo.serve(place, rate, last, joint, dead_zone, now)
             corrected |= served is not None
@@ -243,7 +243,7 @@ class Steering:
         if not corrected:
             return goal, False
         position, velocity = zip(*axes)
-        return State(self.limits.clip(position), velocity), True
+        return State(self.limits.goal(position), velocity), True
 
     def _with_catch_up(self, goal: State, measured: State) -> State:
         """Aim further, to win back what a restart loses and what a slow head is behind."""
@@ -253,7 +253,7 @@ class Steering:
             there + gain * (there - self.lag * rate - here) + RESTART.extra_lead * lag * rate
             for there, rate, here in zip(*goal, measured.position)
         )
-        return State(self.limits.clip((pan, tilt)), goal.velocity)
+        return State(self.limits.goal((pan, tilt)), goal.velocity)
 
     def _pace(self, path: Path, goal: State, measured: State) -> float:
         """Time a goal so that the straight way to it meets the target when the next one is due."""

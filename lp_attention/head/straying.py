@@ -17,7 +17,8 @@ class Straying:
     """
 
     def __init__(self) -> None:
-        self._arrived = -math.inf
+        self._arrived, self._patience = -math.inf, 0.0
+        """The last reading's time, and the usual wait as it was known then."""
         self._unheard, self._streamed = 0, False
         """The calls since the last reading, and whether a stream was under way at that."""
         self._before: list[Pair] = []
@@ -37,11 +38,12 @@ class Straying:
         if arrived in (self._arrived, -math.inf):
             self._unheard += 1
             return False
-        gap, before = abs(arrived - self._arrived) > body.pan.patience, self._before
+        gap, before = abs(arrived - self._arrived) > self._patience, self._before
         # If we did not run in the gap, it may be a stall of ours or a step of the clock.
         silence = self._unheard > FEEDBACK.readings_to_believe
         underway = streaming if silence else self._streamed or streaming
         self._arrived, self._unheard, self._streamed = arrived, 0, streaming
+        self._patience = body.pan.patience
         self._before = [(joint.latest, joint.expected.values[-1]) for joint in joints]
         if setpoint is None:
             return False

@@ -33,6 +33,15 @@ class Limits(NamedTuple):
         """The nearest joint values that are allowed."""
         return clamp(joints[0], *self.ranges[0]), clamp(joints[1], *self.ranges[1])
 
+    def goal(self, joints: Pair) -> Pair:
+        """The same, a little inside. A servo that is still arriving must not be carried past."""
+        pan, tilt = (
+            clamp(value, low + margin, high - margin)
+            for value, (low, high) in zip(joints, self.ranges)
+            for margin in [min(PATH.limit_margin, (high - low) / 2)]
+        )
+        return pan, tilt
+
     def includes(self, other: Limits) -> bool:
         """Whether every movement within the other limits is within these."""
         corners = list(zip(*other.ranges))

@@ -83,7 +83,7 @@ class SupervisionTuning:
     """The share of a movement's length that is added to the margin."""
     latest_arrival: float = 1.0
     """Seconds for which a head may still follow a path that has ended or was replaced."""
-    least_progress: float = 0.6
+    least_progress: float = 0.8
     """The share of the commanded motion that a head makes while its joint states are missing."""
     stall_error: float = 0.08
     """Radians from its path at which a joint must move."""
@@ -127,6 +127,8 @@ class PathTuning:
     """Radians that it aims past at first. Then that follows from how far the joints went past."""
     shortest_join: float = 0.055
     """Seconds before a command's first point, so that it lies ahead when the command arrives."""
+    limit_margin: float = 0.001
+    """Radians inside a limit at which a movement ends."""
     stream_period: float = 0.02
     """Seconds between streamed setpoints. No step exceeds this much travel at the speed limit."""
     stream_stall: float = 0.11

@@ -153,10 +153,10 @@ def test_home_stays_within_limits_that_leave_it_out():
     bench.plant.low[0] = 0.3
     bench.gaze.home(bench.now)
     bench.run(2)
-    assert bench.pan == pytest.approx(0.3)
+    assert bench.pan == pytest.approx(0.301, abs=0.001)
 
 
-@pytest.mark.parametrize("away", [0.2, 0.45, 2.0])
+@pytest.mark.parametrize("away", [0.2, 0.25, 0.3, 0.45, 2.0])
 def test_a_driver_that_missed_part_of_a_stream_gets_no_step(away):
     bench = moving("position_array", 1.0)
     bench.reporting = bench.listening = False

@@ -223,7 +223,7 @@ class Case:
         aim, self.aim = self.aim, None
         self.wait(0.1)
         self.aim = aim
-        self.wait(min(self.plant.time_left, 3))
+        self.wait(min(max(self.plant.time_left, 0), 3) + 3 * self.plant.lag)
         return seconds
 
     def retry(self):
@@ -243,9 +243,9 @@ def test_no_mix_of_faults_breaks_a_limit(first):
     assert sum(case.plant.commands > 0 for case in cases) > 10
 
 
-@pytest.mark.parametrize("seed", [570, 2698])
+@pytest.mark.parametrize("seed", [570, 2698, 2988, 4836, 7468, 7946, 8551, 8760, 9234, 9880])
 def test_rare_cases_break_no_limit(seed):
-    """A push that looks like an encoder's jump, and a stream that begins beyond a limit."""
+    """Such as a push that looks like an encoder's jump, or a start from beyond a limit."""
     assert not Case(seed).run()
 
 
