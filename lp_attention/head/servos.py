@@ -148,7 +148,8 @@ class Servo:
         elapsed, self._watched = clamp(now - self._watched, 0.0, 0.1), now
         if not abs(setpoint - self._held) < SERVO.steady or now < self._held_since:
             self._held, self._held_since = setpoint, now
-        if not (self._feedback and joint.values and abs(setpoint - ideal) < SERVO.slow):
+        read = self._feedback and joint.values and now - joint.heard <= joint.patience
+        if not (read and abs(setpoint - ideal) < SERVO.slow):
             return
         if not abs(offset := ideal - joint.values[-1]) < GATE.most_sag:
             return

@@ -27,7 +27,7 @@ class Straying:
         self._nearest = [math.inf, math.inf]
         """How near each has come to a setpoint that is being held."""
         self._rested = False
-        """Whether they have come to rest there. Until then they may still sag."""
+        """Whether they have come to rest there. Until then the tilt may still sag."""
 
     def check(self, body: Body, setpoint: Pair | None, offsets: Pair, *, streaming: bool) -> bool:
         """Whether new readings show that the controller holds some other setpoint."""
@@ -65,7 +65,7 @@ class Straying:
                 self._nearest[axis] = self._nearest[axis] if self._rested else math.inf
             else:
                 self._nearest[axis] = min(self._nearest[axis], abs(new - goal))
-                allowed = FEEDBACK.noise if self._rested else GATE.most_sag
+                allowed = GATE.most_sag if axis and not self._rested else FEEDBACK.noise
                 strayed |= abs(new - goal) > self._nearest[axis] + allowed
         if not (streaming or self._rested) and body.rests(arrived):
             self._rested = True

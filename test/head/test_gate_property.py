@@ -243,7 +243,9 @@ def test_no_mix_of_faults_breaks_a_limit(first):
     assert sum(case.plant.commands > 0 for case in cases) > 10
 
 
-@pytest.mark.parametrize("seed", [570, 2698, 2988, 4836, 7468, 7946, 8551, 8760, 9234, 9880])
+@pytest.mark.parametrize(
+    "seed", [570, 2698, 2988, 4266, 4836, 7468, 7946, 7970, 8551, 8760, 9234, 9880]
+)
 def test_rare_cases_break_no_limit(seed):
     """Such as a push that looks like an encoder's jump, or a start from beyond a limit."""
     assert not Case(seed).run()
