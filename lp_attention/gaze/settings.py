@@ -108,7 +108,7 @@ class GazeSettings(Group):
         at_least=2,
         at_most=100,
         doc="The ceiling on the average frame's work at 30 Hz, which only a crowd reaches. "
-        "A search by the fovea counts as about 3 verdicts.",
+        "A search by the fovea counts as 4 verdicts.",
     )
     stamp_offset: float = setting(
         0.0,
