@@ -36,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--body-steps", type=int, default=30_000, metavar="N")
     parser.add_argument("--bank-steps", type=int, default=135_000, metavar="N")
     parser.add_argument("--verifier-steps", type=int, default=180_000, metavar="N")
+    doc = "batches in each step; a dozen suit a GPU"
+    parser.add_argument("--batches", type=int, default=1, metavar="N", help=doc)
     parser.add_argument("--seed", type=int, default=0, metavar="N")
 
 
@@ -46,6 +48,8 @@ def run(args: argparse.Namespace) -> int:
         from lp_attention.training.faces.sources import Role, Source
     except ModuleNotFoundError as error:
         raise InputError(f"train-faces needs {error.name}: pip install '.[train]'.") from error
+    if args.batches < 1:
+        raise InputError(f"--batches must be at least 1, not {args.batches}.")
     sources = [Source(Role.SCENES, args.scenes), Source(Role.ROOMS, args.rooms)]
     for role in (role for role in Role if role not in (Role.SCENES, Role.ROOMS)):
         sources += [Source(role, folder) for folder in getattr(args, role.name.lower())]
@@ -55,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"{path}: no such file or folder.")
     start = read_model(args.start).arrays if args.start else {}
     steps = {name: count for name, count in vars(args).items() if name.endswith("_steps")}
-    model = train_faces(sources, teachers, start, args.work, seed=args.seed, **steps)
+    model = train_faces(
+        sources, teachers, start, args.work, batches=args.batches, seed=args.seed, **steps
+    )
     write_model(args.output, model)
     return 0

@@ -7,7 +7,7 @@ import pytest
 from lp_attention.cli.main import main
 from lp_attention.core.errors import InputError
 from lp_attention.detection.detector import Detector, DetectorSettings
-from lp_attention.detection.learned.verifier import WIDE_PENALTY, Verifier
+from lp_attention.detection.learned.verifier import REACHED, WIDE_PENALTY, Verifier
 from lp_attention.detection.model_file import read_model
 from lp_attention.retina.grid import SPOT_OBJECT, Grid
 from lp_attention.training.faces.labels import overlaps, read_labels
@@ -47,7 +47,7 @@ def test_the_exported_verifier_computes_what_was_trained():
     assert sides == pytest.approx(expected[:, 3:5].clip(-1, 1), abs=1e-3)
     odds = expected[:, 0] - WIDE_PENALTY * np.maximum(expected[:, 3] - expected[:, 4], 0)
     assert pytest.approx(1 / (1 + np.exp([-odds, -expected[:, 5]])), abs=1e-3) == found[:, 4:6].T
-    assert found[:, :2] / SPOT_OBJECT == pytest.approx(expected[:, 1:3], abs=1e-3)
+    assert found[:, :2] / SPOT_OBJECT * REACHED == pytest.approx(expected[:, 1:3], abs=1e-3)
     assert found[:, 6:] == pytest.approx(expected[:, 6:], abs=1e-3)
 
 

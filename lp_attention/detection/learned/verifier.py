@@ -38,7 +38,7 @@ CORE = slice(11, SPOT_SIDE - 11)
 """The part of a spot that shows nothing but the face. It sets the spot's exposure."""
 WIDE_PENALTY = 3.0
 """Log-odds per logarithm of width over height. Upright faces are tall, and hair is often wide."""
-_REACHED = 0.8
+REACHED = 0.8
 """The share of its offset by which a box is corrected, on average, in the training photos."""
 _BATCH = 4
 
@@ -122,7 +122,7 @@ def _verdict(
     pitch: float = 0.0,
 ) -> Verdict:
     face -= WIDE_PENALTY * max(width - height, 0)
-    box = x * SPOT_OBJECT / _REACHED, y * SPOT_OBJECT / _REACHED, _side(width), _side(height)
+    box = x * SPOT_OBJECT / REACHED, y * SPOT_OBJECT / REACHED, _side(width), _side(height)
     return Verdict(*box, _probability(face), _probability(head), yaw, pitch)
 
 

@@ -17,35 +17,36 @@ from lp_attention.training.faces.sources import Role
 from lp_attention.training.faces.teacher import SURE_SCORE
 
 _SHARES = {
-    Role.SCENES: 0.42,
-    Role.HEADS: 0.13,
-    Role.PEOPLE: 0.17,
-    Role.PORTRAITS: 0.15,
-    Role.POSES: 0.06,
-    Role.CROPS: 0.07,
+    Role.SCENES: 0.33,
+    Role.HEADS: 0.27,
+    Role.PEOPLE: 0.12,
+    Role.PORTRAITS: 0.13,
+    Role.POSES: 0.05,
+    Role.CROPS: 0.1,
 }
 """Of the faces that are drawn."""
 PROFILE = 0.95
 """Radians of yaw from which a face counts as a profile."""
-LUMA = torch.tensor([0.114, 0.587, 0.299])
+LUMA = 0.114, 0.587, 0.299
 
 
 class Pool:
     """Labels of a corpus, which are drawn the more often the lower they score."""
 
-    def __init__(self, weights: Floats, rng: np.random.Generator) -> None:
-        self._weights, self._rng = weights, rng
+    def __init__(self, weights: Floats) -> None:
+        self._weights, self._ratings = weights, 0
         self._hardness = np.full_like(weights, 0.1)
         self._cumulative = np.cumsum(weights)
 
-    def draw(self, count: int) -> Indices:
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Indices into the corpus's labels."""
-        return np.searchsorted(self._cumulative, self._rng.random(count) * self._cumulative[-1])
+        return np.searchsorted(self._cumulative, rng.random(count) * self._cumulative[-1])
 
     def rate(self, drawn: Indices, scores: Floats) -> None:
         """Note how well the network did on them."""
         self._hardness[drawn] += 0.3 * (1 - scores - self._hardness[drawn])
-        if self._rng.random() < 0.01:
+        self._ratings += 1
+        if self._ratings % 50 == 0:
             # The cap keeps faces that nobody could make out from taking over.
             self._cumulative = np.cumsum(self._weights * (0.1 + np.minimum(self._hardness, 0.35)))
 
@@ -55,16 +56,20 @@ class Cutter:
 
     def __init__(self, corpus: Corpus, seed: int, *, smallest_face: float) -> None:
         self.corpus = corpus
-        self.rng, self.random = np.random.default_rng(seed), random.Random(seed)
+        self.reseed(seed)
         is_face = corpus.labels["face"] >= SURE_SCORE
         faces = _weights(corpus, is_face, smallest_face)
-        faces *= 1 + 0.7 * (np.abs(corpus.labels["pose"][:, 0]) > PROFILE)
+        faces *= 1 + 1.2 * (np.abs(corpus.labels["pose"][:, 0]) > PROFILE)
         role = corpus.role[corpus.photo_of_label]
         for each in Role:
             faces[role == each] *= _SHARES.get(each, 0) / max(faces[role == each].sum(), 1e-9)
         heads = _weights(corpus, corpus.labels["head"] & ~is_face, 0.75 * smallest_face)
-        self.faces, self.heads = Pool(faces, self.rng), Pool(heads, self.rng)
+        self.faces, self.heads = Pool(faces), Pool(heads)
         self.has_heads = bool(heads.any())
+
+    def reseed(self, seed: int) -> None:
+        """Make the next cuts depend on this number alone, in whichever process they are made."""
+        self.rng, self.random = np.random.default_rng(seed), random.Random(seed)
 
     def pose(self, pitch: float, *, turn: float = 0.0, lying: float = 0.0) -> Axes:
         """A patch's axes, with random roll, stretch and mirroring.
@@ -104,26 +109,27 @@ class Lighting:
     """Random exposure, colour balance, grey cameras and noise, a batch at a time."""
 
     def __init__(self, count: int, rows: int, columns: int) -> None:
+        self._luma = torch.tensor(LUMA)[:, None]
         self._noise = torch.randn(8 * count, rows, columns, 3)
         self._across = torch.linspace(-1, 1, columns)[:, None].expand(rows, columns, 1)
 
-    def __call__(self, patches: Pixels) -> torch.Tensor:
+    def __call__(self, patches: torch.Tensor) -> torch.Tensor:
         """Patches (N, rows, columns, 3) of uint8 become floats from 0 to 255."""
         count = len(patches)
 
-        x = torch.from_numpy(patches).float().add_(0.5).div_(256)
+        x = patches.float().add_(0.5).div_(256)
         x = x.log_().mul_(sometimes(count, 0.6, -0.45, 0.65).exp()).exp_()
         saturation = sometimes(count, 0.7, -0.6, 0.4).exp() * (sometimes(count, 0.17, 1, 1) == 0)
         cast = (
             torch.randn(count, 1, 1, 3) * sometimes(count, 0.6, 0, 0.14) * (saturation > 0)
         ).exp()
-        mixing = (saturation * torch.eye(3) + (1 - saturation) * LUMA[:, None]) * cast
+        mixing = (saturation * torch.eye(3) + (1 - saturation) * self._luma) * cast
         x = (x.flatten(1, 2) @ mixing[:, 0]).view_as(x)
         shade = 1 + sometimes(count, 0.2, -0.6, 0.6) * self._across
         x.mul_(shade * (255 * sometimes(count, 0.6, -0.9, 0.35).exp())).add_(
             sometimes(count, 0.3, -10, 50)
         )
-        start = int(torch.randint(len(self._noise) - count, ()))
+        start = int(torch.randint(len(self._noise) - count, (), device="cpu"))
         x.addcmul_(self._noise[start : start + count], sometimes(count, 0.5, 0, 2.2) ** 2)
         return x.clamp_(0, 255)
 

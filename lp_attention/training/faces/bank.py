@@ -2,29 +2,38 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from lp_attention.core.arrays import Floats
+from lp_attention.core.arrays import Floats, Indices
 from lp_attention.detection.learned.bank import OBJECT_CELLS, SHAPES, STRIDE, input_levels
 from lp_attention.detection.learned.steering import steering
 from lp_attention.training.faces import painting
 from lp_attention.training.faces.augment import Cutter, Lighting
 from lp_attention.training.faces.corpus import Corpus
-from lp_attention.training.faces.fitting import Stack, convolve, echoed, fit
+from lp_attention.training.faces.fitting import Course, Stack, convolve, echoed, fit
+from lp_attention.training.faces.oddities import Oddities
 from lp_attention.training.faces.sources import Role
 from lp_attention.training.faces.teacher import SURE_SCORE
+from lp_attention.training.faces.workers import mapped
 
 GAMMA = 0.6
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = (3, 15, 15, 15, 15, 15)
 _BATCH, _SIDE, _MOST_FACES = 128, 40, 16
 _SMALLEST, _LARGEST = 5.0, 16.0
-_PLACES = {Role.SCENES: 8, Role.ROOMS: 20, Role.HEADS: 1, Role.BACKGROUNDS: 2, Role.PEOPLE: 1}
+_PLACES = {
+    Role.SCENES: 8,
+    Role.ROOMS: 20,
+    Role.HEADS: 1,
+    Role.BACKGROUNDS: 2,
+    Role.PEOPLE: 1,
+    Role.ANIMALS: 1,
+}
 """How often a photo of each role lends a random place."""
 
 
@@ -39,49 +48,54 @@ class BankNetwork(Stack):
         """Outputs (N, rows, columns, 4) for patches whose lattice is turned, in each layer."""
         x = input_levels(patches, GAMMA).permute(0, 3, 1, 2)
         for (side, stride), (knots, bias), turn in zip(SHAPES, self.layers(), turns):
-            blend = torch.from_numpy(steering(side, turn)).float()
+            blend = torch.as_tensor(steering(side, turn), dtype=torch.float32)
             x = convolve(x, torch.tensordot(blend, knots, 1), bias, stride).relu_()
         return x.permute(0, 2, 3, 1) @ self.last + self.last_bias
 
 
 def train_bank(
-    corpus: Corpus, part: str, start: dict[str, Floats], steps: int, work: Path, seed: int
+    corpus: Corpus, part: str, start: dict[str, Floats], course: Course
 ) -> dict[str, Floats]:
     """Train the model of `fovea`, `rings` or `heads` on from `start`, and return its arrays."""
-    torch.manual_seed(seed)
-    network, lighting = BankNetwork(), Lighting(_BATCH, _SIDE, _SIDE)
+    torch.manual_seed(course.seed)
+    count, heads = _BATCH * course.batches, part == "heads"
+    network, lighting = BankNetwork(), Lighting(count, _SIDE, _SIDE)
     for name in ("fovea", part):
         network.start_from(start, name)
-    cutter = Cutter(corpus, seed, smallest_face=12)
+    cutter = Cutter(corpus, course.seed, smallest_face=12)
+    rand, oddities = cutter.random, Oddities([(_SIDE, OBJECT_CELLS)], cutter.rng)
     # Faces that are drawn come with their surroundings; these add places far from any face.
     shares = np.select([corpus.role == role for role in _PLACES], list(_PLACES.values()))
     places = np.repeat(np.arange(len(shares)), shares * ~corpus.held_out)
 
-    def make_batch() -> tuple[Floats, Floats, float]:
-        turn = rand.uniform(0, math.pi / 2) if part == "rings" else 0.0
-        return *_batch(cutter, places, turn, heads=part == "heads"), turn
+    def make_batch(seed: int) -> tuple[Floats, Floats, float]:
+        cutter.reseed(seed)
+        turn = cutter.random.uniform(0, math.pi / 2) if part == "rings" else 0.0
+        drawn = cutter.faces.draw(count, cutter.rng)
+        if heads and cutter.has_heads:
+            drawn[::5] = cutter.heads.draw(len(drawn[::5]), cutter.rng)
+        return *_batch(cutter, drawn, places, turn, heads=heads), turn
 
-    rand, batches = cutter.random, echoed(make_batch, 3)
+    cut = mapped(make_batch, itertools.count(course.seed << 32))
+    batches = echoed((torch.as_tensor(x), torch.as_tensor(y), turn) for x, y, turn in cut)
 
     def loss() -> torch.Tensor:
         patches, faces, turn = next(batches)
         # A ring's layers each take the angle of their own wedge, not quite that of the face.
         turns = [turn + (turn and rand.uniform(-0.2, 0.2)) for _ in SHAPES]
-        return _loss(network(lighting(patches), turns), torch.from_numpy(faces), turn)
+        return _loss(network(oddities(lighting(patches)), turns), faces, turn)
 
-    rate = 2.5e-3 if part == "heads" else 1e-3
-    fit(network, loss, steps, work / f"{part}.pt", rate=rate if start else 6e-3)
+    fit(network, loss, course, rate=2.5e-3 if start else 6e-3)
     return network.export(part)
 
 
-def _batch(cutter: Cutter, places: Floats, turn: float, *, heads: bool) -> tuple[Floats, Floats]:
+def _batch(
+    cutter: Cutter, drawn: Indices, places: Indices, turn: float, *, heads: bool
+) -> tuple[Floats, Floats]:
     """Patches, and their labels as x, y from the middle and size in cells, and whether sure."""
     corpus, rand = cutter.corpus, cutter.random
-    patches = np.empty((_BATCH, _SIDE, _SIDE, 3), np.uint8)
-    faces = np.zeros((_BATCH, _MOST_FACES, 4), np.float32)
-    drawn = cutter.faces.draw(_BATCH)
-    if heads and cutter.has_heads:
-        drawn[::5] = cutter.heads.draw(len(drawn[::5]))
+    patches = np.empty((len(drawn), _SIDE, _SIDE, 3), np.uint8)
+    faces = np.zeros((len(drawn), _MOST_FACES, 4), np.float32)
     for row, label in enumerate(drawn):
         if row % 5 < 3:
             photo = corpus.photo_of_label[label]
@@ -143,4 +157,4 @@ def _loss(outputs: torch.Tensor, faces: torch.Tensor, turn: float) -> torch.Tens
     placed = functional.smooth_l1_loss(
         outputs[..., 1:][positive], target, beta=0.1, reduction="sum"
     )
-    return (found + placed) / _BATCH
+    return (found + placed) / len(outputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import itertools
 
 import torch
 from torch.nn import functional
@@ -11,19 +11,22 @@ from lp_attention.core.arrays import Floats
 from lp_attention.detection.learned.bodies import GAMMA, OUTPUTS, SHAPES, STRIDE
 from lp_attention.retina.grid import SURROUND_SHAPE
 from lp_attention.training.faces.augment import sometimes
-from lp_attention.training.faces.body_samples import BATCH, Frames
+from lp_attention.training.faces.body_samples import Frames
 from lp_attention.training.faces.corpus import Corpus
 from lp_attention.training.faces.fitting import (
-    HAS_BFLOAT16,
+    Course,
     Stack,
     convolve,
     echoed,
     fit,
+    low_precision,
     normalised,
 )
+from lp_attention.training.faces.workers import mapped
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = (3, 15, 31, 31, 47, 47, 47, 47)
+_BATCH = 64
 _SMALLEST = 1.2
 """Cells across the face of the furthest body."""
 _LEAST_SEEN, _LOWEST = 1.5, 7.5
@@ -43,36 +46,36 @@ class BodyNetwork(Stack):
         """Outputs (N, rows, columns, `OUTPUTS`) for grey levels from 0 to 255."""
         levels = 255 * (surrounds[..., None] / 255) ** GAMMA
         x = normalised(levels, levels).repeat(1, 1, 1, 3).permute(0, 3, 1, 2)
-        with torch.autocast("cpu", enabled=HAS_BFLOAT16 and self.training):
+        with low_precision(self):
             for (_, stride), (kernel, bias) in zip(SHAPES, self.layers()):
                 x = convolve(x, kernel, bias, stride).relu_()
         return x.permute(0, 2, 3, 1).float() @ self.last + self.last_bias
 
 
-def train_bodies(
-    corpus: Corpus, start: dict[str, Floats], steps: int, checkpoint: Path, seed: int
-) -> dict[str, Floats]:
+def train_bodies(corpus: Corpus, start: dict[str, Floats], course: Course) -> dict[str, Floats]:
     """Train the body model, on from `start` if that has one, and return its arrays."""
-    torch.manual_seed(seed)
-    network, batches = BodyNetwork(), echoed(Frames(corpus, seed).batch, 3)
+    torch.manual_seed(course.seed)
+    network, frames, count = BodyNetwork(), Frames(corpus), _BATCH * course.batches
+    staged = mapped(lambda seed: frames.batch(count, seed), itertools.count(course.seed << 32))
+    batches = echoed([*map(torch.as_tensor, batch)] for batch in staged)
     network.start_from(start, "bodies")
-    noise = torch.randn(8 * BATCH, *SURROUND_SHAPE)
+    noise = torch.randn(8 * count, *SURROUND_SHAPE)
     ramp = torch.linspace(-1, 1, SURROUND_SHAPE[1])
 
     def loss() -> torch.Tensor:
-        surrounds, people = map(torch.from_numpy, next(batches))
+        surrounds, people = next(batches)
         if torch.rand(()) < 0.5:
             surrounds, people = surrounds.flip(2), people.clone()
             people[..., ::4] = SURROUND_SHAPE[1] - people[..., ::4]
         gamma, gain, slope, grain = (
-            sometimes(BATCH, 0.6, *limits)[..., 0]
+            sometimes(count, 0.6, *limits)[..., 0]
             for limits in ((-0.5, 0.6), (-1.2, 0.4), (-0.5, 0.5), (0, 3))
         )
         x = ((surrounds + 0.5) / 256) ** gamma.exp() * (255 * gain.exp() * (1 + slope * ramp))
-        x += grain * noise[torch.randint(len(noise), (BATCH,))]
+        x += grain * noise[torch.randint(len(noise), (count,))]
         return _loss(network(x.clamp_(0, 255)), people)
 
-    fit(network, loss, steps, checkpoint, rate=3e-3)
+    fit(network, loss, course, rate=3e-3)
     return network.export("bodies")
 
 
@@ -108,4 +111,4 @@ def _loss(outputs: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
     )
     # An offset is as uncertain as the face is large.
     trust = (2.5 / faces[:, 2:]).clamp(max=1) * torch.tensor([2, 1])
-    return (found + (errors[:, :2] * trust).sum() + errors[:, 2:].sum()) / BATCH
+    return (found + (errors[:, :2] * trust).sum() + errors[:, 2:].sum()) / len(outputs)

@@ -16,7 +16,7 @@ from lp_attention.retina.sampling import as_grey, halve
 from lp_attention.training.faces.corpus import Corpus
 from lp_attention.training.faces.sources import WHOLE_SCENES, Labels, Role
 
-BATCH, _MOST_PEOPLE = 64, 12
+_MOST_PEOPLE = 12
 _SAMPLES = 2 * SURROUND_SHAPE[1], 2 * SURROUND_SHAPE[0]
 """The retina averages two by two samples for each cell of the surround."""
 _ASPECTS = 4 / 3, 16 / 9
@@ -39,8 +39,8 @@ class Picture(NamedTuple):
 class Frames:
     """Stages surrounds from a corpus."""
 
-    def __init__(self, corpus: Corpus, seed: int) -> None:
-        self._random = random.Random(seed)
+    def __init__(self, corpus: Corpus) -> None:
+        self._random = random.Random()
         self._figures: list[Picture] = []
         self._empty: list[Picture] = []
         self._aims: list[tuple[Picture, Floats]] = []
@@ -57,10 +57,11 @@ class Frames:
                     length = min(round(person[3] / person[7] / 2), 4)
                     self._aims += [(picture, person)] * length
 
-    def batch(self) -> tuple[Pixels, Floats]:
+    def batch(self, count: int, seed: int) -> tuple[Pixels, Floats]:
         """Surrounds, and their `Picture.people` in cells, padded with zeros."""
-        surrounds = np.empty((BATCH, *SURROUND_SHAPE), np.uint8)
-        labels = np.zeros((BATCH, _MOST_PEOPLE, 8), np.float32)
+        self._random.seed(seed)
+        surrounds = np.empty((count, *SURROUND_SHAPE), np.uint8)
+        labels = np.zeros((count, _MOST_PEOPLE, 8), np.float32)
         for surround, people in zip(surrounds, labels):
             frame, found = self._frame()
             surround[:] = halve(frame)

@@ -54,6 +54,7 @@ class Corpus:
         ]
         """For each photo's people, the centre and size of the body, then of the face or zeros."""
         self.every_head_labelled = whole & [people[:, 6].all() for people in self.people]
+        self.every_head_labelled &= any(map(len, bodies))
         self.every_head_labelled |= np.isin(self.role, [Role.HEADS, Role.ROOMS])
         self.held_out = np.isin(self.role, [Role.SCENES, Role.HEADS, Role.ROOMS])
         """Photos that are kept for calibration."""

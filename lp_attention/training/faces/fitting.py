@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 from tqdm import tqdm
@@ -13,11 +14,26 @@ from lp_attention.core.arrays import Floats
 from lp_attention.core.files import replacing
 from lp_attention.detection.learned.network import CONTRAST_FLOOR
 
-_CHECKPOINT_STEPS = 500
-_ECHO_STEPS = 25
-HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+_CHECKPOINT_STEPS = 2000
+_ECHOES, _ECHO_GAP = 3, 25
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+_HAS_BFLOAT16 = (
+    torch.cuda.is_bf16_supported()
+    if DEVICE.type == "cuda"
+    else torch.cpu._is_avx512_bf16_supported()
+)
 PARTS = "kernel", "bias"
 Batch = TypeVar("Batch")
+
+
+class Course(NamedTuple):
+    """How one network is trained."""
+
+    steps: int
+    batches: int
+    """Batches in each step. A GPU takes a dozen in the time of one."""
+    checkpoint: Path
+    seed: int
 
 
 class Muon(torch.optim.Optimizer):
@@ -35,7 +51,7 @@ class Muon(torch.optim.Optimizer):
             # Newton-Schulz steps bring every singular value near 1.
             for _ in range(5):
                 gram = x.T @ x
-                x = 3.4445 * x + x @ (2.0315 * gram @ gram - 4.775 * gram)
+                x = x.addmm(x, gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), beta=3.4445)
             matrix.data.mul_(1 - group["lr"] * group["decay"])
             matrix.data.sub_(x, alpha=0.2 * group["lr"] * max(matrix.shape) ** 0.5)
 
@@ -43,12 +59,12 @@ class Muon(torch.optim.Optimizer):
 def fit(
     network: torch.nn.Module,
     loss_of_next_batch: Callable[[], torch.Tensor],
-    steps: int,
-    checkpoint: Path,
+    course: Course,
     *,
     rate: float,
 ) -> None:
-    """Train with Muon on the hidden matrices and AdamW on the rest; resume from `checkpoint`."""
+    """Train with Muon on the hidden matrices and AdamW on the rest; resume from a checkpoint."""
+    steps, checkpoint, rate = course.steps, course.checkpoint, rate * course.batches**0.25
     named = dict(network.named_parameters())
     hidden = [named.pop(name) for name in list(named) if "kernels." in name]
     rates = rate, 0.75 * rate
@@ -58,7 +74,7 @@ def fit(
     ]
     parts, done = [network, *optimisers], 0
     if checkpoint.exists():
-        done, *states = torch.load(checkpoint)
+        done, *states = torch.load(checkpoint, map_location=DEVICE)
         for part, state in zip(parts, states):
             part.load_state_dict(state)  # type: ignore[attr-defined]
     progress = tqdm(range(done + 1, steps + 1), checkpoint.stem, mininterval=30)
@@ -79,14 +95,22 @@ def fit(
     network.eval()
 
 
-def echoed(make_batch: Callable[[], Batch], times: int) -> Iterator[Batch]:
-    """Batches that each come so many `times`, some steps apart: cutting them costs most."""
-    while True:
-        batches = []
-        for _ in range(_ECHO_STEPS):
-            batches.append(make_batch())
-            yield batches[-1]
-        yield from batches * (times - 1)
+def echoed(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Each batch several times, some steps apart: cutting them costs most."""
+    recent: deque[Batch] = deque(maxlen=(_ECHOES - 1) * _ECHO_GAP + 1)
+    for batch in batches:
+        recent.append(batch)
+        yield from list(recent)[::-_ECHO_GAP]
+
+
+def low_precision(network: torch.nn.Module) -> torch.autocast:
+    """A context in which a network in training computes in bfloat16, where that is faster."""
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16 and network.training)
+
+
+def as_array(tensor: torch.Tensor) -> Floats:
+    """A tensor's values, from any device."""
+    return tensor.detach().cpu().numpy()
 
 
 class Stack(torch.nn.Module):
@@ -110,13 +134,13 @@ class Stack(torch.nn.Module):
 
     def export(self, name: str) -> dict[str, Floats]:
         """The arrays of a model file."""
-        return {key: tensor.detach().numpy() for key, tensor in _named(name, self.layers())}
+        return {key: as_array(tensor) for key, tensor in _named(name, self.layers())}
 
     def start_from(self, arrays: dict[str, Floats], name: str) -> None:
         """Take over the layers of a model file that fit. Further outputs keep their values."""
         for key, tensor in _named(name, self.layers()):
             if key in arrays and arrays[key].shape[:-1] == tensor.shape[:-1]:
-                stored = torch.from_numpy(arrays[key]).float()
+                stored = torch.as_tensor(arrays[key]).float()
                 tensor.data[..., : stored.shape[-1]] = stored
 
 

@@ -40,8 +40,8 @@ def squares(boxes: Floats) -> Floats:
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:
-    """Intersection over union (N, M) of two lists of squares."""
-    a, b = first[:, None], second[None]
+    """Intersection over union (N, M) of N squares with M others, which may differ for each."""
+    a, b = first[:, None], second
     low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[..., :2] - b[..., 2:] / 2)
     high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[..., :2] + b[..., 2:] / 2)
     shared = np.clip(high - low, 0, None).prod(axis=2)

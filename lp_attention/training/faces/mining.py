@@ -16,8 +16,9 @@ from lp_attention.retina.grid import WINDOW_SIDE
 from lp_attention.retina.look import Look
 from lp_attention.retina.sampling import SampledCortex, sample_patch
 from lp_attention.training.faces.corpus import Corpus
-from lp_attention.training.faces.labels import overlaps, squares
+from lp_attention.training.faces.labels import overlaps, squares, within
 from lp_attention.training.faces.sources import Role
+from lp_attention.training.faces.workers import mapped
 
 _PER_PHOTO = {
     Role.SCENES: 110,
@@ -30,6 +31,8 @@ _PER_PHOTO = {
 _ANIMAL_WEIGHT = 1.5
 _NOT_A_FACE_IOU = 0.17
 _SMALLEST = 14
+_MOST_AVOIDED = 64
+"""Of a photo's faces, the largest so many keep a negative from moving onto them."""
 
 
 def scan(bank: Bank, photo: Pixels, pitch: float, most: int) -> Floats:
@@ -63,12 +66,18 @@ class Negatives:
     def __init__(self, corpus: Corpus, bank: Bank, cache: Path, seed: int) -> None:
         if not cache.exists():
             with replacing(cache) as draft:
-                np.save(draft, _mine(corpus, bank, np.random.default_rng(seed)))
+                np.save(draft, _mine(corpus, bank, seed))
         rows = np.load(cache)
         self.photos, self.squares, self.turns = rows[:, 0].astype(int), rows[:, 1:4], rows[:, 5]
         self.hardness = 0.05 + rows[:, 4]
         self._weights = np.where(corpus.role[self.photos] == Role.ANIMALS, _ANIMAL_WEIGHT, 1)
-        self._faces, self._queue = corpus.squares, np.empty(0, int)
+        self.headless = corpus.every_head_labelled[self.photos]
+        """Which are surely no heads either."""
+        self._queue = np.empty(0, int)
+        most = min(max(map(len, corpus.squares)), _MOST_AVOIDED)
+        self._faces = np.zeros((len(corpus.squares), most, 3), np.float32)
+        for row, faces in zip(self._faces, corpus.squares):
+            row[: len(faces)] = faces[np.argsort(-faces[:, 2])[:most]]
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """Indices of places to train on next."""
@@ -86,19 +95,19 @@ class Negatives:
         view of a place.
         """
         self.hardness[drawn] = 0.5 * (self.hardness[drawn] + scores)
-        for index, square in zip(drawn[scores > 0.3], corrected[scores > 0.3, None]):
-            faces = self._faces[self.photos[index]]
-            if square[0, 2] > _SMALLEST and not (overlaps(square, faces) >= _NOT_A_FACE_IOU).any():
-                self.squares[index] = square[0]
+        moving = (scores > 0.3) & (corrected[:, 2] > _SMALLEST)
+        drawn, corrected = drawn[moving], corrected[moving]
+        shared = overlaps(corrected, self._faces[self.photos[drawn]])
+        clear = shared.max(axis=1, initial=0) < _NOT_A_FACE_IOU
+        self.squares[drawn[clear]] = corrected[clear]
 
 
-def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
+def _mine(corpus: Corpus, bank: Bank, seed: int) -> Floats:
     """Rows of photo, x, y, size, the bank's score, and the turn at which the bank saw it."""
-    rows = []
-    for index in tqdm(np.flatnonzero(~corpus.held_out), "mining", mininterval=30):
+
+    def mine(index: int) -> Floats:
         photo, faces, role = corpus.photos[index], corpus.squares[index], corpus.role[index]
-        if role in (Role.CROPS, Role.FIGURES):
-            continue
+        rng = np.random.default_rng([seed, index])
         places = _near_misses(faces, rng)
         if role in _PER_PHOTO:
             # Turned over, a photo shows the bank new hands and folds.
@@ -106,8 +115,18 @@ def _mine(corpus: Corpus, bank: Bank, rng: np.random.Generator) -> Floats:
             proposals = _turned_proposals(bank, photo, quarters, _PER_PHOTO[role], rng)
             places = np.concatenate([places, proposals])
         places = places[overlaps(places[:, :3], faces).max(axis=1, initial=0) < _NOT_A_FACE_IOU]
-        rows.append(np.column_stack([np.full(len(places), index), places]))
-    return np.concatenate(rows)
+        if role in (Role.PEOPLE, Role.BACKGROUNDS):
+            places = places[~within(places, _unlabelled_heads(corpus.people[index])).any(axis=1)]
+        return np.column_stack([np.full(len(places), index), places])
+
+    photos = np.flatnonzero(~corpus.held_out & ~np.isin(corpus.role, (Role.CROPS, Role.FIGURES)))
+    return np.concatenate([*tqdm(mapped(mine, photos), "mining", len(photos), mininterval=30)])
+
+
+def _unlabelled_heads(people: Floats) -> Floats:
+    """The upper halves of bodies without a face. The teacher misses the faces that teach most."""
+    x, y, width, height = people[people[:, 6] == 0, :4].T
+    return np.column_stack([x, y - height / 4, width, height / 2])
 
 
 def _turned_proposals(

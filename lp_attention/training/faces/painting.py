@@ -42,6 +42,24 @@ def occlude(patch: Pixels, face: Place, rand: Random) -> None:
         _ellipse(patch, face, blob, colour)
 
 
+def hide(patch: Pixels, face: Place, picture: Pixels, rand: Random) -> None:
+    """Hide up to half of a face, from a side or from below, behind the lower part of a picture."""
+    mask, angle = np.zeros(patch.shape[:2], np.uint8), rand.uniform(-0.4, math.pi + 0.4)
+    radius = rand.uniform(0.4, 1.5)
+    distance = radius + rand.uniform(0.05, 0.4)
+    middle = distance * math.cos(angle), distance * math.sin(angle)
+    _ellipse(mask, face, (*middle, radius, radius), [255])
+    patch[:] = _blend(cv2.resize(picture[len(picture) // 2 :], patch.shape[:2]), patch, mask)
+
+
+def compressed(patch: Pixels, rand: Random) -> Pixels:
+    """A patch with the blocks and smeared colours of compressed video."""
+    side = round(len(patch) * rand.uniform(0.8, 1.5))
+    quality = cv2.IMWRITE_JPEG_QUALITY, rand.randint(25, 70)
+    data = cv2.imencode(".jpg", cv2.resize(patch, (side, side)), quality)[1]
+    return cv2.resize(cv2.imdecode(data, cv2.IMREAD_COLOR), patch.shape[:2])  # type: ignore[arg-type]
+
+
 def shade(patch: Pixels, face: Place, rand: Random, *, person: bool) -> Pixels:
     """Darken a person against a brighter room, or else some shape that is no person's."""
     mask, side = np.zeros(patch.shape[:2], np.uint8), len(patch)
@@ -107,12 +125,13 @@ def print_face(patch: Pixels, place: Place, picture: Pixels, rand: Random) -> No
     patch[:] = _blend(ink, patch, outline * (light == on_dark))
 
 
-def inset(patch: Pixels, place: Place, picture: Pixels) -> None:
+def inset(patch: Pixels, place: Place, picture: Pixels, *, grey: bool) -> None:
     """Set in a square picture as a tight crop of a face is, so that its edges tell nothing."""
     scale = 1.2 * place.size / len(picture)
     placing = np.c_[scale * np.eye(2), np.array(place[:2]) - 0.6 * place.size]
     cv2.warpAffine(picture, placing, patch.shape[:2], patch, borderMode=cv2.BORDER_TRANSPARENT)
-    patch[:] = patch[..., 1:2]
+    if grey:
+        patch[:] = patch[..., 1:2]
 
 
 def projector_dots(

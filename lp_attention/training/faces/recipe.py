@@ -18,11 +18,12 @@ from lp_attention.training.faces.bank import GAMMA, train_bank
 from lp_attention.training.faces.bodies import train_bodies
 from lp_attention.training.faces.calibration import calibrate
 from lp_attention.training.faces.corpus import Corpus, build_shard
+from lp_attention.training.faces.fitting import DEVICE, Course
 from lp_attention.training.faces.mining import Negatives
 from lp_attention.training.faces.sources import Labeller, Role, Source
 from lp_attention.training.faces.verifier import train_verifier
 
-_BANK_PARTS = {"fovea": 1.0, "heads": 1.5, "rings": 0.2}
+_BANK_PARTS = {"fovea": 1.0, "heads": 1.2, "rings": 0.8}
 """Steps for each step of the fovea's model, from which the others start."""
 
 
@@ -35,6 +36,7 @@ def train_faces(
     body_steps: int,
     bank_steps: int,
     verifier_steps: int,
+    batches: int,
     seed: int,
 ) -> ModelFile:
     """Train the face models on from the arrays in `start`, which may be empty.
@@ -44,6 +46,9 @@ def train_faces(
     """
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    if DEVICE.type == "cuda":
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
     cv2.setNumThreads(1)
     work.mkdir(parents=True, exist_ok=True)
     rooms = next(source.folder for source in sources if source.role is Role.ROOMS)
@@ -55,14 +60,20 @@ def train_faces(
         "body_steps": body_steps,
         "bank_steps": bank_steps,
         "verifier_steps": verifier_steps,
+        "batches": batches,
     }
+
+    def course(name: str, steps: float) -> Course:
+        return Course(math.ceil(steps), batches, work / f"{name}.pt", seed)
+
     arrays = dict(start)
-    if labeller.body_teacher and body_steps:
-        arrays |= train_bodies(corpus, start, body_steps, work / "bodies.pt", seed)
-    for part, share in _BANK_PARTS.items():
-        arrays |= train_bank(corpus, part, arrays, math.ceil(share * bank_steps), work, seed)
-    bank = Bank(ModelFile("learned", info, arrays), Grid())
-    negatives = Negatives(corpus, bank, work / "negatives.npy", seed)
-    arrays |= train_verifier(corpus, negatives, start, verifier_steps, work / "verifier.pt", seed)
+    with DEVICE:
+        if labeller.body_teacher and body_steps:
+            arrays |= train_bodies(corpus, start, course("bodies", body_steps))
+        for part, share in _BANK_PARTS.items():
+            arrays |= train_bank(corpus, part, arrays, course(part, share * bank_steps))
+        bank = Bank(ModelFile("learned", info, arrays), Grid())
+        negatives = Negatives(corpus, bank, work / "negatives.npy", seed)
+        arrays |= train_verifier(corpus, negatives, start, course("verifier", verifier_steps))
     arrays |= calibrate(corpus, bank, arrays)
     return ModelFile("learned", info, {k: a.astype(np.float16) for k, a in arrays.items()})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lp_attention.core.arrays import Floats, Indices, Mask, Pixels
+from lp_attention.core.arrays import Floats, Indices, Pixels
 from lp_attention.detection.learned.verifier import OUTPUTS
 from lp_attention.retina.grid import (
     CONTEXT_DROP,
@@ -34,9 +34,9 @@ _WHOLE = round(CONTEXT_SIDE * SPOT_OBJECT / CONTEXT_OBJECT)
 _DROP = round(CONTEXT_DROP * SPOT_OBJECT)
 _LEFT = (_WHOLE - SPOT_SIDE) // 2
 _SPOT = slice(_LEFT - _DROP, _LEFT - _DROP + SPOT_SIDE), slice(_LEFT, _LEFT + SPOT_SIDE)
-_SHADED, _LYING = 0.2, 0.11
+_SHADED, _LYING, _COMPRESSED = 0.2, 0.11, 0.12
 """Shares of the samples."""
-_BEHIND_HAIR, _AIMED_AT_HEAD = 0.2, 0.3
+_BEHIND_HAIR, _AIMED_AT_HEAD = 0.2, 0.4
 """Shares of the profiles. The box must lead from the middle of such a head back to its face."""
 _STILL_A_FACE = 0.9
 """Radians of roll beyond which a face need only be found as a head."""
@@ -60,20 +60,32 @@ class Batch(NamedTuple):
     """u, v, size and axes of each spot in its photo."""
     drawn: Indices
     """Indices into the corpus's labels, or for `OTHERS` into the negatives."""
-    plain: Mask
-    """Which rows are upright faces or negatives as their photos show them, but for animals."""
 
 
-def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
-    """Spots that are aimed as roughly as proposals and predictions are."""
-    corpus, rand, drawn = cutter.corpus, cutter.random, cutter.faces.draw(BATCH)
+def draw_batch(cutter: Cutter, negatives: Negatives, rng: np.random.Generator) -> Indices:
+    """What a batch is to show; see `Batch.drawn`."""
+    drawn = cutter.faces.draw(BATCH, rng)
     if cutter.has_heads:
-        drawn[HEADS] = cutter.heads.draw(HEADS.stop - HEADS.start)
-    labels, photos, turns = corpus.labels[drawn], corpus.photo_of_label[drawn], np.zeros(BATCH)
-    drawn[OTHERS] = others = negatives.draw(BATCH - OTHERS.start, cutter.rng)
+        drawn[HEADS] = cutter.heads.draw(HEADS.stop - HEADS.start, rng)
+    drawn[OTHERS] = negatives.draw(BATCH - OTHERS.start, rng)
+    return drawn
+
+
+def make_batch(cutter: Cutter, negatives: Negatives, drawn: Indices, squares: Floats) -> Batch:
+    """Spots that are aimed as roughly as proposals and predictions are.
+
+    `squares` are the present places of the negatives that were drawn.
+    """
+    corpus, rand, others = cutter.corpus, cutter.random, drawn[OTHERS]
+    labelled = np.where(np.arange(BATCH) < OTHERS.start, drawn, 0)
+    labels, photos, turns = (
+        corpus.labels[labelled],
+        corpus.photo_of_label[labelled],
+        np.zeros(BATCH),
+    )
     photos[OTHERS], turns[OTHERS] = negatives.photos[others], negatives.turns[others]
     boxes = labels["box"]
-    boxes[OTHERS] = negatives.squares[others][:, [0, 1, 2, 2]]
+    boxes[OTHERS] = squares[:, [0, 1, 2, 2]]
     boxes[PRINTS, 1] += boxes[PRINTS, 3] * cutter.rng.uniform(1.5, 2.2, PRINTS.stop - PRINTS.start)
     lying = cutter.rng.random(BATCH) < _LYING
     lying[PAINTED_HEADS.start : PRINTS.stop] = False
@@ -81,38 +93,32 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     boxes[lying, 2:] = np.sqrt(boxes[lying, 2:].prod(axis=1, keepdims=True))
 
     sheets = np.zeros((BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE, 3), np.uint8)
-    targets, aims, plain = (
-        [],
-        [],
-        ~lying & ~np.isin(corpus.role[photos], (Role.CROPS, Role.ANIMALS)),
-    )
-    plain[HEADS.start : PRINTS.stop] = False
+    targets, aims = [], []
     rows = zip(photos.tolist(), boxes.tolist(), turns.tolist(), labels["pose"].tolist())
     for row, (photo, (u, v, width, height), turn, (yaw, pitch)) in enumerate(rows):
-        spread = 0.06 if row >= PRINTS.start else (0.05, 0.05, 0.11, 0.19)[row % 4]
-        size = math.sqrt(width * height)
-        aimed = size * math.exp(rand.gauss(0, min(1.6 * spread, 0.22)))
-        x, y = rand.gauss(0, spread), rand.gauss(0, 0.8 * spread)
         profile = row < FACES.stop and abs(yaw) > PROFILE and not turn
         at_head = rand.random() if profile and rand.random() < _AIMED_AT_HEAD else 0
-        aimed *= 1 + 0.35 * at_head
+        spread = 0.08 if row >= PRINTS.start or at_head else (0.05, 0.06, 0.12, 0.2)[row % 4]
+        size = math.sqrt(width * height)
+        aimed = size * math.exp(rand.gauss(0, min(1.6 * spread, 0.25)))
+        x, y = rand.gauss(0, spread), rand.gauss(0, 0.8 * spread)
+        aimed *= 1 + 0.6 * at_head
         a, b, c, d = axes = cutter.pose(aimed / SPOT_OBJECT, lying=turn)
         yaw *= math.copysign(1, a * d - b * c)
-        x += math.copysign(0.4 * at_head, yaw) if at_head else 0
+        x += math.copysign(0.47 * at_head, yaw) if at_head else 0
         u, v = u - (a * x + b * y) * SPOT_OBJECT, v - (c * x + d * y) * SPOT_OBJECT
         whole = cutter.cut(photo, u + b * _DROP, v + d * _DROP, axes, _WHOLE)
         middle = _WHOLE / 2 + x * SPOT_OBJECT, _WHOLE / 2 - _DROP + y * SPOT_OBJECT
         place = painting.Place(*middle, SPOT_OBJECT * size / aimed)
-        plain[row] &= not at_head
         if profile and rand.random() < _BEHIND_HAIR:
             back = math.copysign(rand.uniform(0.35, 0.6), yaw) * place.size
             painting.turn_away(whole, place._replace(x=place.x - back), rand)
-            plain[row] = False
         else:
             _paint(whole, place, row, sheets, rand)
         if rand.random() < _SHADED:
             whole = painting.shade(whole, place, rand, person=not turn and row < PRINTS.start)
-            plain[row] = False
+        if rand.random() < _COMPRESSED:
+            whole = painting.compressed(whole, rand)
         # A patch read back from the rings has as few as seven cells across the face.
         detail = 1 if rand.random() < 0.75 else rand.uniform(1, 2.5)
         sheets[row, :SPOT_SIDE] = cutter.blurred(whole[_SPOT], detail)
@@ -127,19 +133,15 @@ def make_batch(cutter: Cutter, negatives: Negatives) -> Batch:
     signs[PAINTED_HEADS, 0], signs[PRINTS.start :] = -1, -1
     signs[FACES, 0] *= np.abs(turns[FACES]) < _STILL_A_FACE
     doubts[PRINTS.start :] = _UNLABELLED_FACE
-    doubts[OTHERS, 1][~corpus.every_head_labelled[photos[OTHERS]]] = _UNLABELLED_HEAD
+    doubts[OTHERS, 1][~negatives.headless[others]] = _UNLABELLED_HEAD
     trust, role = np.zeros((BATCH, OUTPUTS), np.float32), corpus.role[photos[FACES], None]
-    # The teacher's boxes slide towards the ear on a profile, so they count for less.
-    trust[: PRINTS.start, 1:5], trust[FACES, 1:5] = 0.35, np.where(role == Role.SCENES, 1.4, 0.5)
-    trust[FACES, 1:5] *= np.where(
-        (role != Role.SCENES) & (np.abs(labels["pose"][FACES, :1]) > PROFILE), 0.25, 1
-    )
+    trust[: PRINTS.start, 1:5], trust[FACES, 1:5] = 0.25, np.where(role == Role.SCENES, 1.4, 0.6)
     # A head that may show a face must not draw the box away from it.
-    trust[HEADS, 1:5] *= np.where(labels["face"][HEADS, None] < DOUBTFUL_SCORE, 1, 0.2)
+    trust[HEADS, 1:5] *= np.where(labels["face"][HEADS, None] < DOUBTFUL_SCORE, 1, 0.1)
     trust[FACES, 6:] = np.where(role == Role.POSES, (0.7, 0.4), (0.2, 0.06))
     trust[FACES, 6:] *= np.isfinite(labels["pose"][FACES]) & ~lying[FACES, None]
     wanted = np.nan_to_num(np.array(targets, np.float32))
-    return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn, plain)
+    return Batch(sheets, signs, doubts, wanted, trust, np.array(aims), drawn)
 
 
 def plain_sheets(cutter: Cutter, negatives: Negatives, chosen: Indices) -> Pixels:
@@ -164,7 +166,9 @@ def _paint(patch: Pixels, place: painting.Place, row: int, sheets: Pixels, rand:
         painting.turn_away(patch, place, rand)
     elif PRINTS.start <= row < PRINTS.stop:
         painting.print_face(patch, place, sheets[4 * (row - PRINTS.start), 3:29, 3:29], rand)
-    elif row > OTHERS.start and rand.random() < 0.04:
-        painting.inset(patch, place, sheets[row - 1, 5:27, 5:27])
+    elif row > OTHERS.start and rand.random() < 0.05:
+        painting.inset(patch, place, sheets[row - 1, 5:27, 5:27], grey=rand.random() < 0.4)
     elif rand.random() < 0.1:
         painting.occlude(patch, place, rand)
+    elif row and rand.random() < 0.08:
+        painting.hide(patch, place, sheets[row - 1, SPOT_SIDE:, :CONTEXT_SIDE], rand)

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from lp_attention.core.arrays import Floats, Pixels
+from lp_attention.core.errors import InputError
 from lp_attention.media.images import ImageFolder, read_image
 from lp_attention.training.faces.labels import (
     is_held_out_room,
@@ -21,6 +22,7 @@ from lp_attention.training.faces.labels import (
 )
 from lp_attention.training.faces.poses import pose_in_name
 from lp_attention.training.faces.teacher import SURE_SCORE, BodyTeacher, Teacher
+from lp_attention.training.faces.workers import mapped
 
 LABEL = np.dtype(
     [
@@ -67,6 +69,8 @@ class Role(IntEnum):
 
 WHOLE_SCENES = Role.SCENES, Role.HEADS, Role.BACKGROUNDS, Role.PEOPLE, Role.ANIMALS
 """The roles in whose photos bodies are labelled."""
+_TABLES = {Role.SCENES: "faces.csv", Role.HEADS: "heads.csv"}
+_NOBODY = np.empty((0, 5))
 
 
 class Source(NamedTuple):
@@ -80,7 +84,7 @@ class Labeller:
     """Completes each folder's own labels with the teacher's."""
 
     def __init__(self, teacher: Path, body_teacher: Path | None, rooms: Path, seed: int) -> None:
-        self._teacher, self._rng = Teacher(teacher), np.random.default_rng(seed)
+        self._teacher, self._seed = Teacher(teacher), seed
         self.body_teacher = BodyTeacher(body_teacher) if body_teacher else None
         self._rooms = [
             room for path, room in ImageFolder(rooms).read() if not is_held_out_room(path)
@@ -88,49 +92,57 @@ class Labeller:
 
     def read(self, source: Source) -> Iterator[tuple[Pixels, Labels, Floats]]:
         """A folder's photos, shrunk as far as their faces allow, with their heads and bodies."""
-        for photo, labels in self._with_labels(source):
-            people = animals = np.empty((0, 5))
-            if source.role in WHOLE_SCENES and self.body_teacher:
-                people, animals = self.body_teacher.label(photo)
-            elif source.role in WHOLE_SCENES and source.role is not Role.ANIMALS:
-                # Someone may be anywhere in it.
-                height, width = photo.shape[:2]
-                people = np.array([[width / 2, height / 2, width, height, 0]])
-            if source.role in (Role.BACKGROUNDS, Role.PEOPLE):
-                # YuNet takes many a dog for a person.
-                human, animal = (within(labels["box"], b).any(axis=1) for b in (people, animals))
-                labels = labels[human | ~animal]
-            if source.role is not Role.ANIMALS or not len(people):
-                yield photo, labels, people
-
-    def _with_labels(self, source: Source) -> Iterator[tuple[Pixels, Labels]]:
         role, folder = source
+        boxes = read_labels(folder, _TABLES[role]) if role in _TABLES else {}
+        paths = list(boxes) or ImageFolder(folder).paths
         if role is Role.ROOMS:
-            yield from ((room, np.empty(0, LABEL)) for room in self._rooms)
-        elif role is Role.SCENES:
-            for path, boxes in read_labels(folder).items():
-                yield self._with_faces(read_image(path), boxes)
-        elif role is Role.HEADS:
-            for path, boxes in read_labels(folder, "heads.csv").items():
-                yield self._with_heads(read_image(path), boxes)
-        else:
-            for path, photo in ImageFolder(folder).read():
-                if role is Role.ANIMALS:
-                    yield _shrunk(
-                        photo, np.empty(0, LABEL), min(1, _ANIMAL_SIDE / max(photo.shape))
-                    )
-                    continue
-                if role in (Role.BACKGROUNDS, Role.PEOPLE, Role.FIGURES):
-                    yield self._with_people(photo)
-                    continue
-                labels = self._label(photo, 256 if max(photo.shape) > 256 else 96)
-                if role is Role.POSES:
-                    labels = labels[np.argsort(-labels["face"])[:1]]
-                    labels["face"], labels["head"], labels["pose"] = 1, True, pose_in_name(path)
-                if role is Role.CROPS:
-                    labels = _the_face(labels, photo)
-                if labels["head"].any():
-                    yield self._in_a_room(photo, labels)
+            paths = [path for path in paths if not is_held_out_room(path)]
+
+        def read(index: int) -> tuple[Pixels, Labels, Floats] | None:
+            try:
+                photo = read_image(paths[index])
+            except InputError:
+                if boxes:
+                    raise
+                return None
+            if role in (Role.PORTRAITS, Role.POSES, Role.CROPS):
+                rng = np.random.default_rng([self._seed, index])
+                labels = self._of_portrait(photo, role, paths[index])
+                found = labels["head"].any()
+                return (*self._in_a_room(photo, labels, rng), _NOBODY) if found else None
+            return self._with_bodies(*self._with_labels(photo, role, boxes.get(paths[index])), role)
+
+        return filter(None, mapped(read, range(len(paths))))
+
+    def _with_bodies(
+        self, photo: Pixels, labels: Labels, role: Role
+    ) -> tuple[Pixels, Labels, Floats] | None:
+        people = animals = _NOBODY
+        if role in WHOLE_SCENES and self.body_teacher:
+            people, animals = self.body_teacher.label(photo)
+        if role in (Role.BACKGROUNDS, Role.PEOPLE):
+            # YuNet takes many a dog for a person.
+            human, animal = (within(labels["box"], b).any(axis=1) for b in (people, animals))
+            labels = labels[human | ~animal]
+        return None if role is Role.ANIMALS and len(people) else (photo, labels, people)
+
+    def _with_labels(self, photo: Pixels, role: Role, boxes: Any) -> tuple[Pixels, Labels]:
+        if role is Role.ROOMS:
+            return photo, np.empty(0, LABEL)
+        if role is Role.SCENES:
+            return self._with_faces(photo, boxes)
+        if role is Role.HEADS:
+            return self._with_heads(photo, boxes)
+        if role is Role.ANIMALS:
+            return _shrunk(photo, np.empty(0, LABEL), min(1, _ANIMAL_SIDE / max(photo.shape)))
+        return self._with_people(photo)
+
+    def _of_portrait(self, photo: Pixels, role: Role, path: Path) -> Labels:
+        labels = self._label(photo, 256 if max(photo.shape) > 128 else 96)
+        if role is Role.POSES:
+            labels = labels[np.argsort(-labels["face"])[:1]]
+            labels["face"], labels["head"], labels["pose"] = 1, True, pose_in_name(path)
+        return _the_face(labels, photo) if role is Role.CROPS else labels
 
     def _label(self, photo: Pixels, longest_side: float) -> Labels:
         boxes, landmarks = self._teacher.label_with_landmarks(photo, round(longest_side))
@@ -150,7 +162,7 @@ class Labeller:
     def _with_heads(self, photo: Pixels, boxes: Floats) -> tuple[Pixels, Labels]:
         """A head takes the box of its face, where the teacher finds one."""
         size = float(np.median(squares(boxes)[:, 2]))
-        taught = self._label(photo, min(max(photo.shape) * min(40 / size, 2), 1024))
+        taught = self._label(photo, min(max(photo.shape) * min(70 / size, 2.5), 1400))
         labels = _unposed(boxes * (1, 1, _FACE_OF_HEAD, _FACE_OF_HEAD))
         labels["box"][:, 1] += 0.07 * boxes[:, 3]
         ours, theirs = _matches(labels, taught)
@@ -162,14 +174,16 @@ class Labeller:
 
     def _with_people(self, photo: Pixels) -> tuple[Pixels, Labels]:
         side = max(photo.shape)
-        labels = self._label(photo, min(480, 1.5 * side))
+        labels = self._label(photo, min(560, 2 * side))
         sure = squares(labels["box"][labels["head"]])[:, 2]
         scale = min(1.0, _PEOPLE_SIDE / side, _PEOPLE_FACE / np.median(sure) if len(sure) else 1)
         return _shrunk(photo, labels, scale)
 
-    def _in_a_room(self, photo: Pixels, labels: Labels) -> tuple[Pixels, Labels]:
+    def _in_a_room(
+        self, photo: Pixels, labels: Labels, rng: np.random.Generator
+    ) -> tuple[Pixels, Labels]:
         """Shrink a portrait, and where it ends too near a face, continue it with part of a room."""
-        rng, sizes = self._rng, squares(labels["box"][labels["head"]])[:, 2]
+        sizes = squares(labels["box"][labels["head"]])[:, 2]
         photo, labels = _shrunk(photo, labels, min(1.0, _PORTRAIT_FACE / float(np.median(sizes))))
         sure, size = squares(labels["box"][labels["head"]]), np.array(photo.shape[1::-1])
         reach = _PORTRAIT_MARGIN * sure[:, 2:]

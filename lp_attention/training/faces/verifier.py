@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch.nn import functional
 
-from lp_attention.core.arrays import Floats, Mask
+from lp_attention.core.arrays import Floats, Indices, Mask, Pixels
 from lp_attention.detection.learned.network import Shape
 from lp_attention.detection.learned.verifier import (
     CONTEXT_SHAPES,
@@ -21,15 +21,17 @@ from lp_attention.detection.learned.verifier import (
     SHAPES,
     WIDTH,
 )
-from lp_attention.retina.grid import CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
+from lp_attention.retina.grid import CONTEXT_OBJECT, CONTEXT_SIDE, SPOT_OBJECT, SPOT_SIDE
 from lp_attention.training.faces.augment import Cutter, Lighting
 from lp_attention.training.faces.corpus import Corpus
 from lp_attention.training.faces.fitting import (
-    HAS_BFLOAT16,
+    Course,
     Stack,
+    as_array,
     convolve,
     echoed,
     fit,
+    low_precision,
     normalised,
 )
 from lp_attention.training.faces.mining import Negatives
@@ -39,17 +41,18 @@ from lp_attention.training.faces.samples import (
     FACES,
     HEADS,
     OTHERS,
+    Batch,
+    draw_batch,
     make_batch,
     plain_sheets,
 )
+from lp_attention.training.faces.workers import mapped
 
 # The run time adds a constant channel to each layer, which makes these multiples of eight.
 CHANNELS = {"verifier": (3, 23, 39, 39, 63, 63, 63), "context": (3, 15, 31, 31, 47, 47, 63)}
 _WHITE = 2.0, 24.0
 """The gain and offset of a spot's exposure; see `Verifier`."""
-_LOYALTY, _CLEAR_ODDS = 0.004, 7.0
-"""The weight of the squared change to the log-odds of the model that training starts from, on
-samples that are not painted, and the log-odds beyond which no change counts."""
+_RATED_TOGETHER = 2048
 
 
 class Branch(Stack):
@@ -71,7 +74,7 @@ class Branch(Stack):
 
     def forward(self, patches: torch.Tensor) -> torch.Tensor:
         """The branch's share of the outputs and of the joint layer's inputs."""
-        with torch.autocast("cpu", enabled=HAS_BFLOAT16 and self.training):
+        with low_precision(self):
             features = self.features(patches)[-1]
         return features.float() @ self.last + self.last_bias
 
@@ -113,7 +116,7 @@ class VerifierNetwork(torch.nn.Module):
         network.spot.start_from(arrays, "verifier")
         network.context.start_from(arrays, "context")
         if "joint" in arrays:
-            network.joint.data[:] = torch.from_numpy(arrays["joint"])
+            network.joint.data[:] = torch.as_tensor(arrays["joint"])
         network.white = arrays["white"].tolist() if "white" in arrays else ()
         return network.requires_grad_(False)
 
@@ -135,7 +138,7 @@ class VerifierNetwork(torch.nn.Module):
 
     def export(self) -> dict[str, Floats]:
         """The arrays of a model file."""
-        joint = {"joint": self.joint.detach().numpy()}
+        joint = {"joint": as_array(self.joint)}
         white = {"white": np.array(self.white)} if self.white else {}
         return self.spot.export("verifier") | self.context.export("context") | joint | white
 
@@ -156,69 +159,86 @@ def _channels(arrays: dict[str, Floats]) -> dict[str, Sequence[int]]:
 
 
 def train_verifier(
-    corpus: Corpus,
-    negatives: Negatives,
-    start: dict[str, Floats],
-    steps: int,
-    checkpoint: Path,
-    seed: int,
+    corpus: Corpus, negatives: Negatives, start: dict[str, Floats], course: Course
 ) -> dict[str, Floats]:
     """Train the verifier on from `start`, and return its arrays."""
-    torch.manual_seed(seed)
-    network, cutter = VerifierNetwork(CHANNELS), Cutter(corpus, seed, smallest_face=19)
-    lighting = Lighting(BATCH, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE)
-    oddities = Oddities(cutter.rng)
-    batches = echoed(lambda: make_batch(cutter, negatives), 3)
+    torch.manual_seed(course.seed)
+    network, cutter = VerifierNetwork(CHANNELS), Cutter(corpus, course.seed, smallest_face=17)
+    lighting = Lighting(BATCH * course.batches, SPOT_SIDE + CONTEXT_SIDE, SPOT_SIDE)
+    oddities = Oddities([(SPOT_SIDE, SPOT_OBJECT), (CONTEXT_SIDE, CONTEXT_OBJECT)], cutter.rng)
     if start:
         original = VerifierNetwork.read(start)
-        network = original.narrowed(torch.cat([lighting(next(batches).sheets) for _ in range(12)]))
         _rate_all(negatives, original, cutter)
+    cut = _batches(cutter, negatives, course)
+    steps = echoed((batch, [*map(torch.as_tensor, batch[:5])]) for batch in cut)
+    if start:
+        some = [next(steps)[1][0].flatten(0, 1) for _ in range(1 + 12 // course.batches)]
+        network = original.narrowed(torch.cat([*map(lighting, some)]))
 
     def loss() -> torch.Tensor:
-        batch = next(batches)
-        sheets = lighting(batch.sheets)
-        plain = torch.from_numpy(batch.plain)
-        unspoilt = sheets[plain]
-        outputs = network(oddities(sheets))
-        odds, verdicts = outputs[:, [FACE, HEAD]], outputs.detach()
-        face, head = odds.detach().sigmoid().numpy().T
-        cutter.faces.rate(batch.drawn[FACES], face[FACES])
-        cutter.heads.rate(batch.drawn[HEADS], head[HEADS])
-        fooled = _fooled(odds.detach(), batch.doubts[:, 1] < 0.01)
-        moved = _corrected(batch.aims[OTHERS], verdicts[OTHERS])
-        negatives.rate(batch.drawn[OTHERS], fooled[OTHERS], moved)
-        signs, doubts, targets, trust = map(torch.from_numpy, batch[1:5])
-        found = -((doubts + (odds * signs.sign()).sigmoid()).log() * signs.abs()).mean(dim=0)
+        batch, (sheets, signs, doubts, targets, trust) = next(steps)
+        outputs = network(oddities(lighting(sheets.flatten(0, 1)))).view_as(targets)
+        _rate(cutter, negatives, batch, as_array(outputs))
+        odds = outputs[..., [FACE, HEAD]]
+        found = -((doubts + (odds * signs.sign()).sigmoid()).log() * signs.abs()).mean(dim=(0, 1))
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
-        total = found[0] + 0.7 * found[1] + (errors * trust).sum() / BATCH
-        if start:
-            both = torch.stack([odds[plain, 0], original(unspoilt)[:, FACE]])
-            total += _LOYALTY * both.clamp(-_CLEAR_ODDS, _CLEAR_ODDS).diff(dim=0).var()
-        return total
+        return found[0] + 0.7 * found[1] + (errors * trust).sum(dim=2).mean()
 
-    fit(network, loss, steps, checkpoint, rate=5e-4 if start else 3e-3)
+    fit(network, loss, course, rate=1.5e-3 if start else 3e-3)
     return network.export()
+
+
+def _batches(cutter: Cutter, negatives: Negatives, course: Course) -> Iterator[Batch]:
+    """Each step's batches, stacked. This process draws them, since it has the ratings."""
+    rng = np.random.default_rng(course.seed)
+
+    def orders() -> Iterator[tuple[int, Indices, Floats]]:
+        while True:
+            drawn = np.array([draw_batch(cutter, negatives, rng) for _ in range(course.batches)])
+            yield int(rng.integers(2**62)), drawn, negatives.squares[drawn[:, OTHERS]]
+
+    def cut(order: tuple[int, Indices, Floats]) -> Batch:
+        cutter.reseed(order[0])
+        batches = [make_batch(cutter, negatives, *each) for each in zip(*order[1:])]
+        return Batch(*map(np.stack, zip(*batches)))
+
+    return mapped(cut, orders())
+
+
+def _rate(cutter: Cutter, negatives: Negatives, batch: Batch, outputs: Floats) -> None:
+    """Note how the network did on a step's samples."""
+    for pool, rows, output in ((cutter.faces, FACES, FACE), (cutter.heads, HEADS, HEAD)):
+        pool.rate(batch.drawn[:, rows], expit(outputs[:, rows, output]))
+    drawn, aims, outputs = (
+        np.concatenate(a[:, OTHERS]) for a in (batch.drawn, batch.aims, outputs)
+    )
+    negatives.rate(drawn, _fooled(outputs, negatives.headless[drawn]), _corrected(aims, outputs))
 
 
 def _rate_all(negatives: Negatives, network: VerifierNetwork, cutter: Cutter) -> None:
     """Most negatives are easy, and training would take thousands of steps to find the others."""
     count = len(negatives.photos)
-    for part in np.array_split(np.arange(count), count // BATCH + 1):
-        outputs = network(torch.from_numpy(plain_sheets(cutter, negatives, part)).float())
-        labelled = cutter.corpus.every_head_labelled[negatives.photos[part]]
-        negatives.hardness[part] = _fooled(outputs[:, [FACE, HEAD]], labelled)
+    parts = np.array_split(np.arange(count), count // _RATED_TOGETHER + 1)
+
+    def cut(part: Indices) -> Pixels:
+        cutter.reseed(int(part[0]))
+        return plain_sheets(cutter, negatives, part)
+
+    for sheets, part in zip(mapped(cut, parts), parts):
+        outputs = as_array(network(torch.as_tensor(sheets).float()))
+        negatives.hardness[part] = _fooled(outputs, negatives.headless[part])
 
 
-def _fooled(odds: torch.Tensor, every_head_labelled: Mask) -> Floats:
-    """How wrong these log-odds of a face and a head are for negatives, from 0 to 1."""
-    face, head = odds.sigmoid().numpy().T
+def _fooled(outputs: Floats, headless: Mask) -> Floats:
+    """How wrong these outputs are for negatives, from 0 to 1."""
+    face, head = expit(outputs[:, [FACE, HEAD]]).T
     # Where not every head is labelled, a head that is found may well be one.
-    return np.maximum(face, head * np.where(every_head_labelled, 1, 0.25))
+    return np.maximum(face, head * np.where(headless, 1, 0.25))
 
 
-def _corrected(aims: Floats, outputs: torch.Tensor) -> Floats:
+def _corrected(aims: Floats, outputs: Floats) -> Floats:
     """The squares of the photos to which the network's outputs move those aims."""
     u, v, size, a, b, c, d = aims.T
-    x, y, width, height = outputs[:, 1:5].clamp(-1, 1).numpy().T
+    x, y, width, height = outputs[:, 1:5].clip(-1, 1).T
     u, v = u + (a * x + b * y) * SPOT_OBJECT, v + (c * x + d * y) * SPOT_OBJECT
     return np.column_stack([u, v, size * np.exp((width + height) / 2)])
