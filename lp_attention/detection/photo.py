@@ -11,8 +11,9 @@ from lp_attention.core.arrays import Pixels
 from lp_attention.detection.boxes import Scored, strongest
 from lp_attention.detection.candidates import Candidate, Kind
 from lp_attention.detection.detector import EYES_FACE_CELLS, Detector
+from lp_attention.detection.verdicts import PLAUSIBLE, Aim, Reader, judge
 from lp_attention.retina.camera import Camera
-from lp_attention.retina.look import FINEST_PITCH, Look, glance
+from lp_attention.retina.look import FINEST_PITCH, Look, Spot, glance
 from lp_attention.retina.sampling import SampledCortex
 
 _SMALLEST, _SMALLEST_SHARE = 24.0, 1 / 45
@@ -22,6 +23,7 @@ _OVERLAP, _SCALE_STEP = 16, 3.0
 _WIDEST_TILE = 1.4
 """The last tile's side over the photo's: an object that fills the photo needs a margin."""
 _FEWEST_VERIFIED = 32
+_CERTAIN, _REVIEWED_SCALES = 0.98, (0.85, 1.15, 1.3)
 
 
 def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Candidate]:
@@ -36,6 +38,7 @@ def search_photo(detector: Detector, photo: Pixels, camera: Camera) -> list[Cand
     best = strongest(proposals, most, detector.models.proposal_overlap)
     read = SampledCortex(photo, grid, camera, tiles[0]).patch
     found = detector.verify_closely([Candidate(*row[:5]) for row in best], camera, read)  # type: ignore[arg-type]
+    found = sorted((_reviewed(detector, each, camera, read) for each in found), key=_weakness)
     looks = [Look.idle(each.u, each.v, max(each.size / EYES_FACE_CELLS, 0.01)) for each in found]
     return [
         detector.with_eyes(SampledCortex(photo, grid, camera, look), each)
@@ -48,7 +51,26 @@ def look_once(detector: Detector, photo: Pixels, camera: Camera) -> list[Candida
     detector.reset()
     cortex = SampledCortex(photo, detector.grid, camera, glance(camera, detector.grid))
     found = detector.search(cortex).candidates
-    return sorted((each for each in found if each.kind is Kind.VERIFIED), key=lambda c: -c.score)
+    return sorted((each for each in found if each.kind is Kind.VERIFIED), key=_weakness)
+
+
+def _weakness(candidate: Candidate) -> float:
+    return -candidate.score
+
+
+def _reviewed(detector: Detector, found: Candidate, camera: Camera, read: Reader) -> Candidate:
+    """A doubtful candidate with the mean log-odds of its score and of views at other sizes.
+
+    Aiming again and again climbs to the one view in which a pattern looks most like the object.
+    """
+    if not PLAUSIBLE < found.score < _CERTAIN:
+        return found
+    scores = [found.score]
+    for index, scale in enumerate(_REVIEWED_SCALES):
+        aim = Aim.read(Spot(found.u, found.v, scale * found.size), camera, read)
+        scores.append(judge(detector.models, camera, [aim], mirror=index % 2 == 0)[0].score)
+    yes, no = np.prod([scores, np.subtract(1, scores)], axis=1) ** (1 / len(scores))
+    return found._replace(score=float(yes / max(yes + no, 1e-12)))
 
 
 def _tiles(camera: Camera, detector: Detector) -> Iterator[Look]:

@@ -19,6 +19,16 @@ def test_recall_stops_at_the_first_false_face_too_many():
     assert tally.summary() == pytest.approx(expected)
 
 
+def test_the_command_measures_the_blind_spots(shared_data, tmp_path):
+    words = ["benchmark", f"--data={shared_data}", "--every=60", f"--output={tmp_path}"]
+    assert main([*words, "--only", "cameras", "lying"]) == 0
+    cameras, lying = (
+        json.loads((tmp_path / f"{n}.json").read_text()) for n in ("cameras", "lying")
+    )
+    assert cameras["plain"] == cameras["red and blue swapped"] == {"people": 1, "found": 1}
+    assert lying["45°"]["held with one id"] > 0.9
+
+
 def test_the_command_measures_the_loop_beside_its_peers(shared_data, tmp_path):
     pytest.importorskip("onnxruntime")
     words = ["benchmark", f"--data={shared_data}", "--every=100", f"--output={tmp_path}"]

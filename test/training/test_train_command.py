@@ -82,7 +82,10 @@ def test_a_model_of_forty_crops_finds_the_object_in_new_scenes(
     rng, truth = np.random.default_rng(1), []
     for index in range(20):
         scene, picture = clutter(rng), sign(int(rng.integers(60, 130)), rng)
-        (height, width), (x, y) = picture.shape, rng.integers((80, 50), (300, 220))
+        x, y = rng.integers((80, 50), (300, 220))
+        if index >= 16:
+            picture, x, y = sign(440, rng), 20, 30
+        height, width = picture.shape
         scene[y : y + height, x : x + width] = picture
         cv2.imwrite(str(tmp_path / f"{index}.png"), scene)
         truth.append((x, y, width, height))
@@ -92,6 +95,7 @@ def test_a_model_of_forty_crops_finds_the_object_in_new_scenes(
     boxes = [[[face[key] for key in ("x", "y", "width", "height")] for face in b] for b in best]
     hits = [box and np.abs(np.subtract(box, t)).max() < 0.2 * t[2] for box, t in zip(boxes, truth)]
     assert sum(map(bool, hits)) >= 17
+    assert sum(map(bool, hits[16:])) >= 3, "objects that fill the photo"
 
 
 def test_an_interrupted_run_leaves_the_old_model_whole(folders, tmp_path):
