@@ -31,6 +31,8 @@ _PER_PHOTO = {
 _ANIMAL_WEIGHT = 1.5
 _NOT_A_FACE_IOU = 0.17
 _SMALLEST = 14
+_MOST_PAIRED, _PAIR_APART, _PAIR_SIDE = 12, 2.0, 2.5
+"""Faces of a photo, and in face sizes the furthest that two are apart and their least box."""
 _MOST_AVOIDED = 64
 """Of a photo's faces, the largest so many keep a negative from moving onto them."""
 
@@ -108,7 +110,7 @@ def _mine(corpus: Corpus, bank: Bank, seed: int) -> Floats:
     def mine(index: int) -> Floats:
         photo, faces, role = corpus.photos[index], corpus.squares[index], corpus.role[index]
         rng = np.random.default_rng([seed, index])
-        places = _near_misses(faces, rng)
+        places = np.concatenate([_near_misses(faces, rng), _pairs(faces)])
         if role in _PER_PHOTO:
             # Turned over, a photo shows the bank new hands and folds.
             quarters = rng.choice((0, 0, 1, 2)) if role in (Role.SCENES, Role.PEOPLE) else 0
@@ -153,3 +155,14 @@ def _near_misses(faces: Floats, rng: np.random.Generator) -> Floats:
     below = faces[:, :2] + rng.uniform((-1.2, 0.9), (1.2, 2), moved.shape) * faces[:, 2:]
     moved[shoulders], scale[shoulders] = below[shoulders], 1
     return np.column_stack([moved, faces[:, 2:] * scale, np.zeros((len(faces), 2))])
+
+
+def _pairs(faces: Floats) -> Floats:
+    """Boxes around two heads that are close together, which can look like one large face."""
+    faces = faces[faces[:, 2] > _SMALLEST][:_MOST_PAIRED]
+    first, second = (faces[each] for each in np.triu_indices(len(faces), 1))
+    middle = (first + second) / 2
+    apart = np.abs(first - second)[:, :2].max(axis=1) / middle[:, 2]
+    middle[:, 2] *= np.maximum(apart + 1, _PAIR_SIDE)
+    middle = middle[apart < _PAIR_APART]
+    return np.column_stack([middle, np.zeros((len(middle), 2))])
