@@ -122,7 +122,8 @@ def _mine(corpus: Corpus, bank: Bank, seed: int) -> Floats:
         return np.column_stack([np.full(len(places), index), places])
 
     photos = np.flatnonzero(~corpus.held_out & ~np.isin(corpus.role, (Role.CROPS, Role.FIGURES)))
-    return np.concatenate([*tqdm(mapped(mine, photos), "mining", len(photos), mininterval=30)])
+    mined = mapped(mine, photos.tolist())
+    return np.concatenate([*tqdm(mined, "mining", len(photos), mininterval=30)])
 
 
 def _unlabelled_heads(people: Floats) -> Floats:

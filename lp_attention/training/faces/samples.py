@@ -77,7 +77,7 @@ def make_batch(cutter: Cutter, negatives: Negatives, drawn: Indices, squares: Fl
     `squares` are the present places of the negatives that were drawn.
     """
     corpus, rand, others = cutter.corpus, cutter.random, drawn[OTHERS]
-    labelled = np.where(np.arange(BATCH) < OTHERS.start, drawn, 0)
+    labelled: Indices = np.where(np.arange(BATCH) < OTHERS.start, drawn, 0)
     labels, photos, turns = (
         corpus.labels[labelled],
         corpus.photo_of_label[labelled],
