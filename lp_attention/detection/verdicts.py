@@ -102,7 +102,7 @@ def judge_again(
     seconds = judge(models, camera, [aim for aim, _ in again.values()], mirror=mirror)
     for (index, (aim, off)), second in zip(again.items(), seconds):
         first = verdicts[index]
-        if off or (second.score > max(first.score, 1 / 2) and lies_in(second, first, SEEN)):
+        if off or (second.score > CLEAR and lies_in(second, first, SEEN)):
             aims[index], verdicts[index] = aim, second
 
 
