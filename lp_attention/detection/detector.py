@@ -29,6 +29,7 @@ from lp_attention.detection.candidates import (
 from lp_attention.detection.eigen import EigenModels
 from lp_attention.detection.eyes import EyeFinder
 from lp_attention.detection.following import Follower
+from lp_attention.detection.leaning import Leaning
 from lp_attention.detection.learned import LearnedModels
 from lp_attention.detection.liveliness import Liveliness
 from lp_attention.detection.model_file import SHIPPED, ModelFile, read_model
@@ -98,7 +99,7 @@ class Detector:
     def reset(self) -> None:
         """Forget the last frame, so that the next is not compared with it."""
         self._motion, self._follower, self._frames = MotionSensor(), Follower(), 0
-        self._rejections, self._liveliness = Rejections(), Liveliness()
+        self._rejections, self._liveliness, self._leaning = Rejections(), Liveliness(), Leaning()
 
     def search(self, cortex: Cortex) -> Findings:
         """Do what the cortex's look asks for."""
@@ -166,6 +167,10 @@ class Detector:
             aims += [Aim.at(match, camera, frame) for match in matches if not match.presence]
             matches = [match for match in matches if match.presence]
         verdicts = self._judge(camera, aims, frame)
+        if isinstance(cortex, SampledCortex):
+            verdicts = [
+                self._leaning.improve(self.models, cortex, v) if v.tag else v for v in verdicts
+            ]
         for index, aim in enumerate(aims) if look.watched else ():
             if aim.spot.tag == look.watched and verdicts[index].presence > SEEN:
                 change = self._liveliness.change(cortex, aim.spot, aim.patch)

@@ -81,6 +81,10 @@ class SampledCortex(Cortex):
             for u, v, size, _ in self.look.followed
         ]
 
+    def through(self, camera: Camera) -> SampledCortex:
+        """The same frame, with another camera model."""
+        return SampledCortex(self._raster, self.grid, camera, self.look)
+
     def patch(self, u: float, v: float, pitch: float, side: int, *, sparse: bool = False) -> Pixels:
         """An upright patch of `side` × `side` cells, each `pitch` pixels wide, around (u, v)."""
         a, b, c, d = self.camera.upright(u, v)
