@@ -40,7 +40,7 @@ class Track(MotionFilter):
         self.score = 0.0
         """The evidence's score at the last verdict that found them."""
         self.born = self.checked = self.asked = view.time
-        """When it was first seen, when it last had a verdict, and when a spot was last aimed at it."""
+        """When it was first seen, last had a verdict, and last had a spot aimed at it."""
         self.failed = self.stirred = -math.inf
         """When a measurement last failed to find it, and when the picture last changed there."""
         self.signs = 0
