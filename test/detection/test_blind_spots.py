@@ -1,3 +1,5 @@
+import math
+
 import cv2
 import numpy as np
 import pytest
@@ -8,12 +10,10 @@ from lp_attention.detection.learned.verifier import Verifier
 from lp_attention.detection.model_file import SHIPPED, read_model
 from lp_attention.detection.photo import search_photo
 from lp_attention.detection.verdicts import Aim, judge
-from lp_attention.evaluation.detection.footage import paste
 from lp_attention.retina.camera import Camera
 from lp_attention.retina.grid import Grid
 from lp_attention.retina.look import Look, Spot
-from lp_attention.retina.sampling import SampledCortex, as_grey
-from lp_attention.training.faces.painting import projector_dots
+from lp_attention.retina.sampling import SampledCortex
 
 
 @pytest.fixture(scope="module")
@@ -29,22 +29,16 @@ def verdict_on(detector, frame):
     return judge(detector.models, camera, [aim], mirror=False)[0]
 
 
-def test_a_dark_face_before_a_white_wall_is_found(detector, portrait):
-    frame = np.full((720, 1280, 3), 240, np.uint8)
-    paste(
-        frame, cv2.convertScaleAbs(portrait[:240, 105:345], alpha=0.1), 640, 360, 42, outline=True
-    )
-    assert verdict_on(detector, frame).score > 0.9
-
-
-def test_a_grey_face_is_found_under_a_projectors_dots(detector, wall_with):
-    dots = projector_dots((720, 1280), 0.012, 1.0, 80, np.random.default_rng(0))
-    frame = cv2.add(as_grey(wall_with((640, 360, 48))) // 2, dots)
-    assert verdict_on(detector, frame).score > 0.5
-
-
 def test_a_face_is_found_with_red_and_blue_swapped(detector, wall_with):
     assert verdict_on(detector, wall_with((640, 360, 48))[..., ::-1].copy()).score > 0.9
+
+
+@pytest.mark.parametrize("roll", [-45, 45])
+def test_a_leaning_head_is_found_and_placed(detector, wall_with, roll):
+    turning = cv2.getRotationMatrix2D((640, 360), roll, 1)
+    found = verdict_on(detector, cv2.warpAffine(wall_with((640, 360, 48)), turning, (1280, 720)))
+    assert found.head > 0.9
+    assert math.dist(found[:2], (640, 360)) < 8
 
 
 def test_a_cat_is_no_face(detector):

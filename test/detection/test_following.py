@@ -76,7 +76,7 @@ def test_the_packed_image_gives_what_the_frame_gives(wall_with, grey):
     assert direct[0] == indirect[0] and direct[1][:18] == indirect[1][:18]
     for found in (direct[1], indirect[1]):
         best = max(found[18:], key=lambda each: each.score)
-        assert best.score > 0.85 and (best.u, best.v) == pytest.approx((1100, 150), abs=6)
+        assert best.score > 0.9 and (best.u, best.v) == pytest.approx((1100, 150), abs=6)
 
 
 def test_an_image_that_was_stored_without_contexts_is_verified_all_the_same(detector, wall_with):

@@ -38,7 +38,7 @@ def test_the_real_detector_on_a_repeated_frame_is_held_too(left, sway, frozen_at
     frame = simulator.render(Shot(frozen_at, frozen_at, simulator.pose(frozen_at), (0, 0)))
     simulator.render = lambda shot: frame
     trace = run(simulator, agent, frozen_at + 4)
-    assert np.abs(trace.joints).max() < 42
+    assert np.abs(trace.joints).max() < 40
     assert agent.gaze.status(simulator.time).fault is Fault.FROZEN_PICTURE
 
 

@@ -53,9 +53,6 @@ CHANNELS = {"verifier": (3, 23, 39, 39, 63, 63, 63), "context": (3, 15, 31, 31, 
 _WHITE = 2.0, 24.0
 """The gain and offset of a spot's exposure; see `Verifier`."""
 _RATED_TOGETHER = 2048
-_TAKEN = 0.7
-"""The share of its change that a verifier keeps when it is trained on from another. Going all the
-way forgets more of what only the first one's data showed."""
 
 
 class Branch(Stack):
@@ -187,11 +184,7 @@ def train_verifier(
         errors = functional.smooth_l1_loss(outputs, targets, beta=0.05, reduction="none")
         return found[0] + 0.7 * found[1] + (errors * trust).sum(dim=2).mean()
 
-    before = {name: each.clone() for name, each in network.state_dict().items()}
     fit(network, loss, course, rate=1.5e-3 if start else 3e-3)
-    if start:
-        after = network.state_dict()
-        network.load_state_dict({name: before[name].lerp(after[name], _TAKEN) for name in after})
     return network.export()
 
 
