@@ -16,14 +16,15 @@ export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 demo: $(VENV)/.demo
 	$(BIN)/lp_attention demo
 
-test: lint
+test: $(VENV)/.test
 ifdef PYTEST_ARGS
+	$(MAKE) --no-print-directory lint
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 else
-	$(MAKE) --no-print-directory --jobs=2 --output-sync test-ros test-rest
+	$(MAKE) --no-print-directory --jobs=2 --output-sync test-ros lint test-rest
 endif
 
-# The tests of the nodes mostly wait, so the others run beside them.
+# The tests of the nodes mostly wait, so the linters and the others run beside them.
 test-ros:
 	$(BIN)/python -m pytest -p no:cacheprovider test/ros
 
@@ -33,7 +34,7 @@ test-rest:
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	nice $(BIN)/mypy
 
 format: $(VENV)/.test
 	$(BIN)/ruff check --fix-only .
